@@ -1,0 +1,169 @@
+# The one entry point. `make help` lists the targets.
+
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+RUN_DIR ?= var
+YARDSTICK ?= ../shared/tools/ceiling.c
+
+# Goals that install packages build in a second make, which then sees what was installed.
+SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$$(nproc))
+SANITIZED = $(BUILD)/sanitize
+SANITIZERS = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer
+
+WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -I.
+COMMON_LIBRARIES = libsodium jansson inih
+AGENT_LIBRARIES = OpenCL libcurl $(COMMON_LIBRARIES)
+SERVER_LIBRARIES = libmicrohttpd libpq $(COMMON_LIBRARIES)
+includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
+link = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(shell pkg-config --libs $(1)) -lm -pthread
+
+find_files = $(sort $(shell find $(1) -type f -name '$(2)'))
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
+COMMON_OBJECTS := $(call objects,$(call find_files,common,*.c))
+AGENT_OBJECTS := $(call objects,$(call find_files,agent,*.c)) $(BUILD)/embedded/kernels.o
+SERVER_OBJECTS := $(call objects,$(call find_files,server,*.c)) \
+	$(addprefix $(BUILD)/embedded/,migrations.o queries.o web.o)
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+C_SOURCES := $(call find_files,common agent server tests,*.c)
+C_FILES := $(C_SOURCES) $(call find_files,common agent server tests,*.h) $(wildcard kernels/*.cl)
+# The sanitized server embeds the same bundle as the plain one.
+WEB ?= $(BUILD)/web
+WEB_FILES = $(WEB)/app.js $(WEB)/app.css web/index.html web/favicon.svg
+NODE_MODULES = node_modules/.package-lock.json
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all agent server run test lint format bench install packages clean help \
+	has-agent-packages has-server-packages has-web-packages test-programs tidy
+
+all: agent server ## Build build/clfleet-agent and build/clfleet-server
+agent: $(BUILD)/clfleet-agent ## Build the agent alone; needs nothing of the server's or the web's
+server: $(BUILD)/clfleet-server ## Build the server with its dashboard
+
+run: ## Install what is missing, measure this machine and serve the results
+	@scripts/packages install agent server web run
+	@$(SUBMAKE) all
+	@exec scripts/run-here "$(BUILD)" "$(RUN_DIR)"
+
+test: ## Install what is missing and run every test, with ASan and UBSan
+	@scripts/packages install agent server web run test
+	@$(SUBMAKE) all $(BUILD)/tests/fake_driver.so
+	@$(SUBMAKE) BUILD=$(SANITIZED) WEB=$(WEB) CFLAGS='-O1 -g $(SANITIZERS)' \
+		LDFLAGS='-static-libasan -static-libubsan' test-programs
+	@tests/run "$(BUILD)" $(TESTS)
+
+lint: ## Install what is missing and run the formatters' checks, the linters and the type checker
+	@scripts/packages install agent server web test lint
+	@$(SUBMAKE) $(NODE_MODULES)
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck .ci/run scripts/* tests/run
+	npx --no-install prettier --log-level warn --check .
+	npx --no-install eslint --max-warnings 0 .
+	npx --no-install tsc -p web
+	@$(SUBMAKE) BUILD=$(BUILD)/strict WEB=$(WEB) WERROR=-Werror test-programs tidy \
+		$(BUILD)/strict/tests/fake_driver.so $(BUILD)/strict/tests/bench/bandwidth
+
+format: $(NODE_MODULES) ## Rewrite the code as `make lint` wants it laid out
+	clang-format -i $(C_FILES)
+	npx --no-install prettier --log-level warn --write .
+
+bench: ## Compare the bandwidths with the yardstick's (YARDSTICK=its source), in one sitting
+	@scripts/packages install agent driver
+	@$(SUBMAKE) agent $(BUILD)/tests/bench/bandwidth $(if $(wildcard $(YARDSTICK)),$(BUILD)/yardstick)
+	@$(BUILD)/tests/bench/bandwidth $(BUILD)/clfleet-agent $(if $(wildcard $(YARDSTICK)),$(BUILD)/yardstick)
+
+install: all ## Install both programs and the manual under DESTDIR and PREFIX
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/clfleet-agent $(BUILD)/clfleet-server
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/clfleet" README.md LICENSE
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/clfleet/docs" docs/*
+
+packages: ## Install what building and running need, and nothing else
+	@scripts/packages install agent server web run
+
+clean: ## Remove what was built; the results of `make run` stay
+	rm -rf $(BUILD)
+
+help: ## Show this list
+	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  make %-9s %s\n", $$1, $$2 }'
+
+has-agent-packages has-server-packages has-web-packages: has-%-packages:
+	@scripts/packages check $*
+
+# Programs
+
+$(BUILD)/clfleet-agent: $(AGENT_OBJECTS) $(COMMON_OBJECTS)
+	@echo "link $@"
+	@$(call link,$(AGENT_LIBRARIES))
+
+$(BUILD)/clfleet-server: $(SERVER_OBJECTS) $(COMMON_OBJECTS)
+	@echo "link $@"
+	@$(call link,$(SERVER_LIBRARIES))
+
+$(BUILD)/objects/%.o: LIBRARIES = $(AGENT_LIBRARIES)
+$(BUILD)/objects/common/%.o: LIBRARIES = $(COMMON_LIBRARIES)
+$(BUILD)/objects/server/%.o: LIBRARIES = $(SERVER_LIBRARIES)
+$(AGENT_OBJECTS): | has-agent-packages
+$(SERVER_OBJECTS): | has-server-packages
+$(COMMON_OBJECTS): | $(if $(filter server,$(MAKECMDGOALS)),has-server-packages,has-agent-packages)
+
+$(BUILD)/objects/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(call includes,$(LIBRARIES)) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+-include $(patsubst %.o,%.d,$(call objects,$(C_SOURCES)))
+
+# Embedded files. A folder is a prerequisite so that removing a file from it counts as a change.
+
+$(BUILD)/embedded/kernels.c: $(sort $(wildcard kernels/*.cl)) kernels
+$(BUILD)/embedded/migrations.c: $(sort $(wildcard sql/migrations/*.sql)) sql/migrations
+$(BUILD)/embedded/queries.c: $(sort $(wildcard sql/queries/*.sql)) sql/queries
+$(BUILD)/embedded/web.c: $(WEB_FILES)
+
+$(BUILD)/embedded/%.c: scripts/embed
+	@mkdir -p $(@D)
+	@scripts/embed EMBEDDED_$$(echo $* | tr a-z A-Z) $(filter %.cl %.sql $(WEB_FILES),$^) >$@
+
+$(BUILD)/embedded/%.o: $(BUILD)/embedded/%.c
+	@$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+# Dashboard
+
+$(NODE_MODULES): package.json package-lock.json | has-web-packages
+	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
+$(WEB)/app.js $(WEB)/app.css &: $(call find_files,web,*) $(NODE_MODULES)
+	@echo "bundle $(WEB)/app.js"
+	@node_modules/.bin/esbuild app=web/src/main.tsx --bundle --minify --target=es2020 --log-level=warning \
+		--outdir=$(WEB)
+
+# Tests, benchmarks and lint
+
+test-programs: all $(UNIT_TESTS)
+
+$(BUILD)/tests/units.a: $(filter-out %/main.o,$(AGENT_OBJECTS)) $(COMMON_OBJECTS)
+	@mkdir -p $(@D)
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(BUILD)/tests/units.a
+	@mkdir -p $(@D)
+	@$(call link,$(AGENT_LIBRARIES) $(if $(filter unit/%,$*),cmocka))
+
+$(BUILD)/tests/fake_driver.so: $(wildcard tests/fake_driver/*)
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -shared -fPIC -Wl,-Bsymbolic -o $@ $(filter %.c,$^) -ldl
+
+$(BUILD)/yardstick: $(YARDSTICK)
+	@mkdir -p $(@D)
+	@$(CC) -O2 -o $@ $< -lOpenCL -lm
+
+tidy: $(patsubst %.c,$(BUILD)/objects/%.tidy,$(C_SOURCES))
+
+$(BUILD)/objects/%.tidy: %.c $(BUILD)/objects/%.o .clang-tidy
+	@echo "clang-tidy $<"
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(call includes,$(AGENT_LIBRARIES) $(SERVER_LIBRARIES)) \
+		-fno-caret-diagnostics
+	@touch $@

@@ -1,0 +1,32 @@
+/* A program as a table of commands: picks one, gathers its settings, prints help, reports its error. */
+#pragma once
+
+#include "common/settings.h"
+
+enum {
+    EXIT_USAGE = 2, /* after EXIT_SUCCESS and EXIT_FAILURE: a wrong flag or setting */
+};
+
+/* Rows that every program's option table holds and every command takes. */
+#define CLI_COMMON_OPTIONS                                                                                   \
+    {"config", "FILE", "read settings from this INI file", false}, {                                         \
+        "verbose", NULL, "log every step", false                                                             \
+    }
+
+typedef struct {
+    const char *name; /* one word or two; NULL ends a table */
+    const char *summary;
+    const char *example; /* the arguments after the name */
+    const char *options[16];
+    bool (*run)(const Settings *settings, Error *error);
+} Command;
+
+typedef struct {
+    const char *name; /* "agent" or "server" */
+    const char *summary;
+    const Option *options;
+    const Command *commands;
+} Program;
+
+/* Returns the exit code. */
+int cli_main(const Program *program, int argc, char **argv);

@@ -1,0 +1,83 @@
+#include "common/clock.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+/* 2100-01-01. Each month with a measurement costs a partition, so the range has an end. */
+#define END_OF_TIME_S 4102444800LL
+
+double clock_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static Timestamp format(time_t seconds, long fraction, int digits) {
+    Timestamp timestamp;
+    struct tm parts;
+    size_t length = strftime(timestamp.text, sizeof timestamp.text, "%FT%T", gmtime_r(&seconds, &parts));
+    snprintf(timestamp.text + length, sizeof timestamp.text - length, ".%0*ldZ", digits, fraction);
+    return timestamp;
+}
+
+Timestamp clock_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return format(now.tv_sec, now.tv_nsec / 1000000, 3);
+}
+
+/* Reads a number of exactly `digits` digits, after one of `separators` if any are given. */
+static bool take(const char **text, const char *separators, int digits, int *number) {
+    if (*separators && (!**text || !strchr(separators, *(*text)++)))
+        return false;
+    for (*number = 0; digits > 0; digits--, ++*text) {
+        if (!isdigit((unsigned char)**text))
+            return false;
+        *number = *number * 10 + (**text - '0');
+    }
+    return true;
+}
+
+static long take_microseconds(const char **text) {
+    long microseconds = 0;
+    if (**text != '.' || !isdigit((unsigned char)(*text)[1]))
+        return 0;
+    ++*text;
+    for (long scale = 100000; isdigit((unsigned char)**text); scale /= 10, ++*text)
+        microseconds += (**text - '0') * scale;
+    return microseconds;
+}
+
+static bool parse_zone(const char *text, long *offset_s) {
+    int hours = 0, minutes = 0;
+    long sign = *text == '-' ? -1 : 1;
+    bool ok = strcasecmp(text, "Z") == 0 || (take(&text, "+-", 2, &hours) && take(&text, ":", 2, &minutes) &&
+                                             !*text && hours < 24 && minutes < 60);
+    *offset_s = sign * (hours * 3600L + minutes * 60L);
+    return ok;
+}
+
+bool clock_parse(const char *text, Timestamp *timestamp) {
+    struct tm given = {0};
+    long offset_s = 0;
+    if (!take(&text, "", 4, &given.tm_year) || !take(&text, "-", 2, &given.tm_mon) ||
+        !take(&text, "-", 2, &given.tm_mday) || !take(&text, "Tt ", 2, &given.tm_hour) ||
+        !take(&text, ":", 2, &given.tm_min) || !take(&text, ":", 2, &given.tm_sec))
+        return false;
+    long microseconds = take_microseconds(&text);
+    if (!parse_zone(text, &offset_s))
+        return false;
+    given.tm_year -= 1900;
+    given.tm_mon -= 1;
+    /* timegm carries 30 February over into March, which gives it away. */
+    struct tm carried = given;
+    time_t seconds = timegm(&carried) - offset_s;
+    if (carried.tm_mon != given.tm_mon || carried.tm_mday != given.tm_mday ||
+        carried.tm_hour != given.tm_hour || carried.tm_min != given.tm_min || seconds < 0 ||
+        seconds >= END_OF_TIME_S)
+        return false;
+    *timestamp = format(seconds, microseconds, 6);
+    return true;
+}

@@ -1,0 +1,8 @@
+/* Reads a program's INI file into its settings. */
+#pragma once
+
+#include "common/settings.h"
+
+/* Reads the file that the `config` option names, else the program's default file if there is one.
+ * `program` is "agent" or "server". One file can serve both: each skips the other's section. */
+bool config_file_load(Settings *settings, const char *program, Error *error);

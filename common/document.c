@@ -1,0 +1,149 @@
+#include "common/document.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "common/fields.h"
+#include "common/text.h"
+
+#define MAX_RESULTS 1000
+#define MAX_LABELS 64
+#define MAX_NAME_BYTES 255
+#define MAX_PROSE_BYTES 65536 /* room for a compiler's log */
+#define MAX_EXACT_NUMBER ((uint64_t)1 << 53)
+
+#define ONE_OF(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+
+static const Field RUN[] = {
+    {"kind", FIELD_CHOICE, .required = true, ONE_OF("run")},
+    {"format", FIELD_WHOLE, .required = true, .least = 1, .limit = DOCUMENT_FORMAT},
+    {"id", FIELD_UUID, .required = true},
+    {"started_at", FIELD_TIME, .required = true},
+    {"context", FIELD_OBJECT, .required = false},
+    {"results", FIELD_ARRAY, .required = true, .least = 1, .limit = MAX_RESULTS},
+    {0},
+};
+
+static const Field DEVICE[] = {
+    {"uid", FIELD_TEXT, .required = true, .limit = MAX_NAME_BYTES},
+    {"model", FIELD_TEXT, .required = true, .limit = MAX_NAME_BYTES},
+    {"type", FIELD_CHOICE, .required = true, ONE_OF("gpu", "cpu", "accelerator", "other")},
+    {"platform", FIELD_TEXT, .required = true, .limit = MAX_NAME_BYTES},
+    {"driver", FIELD_TEXT, .required = true, .limit = MAX_NAME_BYTES},
+    {"compute_units", FIELD_WHOLE, .limit = INT32_MAX},
+    {"memory_bytes", FIELD_WHOLE, .limit = MAX_EXACT_NUMBER},
+    {0},
+};
+
+/* Checked after DEVICE, whose errors are more precise. */
+static const Field WHOLE_DEVICE[] = {{"device", FIELD_OBJECT, .required = true}, {0}};
+
+static const Field RESULT[] = {
+    {"metric", FIELD_TEXT, .required = true, .limit = MAX_NAME_BYTES},
+    {"method", FIELD_WHOLE, .required = true, .least = 1, .limit = INT32_MAX},
+    {"unit", FIELD_TEXT, .required = true, .limit = MAX_NAME_BYTES},
+    {"better", FIELD_CHOICE, .required = true, ONE_OF("higher", "lower")},
+    {"status", FIELD_CHOICE, .required = true, ONE_OF("ok", "unsupported", "skipped", "failed", "timeout")},
+    {"value", FIELD_NUMBER, .required = false},
+    {"low", FIELD_NUMBER, .required = false},
+    {"high", FIELD_NUMBER, .required = false},
+    {"spread", FIELD_NUMBER, .required = false},
+    {"samples", FIELD_NUMBERS, .required = false},
+    {"reason", FIELD_TEXT, .limit = MAX_PROSE_BYTES},
+    {"description", FIELD_TEXT, .limit = MAX_PROSE_BYTES},
+    {0},
+};
+
+static const Field ENROLMENT[] = {
+    {"kind", FIELD_CHOICE, .required = true, ONE_OF("enroll")},
+    {"format", FIELD_WHOLE, .required = true, .least = 1, .limit = DOCUMENT_FORMAT},
+    {"host", FIELD_NAME, .required = true, .limit = MAX_NAME_BYTES},
+    {"labels", FIELD_OBJECT, .required = false},
+    {0},
+};
+
+json_t *document_parse(const char *body, size_t size, Error *error) {
+    /* Escaped NULs and huge integers pass here, so that unknown fields may hold them. */
+    const size_t flags = JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL | JSON_DECODE_ANY;
+    const char *nul = memchr(body, '\0', size); /* jansson accepts one after a number */
+    json_error_t problem;
+    json_t *document = nul ? NULL : json_loadb(body, size, flags, &problem);
+    if (nul)
+        error_set(error, ERROR_INVALID, "the body is not JSON: a NUL at byte %td", nul - body);
+    else if (!document)
+        error_set(error, ERROR_INVALID, "the body is not JSON: %s, at byte %d", problem.text,
+                  problem.position);
+    return document;
+}
+
+static bool check_measured(const json_t *result, const char *path, Error *error) {
+    const json_t *value = fields_get(result, "value");
+    const json_t *low = fields_get(result, "low"), *high = fields_get(result, "high");
+    if (!value)
+        return fail_invalid(error, "%s.value: is missing, though the status is \"ok\"", path);
+    if (!low != !high)
+        return fail_invalid(error, "%s.%s: is missing; an interval has two ends", path, low ? "high" : "low");
+    if (low && json_number_value(low) > json_number_value(value))
+        return fail_invalid(error, "%s.low: must not be above the value", path);
+    if (high && json_number_value(high) < json_number_value(value))
+        return fail_invalid(error, "%s.high: must not be below the value", path);
+    return true;
+}
+
+static bool check_unmeasured(const json_t *result, const char *path, Error *error) {
+    static const char *const NUMBERS[] = {"value", "low", "high", "spread"};
+    for (size_t i = 0; i < COUNT_OF(NUMBERS); i++)
+        if (fields_get(result, NUMBERS[i]))
+            return fail_invalid(error, "%s.%s: must be left out unless the status is \"ok\"", path,
+                                NUMBERS[i]);
+    return fields_get(result, "reason") ||
+           fail_invalid(error, "%s.reason: is missing, though the status is not \"ok\"", path);
+}
+
+static bool check_result(const json_t *results, size_t index, Error *error) {
+    const json_t *result = json_array_get(results, index);
+    char path[32];
+    snprintf(path, sizeof path, "results[%zu]", index);
+    if (!fields_check(result, path, RESULT, error))
+        return false;
+    const char *metric = text_field(result, "metric");
+    for (size_t i = 0; i < index; i++)
+        if (text_equal(text_field(json_array_get(results, i), "metric"), metric))
+            return fail_invalid(error, "%s.metric: repeats results[%zu]", path, i);
+    return text_equal(text_field(result, "status"), "ok") ? check_measured(result, path, error)
+                                                          : check_unmeasured(result, path, error);
+}
+
+bool document_check_run(const json_t *run, Error *error) {
+    if (!fields_check(run, "", RUN, error) ||
+        !fields_check(json_object_get(run, "device"), "device", DEVICE, error) ||
+        !fields_check(run, "", WHOLE_DEVICE, error))
+        return false;
+    const json_t *results = json_object_get(run, "results");
+    for (size_t i = 0; i < json_array_size(results); i++)
+        if (!check_result(results, i, error))
+            return false;
+    return true;
+}
+
+bool document_check_enrolment(const json_t *enrolment, Error *error) {
+    if (!fields_check(enrolment, "", ENROLMENT, error))
+        return false;
+    json_t *labels = fields_get(enrolment, "labels"), *value = NULL;
+    const char *key = NULL;
+    if (json_object_size(labels) > MAX_LABELS)
+        return fail_invalid(error, "labels: must be at most %d", MAX_LABELS);
+    json_object_foreach (labels, key, value) {
+        const Field label[] = {{key, FIELD_NAME, .required = true, .limit = MAX_NAME_BYTES}, {0}};
+        if (!*key || strlen(key) > MAX_NAME_BYTES || strchr(key, '=') || text_has_controls(key))
+            return fail_invalid(error, "labels: a key is 1 to %d bytes, without '=' or control characters",
+                                MAX_NAME_BYTES);
+        if (!fields_check(labels, "labels", label, error))
+            return false;
+    }
+    return true;
+}
+
+char *document_serialise(const json_t *document) {
+    return allocated(json_dumps(document, JSON_COMPACT | JSON_REAL_PRECISION(7)));
+}

@@ -1,0 +1,30 @@
+/* Whole files and folders. What is reported as written survives a power cut. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/error.h"
+#include "common/text.h"
+
+bool file_exists(const char *path);
+
+/* Appends the file to `content`, which the caller frees either way. */
+bool file_read(const char *path, size_t limit_bytes, Buffer *content, Error *error);
+
+/* Replaces the file in one step: a reader sees the old content or the new, never a part. */
+bool file_write(const char *path, const void *data, size_t size, mode_t mode, Error *error);
+
+/* The same, but an existing file wins, so that racing writers end up with one content. */
+bool file_write_once(const char *path, const void *data, size_t size, mode_t mode, Error *error);
+
+/* Creates the folder, for its owner alone, and any missing parents. */
+bool folder_create(const char *path, Error *error);
+
+/* The sorted paths of the entries whose names end in `suffix`. A missing folder has none. */
+bool folder_list(const char *path, const char *suffix, Texts *paths, Error *error);
+
+/* Where a program ("agent" or "server") keeps its data unless told otherwise. The caller frees it. */
+char *folder_default_state(const char *program, Error *error);
+
+/* $variable, else $HOME/fallback, else NULL: the XDG rule. The caller frees it. */
+char *folder_of_user(const char *variable, const char *fallback);

@@ -1,0 +1,106 @@
+#include "common/settings.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/text.h"
+
+/* Beyond this many edits a suggestion is more likely another word than a slip. */
+#define MOST_EDITS_TO_SUGGEST 3
+
+const Option *settings_find_option(const Settings *settings, const char *name, Error *error) {
+    const Option *nearest = settings->options;
+    for (const Option *option = settings->options; option->name; option++)
+        if (text_distance(name, option->name) < text_distance(name, nearest->name))
+            nearest = option;
+    size_t distance = text_distance(name, nearest->name);
+    if (distance == 0)
+        return nearest;
+    if (distance <= MOST_EDITS_TO_SUGGEST)
+        error_set(error, ERROR_INVALID, "unknown option '%s'; did you mean '%s'?", name, nearest->name);
+    else
+        error_set(error, ERROR_INVALID, "unknown option '%s'; --help lists them", name);
+    return NULL;
+}
+
+static bool parse_switch(const char *value, bool *on) {
+    static const char *const OFF_THEN_ON[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < COUNT_OF(OFF_THEN_ON); i++) {
+        if (strcasecmp(value, OFF_THEN_ON[i]) == 0) {
+            *on = i % 2 == 1;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool settings_add(Settings *settings, const Option *option, Source source, const char *value, Error *error) {
+    bool on = false;
+    if (!option->argument && !parse_switch(value, &on))
+        return fail_invalid(error, "'%s' is true or false, not '%s'", option->name, value);
+    if (!*value)
+        return fail_invalid(error, "'%s' needs a value: %s", option->name, option->argument);
+    for (size_t i = 0; i < settings->count && !option->repeats; i++) {
+        const Setting *earlier = &settings->given[i];
+        if (earlier->option == option && earlier->source == source && !text_equal(earlier->value, value))
+            return fail_invalid(error, "'%s' is given twice, with different values", option->name);
+    }
+    settings->given = allocated(reallocarray(settings->given, settings->count + 1, sizeof *settings->given));
+    settings->given[settings->count++] = (Setting){option, source, text_copy(value)};
+    return true;
+}
+
+bool settings_add_variable(Settings *settings, const Option *option, Error *error) {
+    char *variable = text_format("CLFLEET_%s", option->name);
+    for (char *c = variable; *c; c++)
+        *c = (char)(*c == '-' ? '_' : toupper((unsigned char)*c));
+    const char *value = getenv(variable);
+    bool ok = !value || !*value || settings_add(settings, option, SOURCE_ENVIRONMENT, value, error) ||
+              fail_within(error, "%s", variable);
+    free(variable);
+    return ok;
+}
+
+void settings_free(Settings *settings) {
+    for (size_t i = 0; i < settings->count; i++)
+        free(settings->given[i].value);
+    free(settings->given);
+    *settings = (Settings){.options = settings->options};
+}
+
+Source settings_source(const Settings *settings, const char *name) {
+    Source strongest = SOURCE_NONE;
+    for (size_t i = 0; i < settings->count; i++)
+        if (text_equal(settings->given[i].option->name, name) && settings->given[i].source > strongest)
+            strongest = settings->given[i].source;
+    return strongest;
+}
+
+const char *settings_get_nth(const Settings *settings, const char *name, size_t index) {
+    Source source = settings_source(settings, name);
+    for (size_t i = 0; i < settings->count; i++) {
+        const Setting *setting = &settings->given[i];
+        if (setting->source == source && text_equal(setting->option->name, name) && index-- == 0)
+            return setting->value;
+    }
+    return NULL;
+}
+
+const char *settings_get(const Settings *settings, const char *name) {
+    return settings_get_nth(settings, name, 0);
+}
+
+bool settings_is_on(const Settings *settings, const char *name) {
+    const char *value = settings_get(settings, name);
+    bool on = false;
+    return value && parse_switch(value, &on) && on;
+}
+
+bool settings_get_number(const Settings *settings, const char *name, long long least, long long most,
+                         long long *number, Error *error) {
+    const char *value = settings_get(settings, name);
+    return !value || text_to_number(value, least, most, number) ||
+           fail_invalid(error, "'%s' is a whole number from %lld to %lld, not '%s'", name, least, most,
+                        value);
+}

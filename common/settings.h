@@ -1,0 +1,51 @@
+/* A program's options and the values given for them. Flags beat CLFLEET_* variables, which beat the INI
+ * file. An option `state-dir` is `--state-dir`, `CLFLEET_STATE_DIR` and `state-dir = ...`. */
+#pragma once
+
+#include "common/error.h"
+
+typedef struct {
+    const char *name;     /* NULL ends a table */
+    const char *argument; /* its placeholder in the help; NULL for a switch */
+    const char *help;
+    bool repeats;
+} Option;
+
+typedef enum {
+    SOURCE_NONE,
+    SOURCE_FILE,
+    SOURCE_ENVIRONMENT,
+    SOURCE_FLAG,
+} Source;
+
+typedef struct {
+    const Option *option;
+    Source source;
+    char *value;
+} Setting;
+
+/* Starts as {.options = table}. It owns the values that the getters return. */
+typedef struct {
+    const Option *options;
+    Setting *given;
+    size_t count;
+} Settings;
+
+/* NULL if there is no such option; the error then names the nearest one. */
+const Option *settings_find_option(const Settings *settings, const char *name, Error *error);
+
+bool settings_add(Settings *settings, const Option *option, Source source, const char *value, Error *error);
+bool settings_add_variable(Settings *settings, const Option *option, Error *error);
+void settings_free(Settings *settings);
+
+/* The strongest source that gave the option. Only its values count. */
+Source settings_source(const Settings *settings, const char *name);
+
+/* NULL when not given. */
+const char *settings_get(const Settings *settings, const char *name);
+const char *settings_get_nth(const Settings *settings, const char *name, size_t index);
+bool settings_is_on(const Settings *settings, const char *name);
+
+/* Leaves `number` as it is when the option is not given. */
+bool settings_get_number(const Settings *settings, const char *name, long long least, long long most,
+                         long long *number, Error *error);

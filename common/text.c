@@ -1,0 +1,176 @@
+#include "common/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void buffer_append(Buffer *buffer, const void *data, size_t size) {
+    size_t needed = buffer->size + size + 1;
+    if (!buffer->data || needed > buffer->capacity) {
+        buffer->capacity = max_u64(needed, 2 * buffer->capacity);
+        buffer->data = allocated(realloc(buffer->data, buffer->capacity));
+    }
+    memcpy(buffer->data + buffer->size, data, size);
+    buffer->size += size;
+    buffer->data[buffer->size] = '\0';
+}
+
+void buffer_append_text(Buffer *buffer, const char *text) {
+    buffer_append(buffer, text, strlen(text));
+}
+
+void buffer_free(Buffer *buffer) {
+    free(buffer->data);
+    *buffer = (Buffer){0};
+}
+
+void texts_add(Texts *texts, char *text) {
+    texts->items = allocated(reallocarray(texts->items, texts->count + 2, sizeof *texts->items));
+    texts->items[texts->count++] = text;
+    texts->items[texts->count] = NULL;
+}
+
+void texts_free(Texts *texts) {
+    for (size_t i = 0; i < texts->count; i++)
+        free(texts->items[i]);
+    free(texts->items);
+    *texts = (Texts){0};
+}
+
+char *text_copy(const char *text) {
+    return allocated(strdup(text));
+}
+
+char *text_format(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return allocated(length < 0 ? NULL : text);
+}
+
+bool text_equal(const char *a, const char *b) {
+    return a && b && strcmp(a, b) == 0;
+}
+
+bool text_starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix) {
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+char *text_trim(char *text) {
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        text[--length] = '\0';
+    return text;
+}
+
+bool text_to_number(const char *text, long long least, long long most, long long *number) {
+    char *end = NULL;
+    errno = 0;
+    long long value = strtoll(text, &end, 10);
+    if (!isdigit((unsigned char)text[0]) || *end || errno || value < least || value > most)
+        return false;
+    *number = value;
+    return true;
+}
+
+/* Decodes one UTF-8 character and returns its length, or 0 if it is malformed. */
+static size_t decode(const char *text, uint32_t *code) {
+    static const uint32_t SMALLEST_OF_LENGTH[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    *code = bytes[0];
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+        return 0;
+    size_t length = 2 + (size_t)(bytes[0] >= 0xe0) + (size_t)(bytes[0] >= 0xf0);
+    *code &= 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (bytes[i] & 0x3f);
+    }
+    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
+    return *code < SMALLEST_OF_LENGTH[length] || *code > 0x10ffff || surrogate ? 0 : length;
+}
+
+static bool is_control(uint32_t code) {
+    return code < 0x20 || (code >= 0x7f && code < 0xa0);
+}
+
+bool text_is_utf8(const char *text) {
+    uint32_t code = 0;
+    for (size_t length = 0; *text; text += length) {
+        length = decode(text, &code);
+        if (length == 0)
+            return false;
+    }
+    return true;
+}
+
+bool text_has_controls(const char *text) {
+    uint32_t code = 0;
+    for (size_t length = 0; *text; text += max_u64(length, 1)) {
+        length = decode(text, &code);
+        if (length > 0 && is_control(code))
+            return true;
+    }
+    return false;
+}
+
+char *text_clean(const char *text) {
+    char *clean = text_copy(text), *end = clean;
+    uint32_t code = 0;
+    for (size_t length = 0; *text; text += max_u64(length, 1)) {
+        length = decode(text, &code);
+        if (length == 0)
+            *end++ = '?';
+        else if (is_control(code))
+            *end++ = ' ';
+        else
+            end = mempcpy(end, text, length);
+    }
+    *end = '\0';
+    const char *start = text_trim(clean);
+    return memmove(clean, start, strlen(start) + 1);
+}
+
+json_t *text_to_json(const char *text) {
+    char *clean = text_clean(text);
+    json_t *string = json_string(clean);
+    free(clean);
+    return string;
+}
+
+const char *text_field(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+size_t text_distance(const char *a, const char *b) {
+    size_t length = strlen(b);
+    size_t *row = allocated(calloc(length + 1, sizeof *row));
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replaced = diagonal + (*a != b[j - 1]);
+            diagonal = row[j];
+            row[j] = min_u64(replaced, min_u64(row[j], row[j - 1]) + 1);
+        }
+    }
+    size_t distance = row[length];
+    free(row);
+    return distance;
+}

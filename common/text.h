@@ -1,0 +1,54 @@
+/* Strings and growing buffers. The caller frees every returned `char *`. */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/base.h"
+
+/* Starts as {0}. `data` is NULL until the first append, and ends in a NUL after it. */
+typedef struct {
+    char *data;
+    size_t size, capacity;
+} Buffer;
+
+void buffer_append(Buffer *buffer, const void *data, size_t size);
+void buffer_append_text(Buffer *buffer, const char *text);
+void buffer_free(Buffer *buffer);
+
+/* A list that owns its strings. Starts as {0}; after the first addition `items` ends with NULL. */
+typedef struct {
+    char **items;
+    size_t count;
+} Texts;
+
+void texts_add(Texts *texts, char *text);
+void texts_free(Texts *texts);
+
+char *text_copy(const char *text);
+char *text_format(const char *format, ...) PRINTF_LIKE(1);
+
+/* False if either is NULL. */
+bool text_equal(const char *a, const char *b);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Cuts white space off both ends, in place, and returns the new start. */
+char *text_trim(char *text);
+
+/* Reads the whole of `text` as a decimal number within the bounds. */
+bool text_to_number(const char *text, long long least, long long most, long long *number);
+
+bool text_is_utf8(const char *text);
+bool text_has_controls(const char *text);
+
+/* One trimmed line of valid UTF-8, safe on a terminal: controls become spaces, bad bytes '?'. */
+char *text_clean(const char *text);
+
+/* A JSON string of the cleaned text. Unlike json_string, it takes any bytes. */
+json_t *text_to_json(const char *text);
+
+/* The string under `key`, borrowed, or NULL if there is none. */
+const char *text_field(const json_t *object, const char *key);
+
+/* Edits that turn one word into the other, for "did you mean". */
+size_t text_distance(const char *a, const char *b);
