@@ -1,0 +1,9 @@
+/* The agent's commands. agent/main.c lists their options. */
+#pragma once
+
+#include "common/settings.h"
+
+bool command_devices(const Settings *settings, Error *error);
+bool command_run(const Settings *settings, Error *error);
+bool command_enroll(const Settings *settings, Error *error);
+bool command_flush(const Settings *settings, Error *error);

@@ -1,0 +1,37 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "agent/commands/commands.h"
+#include "agent/commands/report.h"
+#include "agent/commands/selection.h"
+#include "agent/state.h"
+
+static void print_json(const Inventory *inventory) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < inventory->count; i++) {
+        json_t *device = json_pack("{sI}", "index", (json_int_t)i);
+        json_object_update(device, inventory->devices[i].description);
+        json_array_append_new(list, device);
+    }
+    json_dumpf(list, stdout, JSON_INDENT(2));
+    putchar('\n');
+    json_decref(list);
+}
+
+bool command_devices(const Settings *settings, Error *error) {
+    Error no_folder; /* listing works without one */
+    char *folder = state_folder(settings, &no_folder);
+    Supervisor supervisor = {.state_folder = folder};
+    Inventory inventory = {0};
+    bool ok = selection_timeout(settings, &supervisor.timeout_s, error) &&
+              supervisor_discover(&supervisor, &inventory, error);
+    if (ok && settings_is_on(settings, "json"))
+        print_json(&inventory);
+    else
+        for (size_t i = 0; i < inventory.count; i++)
+            report_device(i, inventory.devices[i].description);
+    ok = ok && (inventory.broken_drivers == 0 || fail(error, "a driver failed, so devices may be missing"));
+    inventory_free(&inventory);
+    free(folder);
+    return ok;
+}

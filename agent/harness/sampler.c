@@ -1,0 +1,105 @@
+#include "agent/harness/sampler.h"
+
+#include <math.h>
+
+#include "common/stats.h"
+
+/* Warm-up compares neighbouring windows. One is long enough to see a GPU's clocks ramp. */
+#define WINDOW_S 0.025
+#define WINDOW_LEAST_LAUNCHES 3
+#define WINDOW_MOST_LAUNCHES 500
+/* Windows agree within this, or within their own noise up to a cap: a steep ramp is not noise. */
+#define SETTLED_DIFFERENCE 0.002
+#define MOST_NOISE_ALLOWED 0.03
+
+/* A few more than an interval needs, even when that overruns the budget. */
+#define LEAST_SAMPLES (STATS_LEAST_FOR_INTERVAL + 3)
+
+/* Each look is a chance to stop on a lucky streak, so looks get rarer as samples grow. */
+#define GROWTH_BETWEEN_LOOKS 1.25
+
+/* Noise is read from the steps between neighbours that go against the trend, so a ramp has none. */
+static double noise_of(const double *seconds, size_t count) {
+    double up = 0, down = 0;
+    for (size_t i = 1; i < count; i++) {
+        up += fmax(seconds[i] / seconds[i - 1] - 1, 0);
+        down += fmax(1 - seconds[i] / seconds[i - 1], 0);
+    }
+    return 2 * fmin(up, down) / (double)(count - 1);
+}
+
+typedef struct {
+    double median_s, noise, elapsed_s;
+    size_t launches;
+} Window;
+
+static bool take_window(const Sampler *sampler, Window *window, Error *error) {
+    double seconds[WINDOW_MOST_LAUNCHES];
+    *window = (Window){0};
+    while (window->launches < WINDOW_LEAST_LAUNCHES ||
+           (window->elapsed_s < WINDOW_S && window->launches < WINDOW_MOST_LAUNCHES)) {
+        Timing timing;
+        if (!sampler->launch(sampler->context, &timing, error))
+            return false;
+        seconds[window->launches++] = timing_seconds(timing, sampler->overhead_s);
+        window->elapsed_s += timing.host_s;
+    }
+    window->median_s = stats_median(seconds, window->launches);
+    window->noise = noise_of(seconds, window->launches);
+    return true;
+}
+
+static bool windows_agree(const Window *earlier, const Window *later) {
+    double noise = fmin(fmax(earlier->noise, later->noise), MOST_NOISE_ALLOWED);
+    return fabs(later->median_s / earlier->median_s - 1) <= fmax(SETTLED_DIFFERENCE, noise);
+}
+
+bool sampler_warm_up(const Sampler *sampler, WarmUp *warm_up, Error *error) {
+    Window earlier, later;
+    if (!take_window(sampler, &earlier, error))
+        return false;
+    *warm_up = (WarmUp){.launches = earlier.launches};
+    double elapsed_s = earlier.elapsed_s;
+    do {
+        if (!take_window(sampler, &later, error))
+            return false;
+        warm_up->launches += later.launches;
+        warm_up->settled = windows_agree(&earlier, &later);
+        elapsed_s += later.elapsed_s;
+        earlier = later;
+    } while (!warm_up->settled && elapsed_s < sampler->profile->warm_up_budget_s);
+    return true;
+}
+
+/* Chooses the clock for all samples so far, and says whether their interval is tight. */
+static bool look(const Sampler *sampler, const Timing *timings, Samples *samples) {
+    samples->by_events = timing_events_agree(timings, samples->count, sampler->overhead_s);
+    for (size_t i = 0; i < samples->count; i++)
+        samples->seconds[i] = samples->by_events ? timings[i].event_s : timings[i].host_s;
+    Summary summary = stats_summarise(samples->seconds, samples->count);
+    return (summary.high - summary.low) / 2 <= sampler->profile->precision * summary.median;
+}
+
+bool sampler_collect(const Sampler *sampler, Samples *samples, Error *error) {
+    const Profile *profile = sampler->profile;
+    Timing timings[SAMPLER_MAX_SAMPLES];
+    double elapsed_s = 0, next_look = 0;
+    for (samples->count = 0;;) {
+        if (!sampler->launch(sampler->context, &timings[samples->count], error))
+            return false;
+        elapsed_s += timings[samples->count++].host_s;
+        bool full = samples->count == SAMPLER_MAX_SAMPLES, late = elapsed_s >= profile->sampling_budget_s;
+        bool due = elapsed_s >= profile->least_sampling_s && (double)samples->count >= next_look;
+        if (samples->count < LEAST_SAMPLES || !(due || late || full))
+            continue;
+        if (look(sampler, timings, samples)) {
+            samples->stop = STOP_CONVERGED;
+            return true;
+        }
+        if (late || full) {
+            samples->stop = late ? STOP_BUDGET : STOP_SAMPLE_LIMIT;
+            return true;
+        }
+        next_look = GROWTH_BETWEEN_LOOKS * (double)samples->count;
+    }
+}

@@ -1,0 +1,38 @@
+/* Repeats one operation: first until its timings settle, then until their median is known well enough.
+ * It knows nothing of OpenCL, and reads no clock: time is what the launches report. */
+#pragma once
+
+#include "agent/harness/timing.h"
+#include "agent/profile.h"
+#include "common/error.h"
+
+/* Bounds the size of a run document. */
+#define SAMPLER_MAX_SAMPLES 1000
+
+typedef struct {
+    bool (*launch)(void *context, Timing *timing, Error *error);
+    void *context;
+    double overhead_s; /* see timing.h */
+    const Profile *profile;
+} Sampler;
+
+typedef struct {
+    size_t launches;
+    bool settled; /* false if the budget ended first */
+} WarmUp;
+
+typedef enum {
+    STOP_CONVERGED,    /* the interval became tight */
+    STOP_BUDGET,       /* the time ran out first */
+    STOP_SAMPLE_LIMIT, /* SAMPLER_MAX_SAMPLES came first */
+} Stop;
+
+typedef struct {
+    double seconds[SAMPLER_MAX_SAMPLES]; /* in the order taken, all by one clock */
+    size_t count;
+    bool by_events;
+    Stop stop;
+} Samples;
+
+bool sampler_warm_up(const Sampler *sampler, WarmUp *warm_up, Error *error);
+bool sampler_collect(const Sampler *sampler, Samples *samples, Error *error);

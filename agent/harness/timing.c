@@ -1,0 +1,29 @@
+#include "agent/harness/timing.h"
+
+/* An event lies inside the host's interval, give or take the drift between two clocks. */
+#define MOST_SHARE 1.02
+#define CLOCK_TICK_S 2e-6
+
+/* A busy host wakes late and stretches some host times, but a wrong scale shrinks every event. So a
+ * quarter of the events must nearly fill their host time, and half must fill half of it. */
+#define CLOSE_SHARE 0.9
+#define LOOSE_SHARE 0.5
+
+/* Waking from a long wait costs more than an empty launch shows. */
+#define OVERHEAD_ALLOWANCE 2
+
+bool timing_events_agree(const Timing *timings, size_t count, double overhead_s) {
+    size_t close = 0, loose = 0;
+    for (size_t i = 0; i < count; i++) {
+        double event_s = timings[i].event_s, running_s = timings[i].host_s - OVERHEAD_ALLOWANCE * overhead_s;
+        if (event_s <= 0 || event_s > MOST_SHARE * timings[i].host_s + CLOCK_TICK_S)
+            return false;
+        close += event_s >= CLOSE_SHARE * running_s;
+        loose += event_s >= LOOSE_SHARE * running_s;
+    }
+    return 4 * close >= count && 2 * loose > count;
+}
+
+double timing_seconds(Timing timing, double overhead_s) {
+    return timing_events_agree(&timing, 1, overhead_s) ? timing.event_s : timing.host_s;
+}

@@ -1,0 +1,18 @@
+/* Facts about this machine, from /proc, /sys and /etc. `root` goes before those paths: "" outside tests. */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/base.h"
+
+/* "" where the kernel gives none, as on most Arm machines. The caller frees it. */
+char *machine_cpu_model(const char *root);
+
+/* All last-level caches together, or 0 if unknown. Drivers under-report this by up to 64 times. */
+uint64_t machine_cache_bytes(const char *root);
+
+/* What can be allocated without swapping or passing a cgroup's limit; UINT64_MAX if unknown. */
+uint64_t machine_available_bytes(const char *root);
+
+/* The `context` of a run document. The caller owns it. */
+json_t *machine_context(void);

@@ -1,0 +1,51 @@
+#include "agent/commands/commands.h"
+#include "agent/worker/worker.h"
+#include "common/cli.h"
+#include "common/text.h"
+
+static const Option OPTIONS[] = {
+    {"device", "WHICH", "gpu, cpu, an index, a uid or part of a name; may repeat (default: all)", true},
+    {"only", "GLOB,...", "measure only these metrics", true},
+    {"profile", "NAME", "quick, standard (the default) or thorough", false},
+    {"json", NULL, "print JSON", false},
+    {"no-upload", NULL, "neither spool nor upload the runs", false},
+    {"retune", NULL, "tune afresh, ignoring the cached choice", false},
+    {"buffer-mib", "N", "use buffers of this size; such runs are not uploaded", false},
+    {"timeout", "SECONDS", "deadline for loading a driver and for each benchmark (default: 180)", false},
+    {"server", "URL", "the server; once enrolled, needed only to reach it elsewhere", false},
+    {"token", "TOKEN", "an enroll or admin token", false},
+    {"host", "NAME", "this machine's name in the fleet (default: its hostname)", false},
+    {"label", "KEY=VALUE", "a label for this host; may repeat", true},
+    {"state-dir", "DIR", "where the key, the spool and the tuning are kept", false},
+    CLI_COMMON_OPTIONS,
+    {0},
+};
+
+static const Command COMMANDS[] = {
+    {"devices", "List the OpenCL devices.", "--json", {"json", "timeout", "state-dir"}, command_devices},
+    {"run",
+     "Measure the devices and, once enrolled, upload the signed results.",
+     "--device gpu --only 'memory.*'",
+     {"device", "only", "profile", "json", "no-upload", "retune", "buffer-mib", "timeout", "server",
+      "state-dir"},
+     command_run},
+    {"enroll",
+     "Create this host's key and register it with a server.",
+     "--server http://fleet.example.org:8470 --token TOKEN --label rack=b4",
+     {"server", "token", "host", "label", "state-dir"},
+     command_enroll},
+    {"flush",
+     "Upload the runs that wait in the spool.",
+     "--state-dir /var/lib/clfleet/agent",
+     {"server", "state-dir"},
+     command_flush},
+    {0},
+};
+
+int main(int argc, char **argv) {
+    static const Program AGENT = {"agent", "Measures this machine's OpenCL devices for a clfleet server.",
+                                  OPTIONS, COMMANDS};
+    if (argc > 1 && text_equal(argv[1], WORKER_COMMAND))
+        return worker_main(argv + 2);
+    return cli_main(&AGENT, argc, argv);
+}

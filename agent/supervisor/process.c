@@ -1,0 +1,199 @@
+#include "agent/supervisor/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "agent/supervisor/drivers.h"
+#include "agent/worker/worker.h"
+#include "common/clock.h"
+#include "common/document.h"
+#include "common/log.h"
+
+/* A process stuck inside a kernel driver ignores SIGKILL. After this long it is left behind. */
+#define KILL_PATIENCE_S 2.0
+#define EXIT_POLL_MS 2
+#define LAST_WORDS_BYTES 300
+
+enum {
+    MESSAGES,
+    OUTPUT,
+    PIPES
+};
+
+struct Process {
+    pid_t pid;
+    struct pollfd pipes[PIPES]; /* an fd of -1 has been closed */
+    Buffer received[PIPES];
+};
+
+static int spawn(Process *process, char **arguments, char **environment, const int write_ends[PIPES]) {
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t all;
+    sigfillset(&all);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, write_ends[OUTPUT], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, write_ends[OUTPUT], STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, write_ends[MESSAGES], WORKER_FD);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+    /* This very binary, even if a package upgrade has since replaced the file. */
+    int failure = posix_spawn(&process->pid, "/proc/self/exe", &actions, &attributes, arguments, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+static int spawn_worker(Process *process, const char *library, const json_t *request,
+                        const char *state_folder, const int write_ends[PIPES]) {
+    char *cache = state_folder ? text_format("%s/cache", state_folder) : NULL;
+    char *tuning = state_folder ? text_format("%s/tuning", state_folder) : NULL;
+    char *text = document_serialise(request);
+    char *arguments[] = {"clfleet-agent", WORKER_COMMAND, text, tuning, NULL};
+    Texts environment = drivers_environment(library, cache);
+    int failure = spawn(process, arguments, environment.items, write_ends);
+    texts_free(&environment);
+    free(text);
+    free(tuning);
+    free(cache);
+    return failure;
+}
+
+static void close_fd(int *fd) {
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+static void process_free(Process *process) {
+    for (int i = 0; i < PIPES; i++) {
+        close_fd(&process->pipes[i].fd);
+        buffer_free(&process->received[i]);
+    }
+    free(process);
+}
+
+Process *process_start(const char *library, const json_t *request, const char *state_folder, Error *error) {
+    Process *process = allocated(calloc(1, sizeof *process));
+    int write_ends[PIPES], failure = 0;
+    signal(SIGCHLD, SIG_DFL); /* if inherited as ignored, a worker's status would be lost */
+    for (int i = 0; i < PIPES; i++) {
+        int ends[2] = {-1, -1};
+        if (pipe2(ends, O_CLOEXEC) != 0)
+            failure = errno;
+        process->pipes[i] = (struct pollfd){.fd = ends[0], .events = POLLIN};
+        write_ends[i] = ends[1];
+        buffer_append_text(&process->received[i], "");
+    }
+    if (!failure)
+        failure = spawn_worker(process, library, request, state_folder, write_ends);
+    for (int i = 0; i < PIPES; i++)
+        close_fd(&write_ends[i]);
+    if (!failure)
+        return process;
+    error_set(error, ERROR_FAILED, "cannot start a worker: %s", strerror(failure));
+    process_free(process);
+    return NULL;
+}
+
+static void drop_front(Buffer *buffer, size_t size) {
+    buffer->size -= size;
+    memmove(buffer->data, buffer->data + size, buffer->size + 1);
+}
+
+static void receive(Process *process, int timeout_ms) {
+    if (poll(process->pipes, PIPES, timeout_ms) <= 0)
+        return;
+    for (int i = 0; i < PIPES; i++) {
+        char chunk[16384];
+        if (!process->pipes[i].revents)
+            continue;
+        ssize_t size = read(process->pipes[i].fd, chunk, sizeof chunk);
+        if (size <= 0) {
+            close_fd(&process->pipes[i].fd);
+            continue;
+        }
+        buffer_append(&process->received[i], chunk, (size_t)size);
+        if (i == OUTPUT)
+            log_debug("driver: %.*s", (int)size, chunk);
+    }
+    Buffer *output = &process->received[OUTPUT];
+    drop_front(output, output->size - min_u64(output->size, LAST_WORDS_BYTES));
+}
+
+/* The next whole message that is not a log line, or NULL. */
+static json_t *take_message(Buffer *lines) {
+    for (const char *end = NULL; (end = memchr(lines->data, '\n', lines->size));) {
+        size_t length = (size_t)(end - lines->data);
+        json_t *message = json_loadb(lines->data, length, 0, NULL);
+        drop_front(lines, length + 1);
+        const char *log = text_field(message, "log");
+        if (message && !log)
+            return message;
+        if (log)
+            log_at(
+                (LogLevel)min_u64((uint64_t)json_integer_value(json_object_get(message, "level")), LOG_ERROR),
+                "%s", log);
+        json_decref(message);
+    }
+    return NULL;
+}
+
+Heard process_listen(Process *process, double deadline_s, json_t **message) {
+    while (!(*message = take_message(&process->received[MESSAGES]))) {
+        double left_s = deadline_s - clock_seconds();
+        if (process->pipes[MESSAGES].fd < 0)
+            return HEARD_DEATH;
+        if (left_s <= 0)
+            return HEARD_NOTHING;
+        receive(process, (int)(left_s * 1000) + 1);
+    }
+    return HEARD_MESSAGE;
+}
+
+/* Leaves the worker unreaped, so that its id cannot pass to another process before the group is killed. */
+static bool await_exit(Process *process, double patience_s, siginfo_t *status) {
+    for (double deadline_s = clock_seconds() + patience_s;; receive(process, EXIT_POLL_MS)) {
+        *status = (siginfo_t){0};
+        if (waitid(P_PID, (id_t)process->pid, status, WEXITED | WNOHANG | WNOWAIT) == 0 && status->si_pid)
+            return true;
+        if (clock_seconds() >= deadline_s)
+            return false;
+    }
+}
+
+static void describe_ending(const Process *process, const siginfo_t *status, Error *ending) {
+    char *words = text_clean(process->received[OUTPUT].data);
+    const char *lead = *words ? "; its last output was: " : "";
+    if (!status->si_pid)
+        error_set(ending, ERROR_FAILED, "the worker (process %d) cannot be killed", process->pid);
+    else if (status->si_code == CLD_EXITED)
+        error_set(ending, ERROR_FAILED, "the worker exited with code %d%s%s", status->si_status, lead, words);
+    else
+        error_set(ending, ERROR_FAILED, "the worker died of signal %d (%s)%s%s", status->si_status,
+                  strsignal(status->si_status), lead, words);
+    free(words);
+}
+
+void process_end(Process *process, double patience_s, Error *ending) {
+    siginfo_t status;
+    await_exit(process, patience_s, &status);
+    kill(-process->pid, SIGKILL);
+    if (await_exit(process, KILL_PATIENCE_S, &status))
+        waitpid(process->pid, NULL, 0);
+    else
+        log_warning("the worker (process %d) cannot be killed; its driver may need a reboot", process->pid);
+    receive(process, 0);
+    if (ending)
+        describe_ending(process, &status, ending);
+    process_free(process);
+}
