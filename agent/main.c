@@ -10,7 +10,7 @@ static const Option OPTIONS[] = {
     {"json", NULL, "print JSON", false},
     {"no-upload", NULL, "neither spool nor upload the runs", false},
     {"retune", NULL, "tune afresh, ignoring the cached choice", false},
-    {"buffer-mib", "N", "use buffers of this size; such runs are not uploaded", false},
+    {"buffer-mib", "N", "use buffers of this size, a power of two; such runs are not uploaded", false},
     {"timeout", "SECONDS", "deadline for loading a driver and for each benchmark (default: 180)", false},
     {"server", "URL", "the server; once enrolled, needed only to reach it elsewhere", false},
     {"token", "TOKEN", "an enroll or admin token", false},

@@ -14,6 +14,11 @@ double clock_seconds(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+void clock_sleep(double seconds) {
+    time_t whole = (time_t)seconds;
+    nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, NULL);
+}
+
 static Timestamp format(time_t seconds, long fraction, int digits) {
     Timestamp timestamp;
     struct tm parts;

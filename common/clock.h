@@ -11,6 +11,8 @@ typedef struct {
 /* Seconds from an arbitrary start. Setting the date does not move it. */
 double clock_seconds(void);
 
+void clock_sleep(double seconds);
+
 /* Now, to the millisecond. */
 Timestamp clock_now(void);
 

@@ -5,13 +5,19 @@
 kernel void nothing(global uint *unused) {
 }
 
-/* Word i of the data is stream `seed` plus `factor` times stream `other_seed`. */
-#define EXPECTED(i) (RANDOM_WORDS(i, seed) + factor * RANDOM_WORDS(i, other_seed))
-
-kernel void fill(global uint4 *data, uint seed, uint other_seed, uint factor) {
+kernel void fill(global uint4 *data, uint seed) {
     size_t i = get_global_id(0);
     uint4 index = (uint)i * 4 + LANES_4;
-    data[i] = EXPECTED(index);
+    data[i] = RANDOM_WORDS(index, seed);
+}
+
+/* As in agent/harness/random_data.h. */
+typedef struct {
+    uint seed, shift, factor;
+} Term;
+
+uint4 term_words(Term term, uint4 index, uint words) {
+    return term.factor * RANDOM_WORDS((index + term.shift) & (words - 1), term.seed);
 }
 
 enum {
@@ -20,16 +26,17 @@ enum {
     WORDS_SUM
 };
 
-kernel void check(global const uint4 *data, uint seed, uint other_seed, uint factor, uint vectors_per_item,
-                  global uint *tally) {
+kernel void check(global const uint4 *data, uint words, Term first, Term second, global uint *tally) {
+    uint vectors = words / 4 / get_global_size(0);
     uint4 wrong = 0, sum = 0;
-    for (uint k = 0; k < vectors_per_item; k++) {
-        size_t i = get_global_id(0) * vectors_per_item + k;
+    for (uint k = 0; k < vectors; k++) {
+        size_t i = get_global_id(0) * vectors + k;
         uint4 index = (uint)i * 4 + LANES_4;
-        wrong += min(data[i] ^ EXPECTED(index), (uint4)1);
+        uint4 expected = term_words(first, index, words) + term_words(second, index, words);
+        wrong += min(data[i] ^ expected, (uint4)1);
         sum += data[i];
     }
-    atomic_add(TALLY(tally, WORDS_SEEN), 4 * vectors_per_item);
+    atomic_add(TALLY(tally, WORDS_SEEN), 4 * vectors);
     atomic_add(TALLY(tally, WORDS_WRONG), SUM_4(wrong));
     atomic_add(TALLY(tally, WORDS_SUM), SUM_4(sum));
 }

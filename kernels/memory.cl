@@ -25,9 +25,14 @@ typedef JOIN(uint, WIDTH) vector;
 #define PUT(place, value) __builtin_nontemporal_store(value, place)
 #endif
 
+/* Where buffers lie relative to each other in the memory's banks moves triad by up to 0.3%, and differs
+ * from one allocation to the next. So each sample reads its inputs turned round by another `shift`, in
+ * words. The number of vectors is a power of two. */
+#define SHIFTED(k, shift) (((uint)AT(k) + (shift) / WIDTH) & ((uint)get_global_size(0) * ITEMS - 1))
+
 #define ARGUMENTS                                                                                            \
     global vector *restrict out, global const vector *restrict in, global const vector *restrict other,      \
-        global uint *restrict tally, uint scalar, uint audit
+        global uint *restrict tally, uint scalar, uint shift, uint other_shift, uint audit
 
 enum {
     WITNESS,
@@ -63,12 +68,12 @@ kernel void memory_write(ARGUMENTS) {
 
 kernel void memory_copy(ARGUMENTS) {
     for (int k = 0; k < ITEMS; k++)
-        PUT(out + AT(k), in[AT(k)]);
+        PUT(out + AT(k), in[SHIFTED(k, shift)]);
     COUNT_LAUNCH();
 }
 
 kernel void memory_triad(ARGUMENTS) {
     for (int k = 0; k < ITEMS; k++)
-        PUT(out + AT(k), in[AT(k)] + scalar * other[AT(k)]);
+        PUT(out + AT(k), in[SHIFTED(k, shift)] + scalar * other[SHIFTED(k, other_shift)]);
     COUNT_LAUNCH();
 }

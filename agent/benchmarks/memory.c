@@ -1,4 +1,6 @@
 /* Global memory bandwidth: read, write, copy and triad. The kernels are in kernels/memory.cl. */
+#include <sodium.h>
+
 #include "agent/benchmarks/registry.h"
 #include "agent/harness/random_data.h"
 #include "agent/harness/tally.h"
@@ -8,6 +10,9 @@
 
 /* How many work-items report their sum in a timed read: enough that some always do, too few to cost. */
 #define WITNESSES 64
+
+/* Inputs are shifted by whole multiples of 64 KiB, so that accesses stay aligned. */
+#define SHIFT_STEP_WORDS 16384
 
 /* As in the kernels. */
 enum {
@@ -27,8 +32,8 @@ enum {
 enum {
     AXIS_STORE,
     AXIS_PATTERN,
-    AXIS_ITEMS,
-    AXIS_WIDTH
+    AXIS_WIDTH,
+    AXIS_ITEMS
 };
 
 static const char *const PATTERNS[] = {"interleaved", "blocked", "strided"};
@@ -37,20 +42,22 @@ static const char *const STORES[] = {"plain", "streaming"};
 static const Space GPU_SPACE = {
     .axes = {{"store", 2, {PLAIN, STREAMING}, STORES},
              {"pattern", 3, {INTERLEAVED, BLOCKED, STRIDED}, PATTERNS},
-             {"items", 5, {1, 2, 4, 8, 16}, NULL},
-             {"width", 5, {1, 2, 4, 8, 16}, NULL}},
+             {"width", 5, {1, 2, 4, 8, 16}, NULL},
+             {"items", 5, {1, 2, 4, 8, 16}, NULL}},
+    .first_axis =
+        AXIS_PATTERN, /* the store matters least here, and an early tie could block a better width */
     .locals = {"local", 5, {64, 128, 256, 512, 1024}, NULL},
     .cross_locals = true,
-    .start = {{PLAIN, INTERLEAVED, 2, 4}, 256},
+    .start = {{PLAIN, INTERLEAVED, 4, 2}, 256},
 };
 
 static const Space CPU_SPACE = {
     .axes = {{"store", 2, {PLAIN, STREAMING}, STORES},
              {"pattern", 3, {INTERLEAVED, BLOCKED, STRIDED}, PATTERNS},
-             {"items", 5, {1, 4, 8, 16, 256}, NULL},
-             {"width", 3, {4, 8, 16}, NULL}},
+             {"width", 3, {4, 8, 16}, NULL},
+             {"items", 5, {1, 4, 8, 16, 256}, NULL}},
     .locals = {"local", 3, {16, 128, 1024}, NULL},
-    .start = {{PLAIN, BLOCKED, 4, 16}, 128},
+    .start = {{PLAIN, BLOCKED, 16, 4}, 128},
 };
 
 typedef struct {
@@ -63,7 +70,7 @@ typedef struct {
     Operation operation;
     size_t size_bytes;
     cl_mem output, inputs[2], tally;
-    RandomData expected; /* in the output, or in the input of a read */
+    Expected expected; /* in the output, or in the input of a read */
 } Memory;
 
 static size_t global_size(void *state, const Shape *shape) {
@@ -76,16 +83,19 @@ static size_t global_size(void *state, const Shape *shape) {
 static uint32_t scalar_for(const Memory *memory, const Launch *launch) {
     if (memory->operation.outputs == 0)
         return (uint32_t)min_u64((uint64_t)UINT32_MAX * WITNESSES / launch->global, UINT32_MAX);
-    return memory->operation.inputs == 0 ? memory->expected.seed : memory->expected.factor;
+    return memory->operation.inputs == 0 ? memory->expected.terms[0].seed : TRIAD_FACTOR;
 }
 
 static bool bind(const Memory *memory, const Launch *launch, uint32_t audit, Error *error) {
     uint32_t scalar = scalar_for(memory, launch);
+    const Term *terms = memory->expected.terms;
     const Argument arguments[] = {ARGUMENT(memory->output),
                                   ARGUMENT(memory->inputs[0]),
                                   ARGUMENT(memory->inputs[1]),
                                   ARGUMENT(memory->tally),
                                   ARGUMENT(scalar),
+                                  ARGUMENT(terms[0].shift),
+                                  ARGUMENT(terms[1].shift),
                                   ARGUMENT(audit)};
     return rig_set_arguments(launch->kernel, arguments, COUNT_OF(arguments), error);
 }
@@ -94,9 +104,17 @@ static bool set_arguments(void *state, const Launch *launch, Error *error) {
     return bind(state, launch, false, error);
 }
 
+/* See SHIFTED in the kernels. */
+static void vary(void *state) {
+    Memory *memory = state;
+    uint32_t steps = (uint32_t)(memory->size_bytes / sizeof(uint32_t) / SHIFT_STEP_WORDS);
+    for (unsigned i = 0; i < memory->operation.inputs; i++)
+        memory->expected.terms[i].shift = randombytes_uniform(steps) * SHIFT_STEP_WORDS;
+}
+
 static bool reset(void *state, Error *error) {
     const Memory *memory = state;
-    RandomData poison = {.seed = memory->expected.seed + 1};
+    uint32_t poison = memory->expected.terms[0].seed + 1;
     return tally_clear(memory->rig, memory->tally, error) &&
            (!memory->output ||
             random_data_fill(memory->rig, memory->output, memory->size_bytes, poison, error));
@@ -109,9 +127,9 @@ static bool verify_read(void *state, const Launch *launch, size_t launches, Erro
     Rig *rig = memory->rig;
     uint32_t timed[TALLY_COUNTERS], audit[TALLY_COUNTERS], sum = 0;
     if (!tally_read(rig, memory->tally, timed, error) || !tally_clear(rig, memory->tally, error) ||
-        !bind(memory, launch, true, error) || !rig_launch(rig, launch, NULL, error) ||
+        !bind(memory, launch, true, error) || !rig_launch(rig, launch, error) ||
         !tally_read(rig, memory->tally, audit, error) ||
-        !random_data_check(rig, memory->inputs[0], memory->size_bytes, memory->expected, &sum, error))
+        !random_data_check(rig, memory->inputs[0], memory->size_bytes, &memory->expected, &sum, error))
         return false;
     if (audit[AUDIT_SUM] != sum)
         return fail(error, "wrong result: the words read add up to %08x, not %08x", audit[AUDIT_SUM], sum);
@@ -123,7 +141,7 @@ static bool verify_output(void *state, const Launch *launch, size_t launches, Er
     const Memory *memory = state;
     uint32_t counters[TALLY_COUNTERS], sum = 0;
     (void)launch;
-    return random_data_check(memory->rig, memory->output, memory->size_bytes, memory->expected, &sum,
+    return random_data_check(memory->rig, memory->output, memory->size_bytes, &memory->expected, &sum,
                              error) &&
            tally_read(memory->rig, memory->tally, counters, error) &&
            (counters[WITNESS] == launches ||
@@ -131,12 +149,13 @@ static bool verify_output(void *state, const Launch *launch, size_t launches, Er
 }
 
 static bool set_up(Memory *memory, Error *error) {
-    const RandomData streams[] = {random_data_new(), random_data_new()};
-    memory->expected = (RandomData){streams[0].seed, streams[1].seed,
-                                    memory->operation.inputs == COUNT_OF(streams) ? TRIAD_FACTOR : 0};
+    Term *terms = memory->expected.terms;
+    terms[0] = (Term){.seed = randombytes_random(), .factor = 1};
+    terms[1] =
+        (Term){.seed = randombytes_random(), .factor = memory->operation.inputs > 1 ? TRIAD_FACTOR : 0};
     for (unsigned i = 0; i < memory->operation.inputs; i++)
         if (!rig_buffer(memory->rig, memory->size_bytes, &memory->inputs[i], error) ||
-            !random_data_fill(memory->rig, memory->inputs[i], memory->size_bytes, streams[i], error))
+            !random_data_fill(memory->rig, memory->inputs[i], memory->size_bytes, terms[i].seed, error))
             return false;
     /* The output stays untouched, so that the cold launch pays for lazy allocation as a user's would. */
     return (memory->operation.outputs == 0 ||
@@ -158,6 +177,7 @@ static bool measure(const Harness *harness, Operation operation, json_t *result,
         .state = &memory,
         .global_size = global_size,
         .set_arguments = set_arguments,
+        .vary = operation.outputs ? vary : NULL,
         .reset = reset,
         .verify = operation.outputs ? verify_output : verify_read,
     };

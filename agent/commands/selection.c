@@ -73,6 +73,8 @@ bool selection_plan(const Settings *settings, Plan *plan, Error *error) {
         return fail_invalid(error, "'profile' is quick, standard or thorough, not '%s'", name);
     plan->profile = profile->name;
     return settings_get_number(settings, "buffer-mib", 1, MOST_BUFFER_MIB, &plan->buffer_mib, error) &&
+           ((plan->buffer_mib & (plan->buffer_mib - 1)) == 0 ||
+            fail_invalid(error, "'buffer-mib' is a power of two, not %lld", plan->buffer_mib)) &&
            choose_metrics(settings, plan->metrics, error);
 }
 

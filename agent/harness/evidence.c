@@ -32,12 +32,16 @@ void evidence_add(const Evidence *evidence, json_t *shape, json_t *result) {
     }
     Summary summary = stats_summarise(rates, samples->count);
     json_object_set_new(shape, "cached", json_boolean(evidence->tuning_cached));
-    json_object_update_new(result,
-                           json_pack("{sf sf sf sf ss ss so s{sI sb} so so}", "value", summary.median, "low",
-                                     summary.low, "high", summary.high, "spread", summary.spread, "stopped",
-                                     STOPS[samples->stop], "timer", samples->by_events ? "events" : "host",
-                                     "cold", describe_cold(evidence), "warm_up", "launches",
-                                     (json_int_t)evidence->warm_up.launches, "settled",
-                                     evidence->warm_up.settled, "tuning", shape, "samples", raw));
+    json_object_update_new(result, json_pack("{sf sf sf sf}", "value", summary.median, "low", summary.low,
+                                             "high", summary.high, "spread", summary.spread));
+    json_object_set_new(result, "stopped", json_string(STOPS[samples->stop]));
+    json_object_set_new(result, "timer", json_string(samples->by_events ? "events" : "host"));
+    json_object_set_new(result, "cold", describe_cold(evidence));
+    json_object_set_new(result, "warm_up",
+                        json_pack("{sI sb}", "launches", (json_int_t)evidence->warm_up.launches, "settled",
+                                  evidence->warm_up.settled));
+    json_object_set_new(result, "tuning", shape);
+    json_object_set_new(result, "launches_per_sample", json_integer((json_int_t)samples->burst_length));
+    json_object_set_new(result, "samples", raw);
     add_notes(evidence, result);
 }

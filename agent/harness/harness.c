@@ -1,5 +1,6 @@
 #include "agent/harness/harness.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "agent/harness/evidence.h"
@@ -15,11 +16,18 @@
 
 #define OVERHEAD_LAUNCHES 15
 
+/* Flat out on random data, a card reaches its power limit within a second, and the reading then follows
+ * the power controller. Resting for this share of each burst keeps it under the limit, in pauses too
+ * short for its clocks to drop. CPUs and integrated GPUs drop theirs sooner, and get no rest. */
+#define REST_SHARE 0.3
+#define LONGEST_REST_S 0.01
+
 /* One experiment under way. */
 typedef struct {
     const Harness *harness;
     const Experiment *experiment;
     double overhead_s, tuning_deadline_s;
+    double fastest_trial_s;
     Shape shape;
     Launch launch; /* of `shape` */
 } Attempt;
@@ -35,7 +43,7 @@ static bool measure_overhead(Rig *rig, double *overhead_s, Error *error) {
         return false;
     for (size_t i = 0; i < OVERHEAD_LAUNCHES; i++) {
         Timing timing;
-        if (!rig_launch(rig, &nothing, &timing, error))
+        if (!rig_burst(rig, &nothing, 1, &timing, error))
             return false;
         host_s[i] = timing.host_s;
     }
@@ -61,6 +69,16 @@ static bool prepare(const Attempt *attempt, Shape *shape, Launch *launch, Error 
     return experiment->set_arguments(experiment->state, launch, error);
 }
 
+static bool burst_and_rest(const Attempt *attempt, const Launch *launch, size_t launches, Timing *timing,
+                           Error *error) {
+    Rig *rig = attempt->harness->rig;
+    if (!rig_burst(rig, launch, launches, timing, error))
+        return false;
+    if (!rig_device(rig)->shares_host_memory)
+        clock_sleep(fmin(REST_SHARE * timing->host_s, LONGEST_REST_S));
+    return true;
+}
+
 static bool trial_fit(void *context, Shape *shape) {
     Launch launch;
     Error error;
@@ -71,14 +89,16 @@ static bool trial_fit(void *context, Shape *shape) {
 }
 
 static bool trial_time(void *context, const Shape *shape, double *seconds, Error *error) {
-    const Attempt *attempt = context;
+    Attempt *attempt = context;
+    size_t launches = timing_burst_length(attempt->fastest_trial_s, 0);
     Shape fitted = *shape;
     Launch launch;
     Timing timing;
     if (!prepare(attempt, &fitted, &launch, error) ||
-        !rig_launch(attempt->harness->rig, &launch, &timing, error))
+        !burst_and_rest(attempt, &launch, launches, &timing, error))
         return false;
-    *seconds = timing_seconds(timing, attempt->overhead_s);
+    *seconds = timing_believed_seconds(&timing, attempt->overhead_s);
+    attempt->fastest_trial_s = fmin(attempt->fastest_trial_s, *seconds);
     return true;
 }
 
@@ -95,9 +115,13 @@ static bool tune(Attempt *attempt, Evidence *evidence, Error *error) {
     return ok && prepare(attempt, &attempt->shape, &attempt->launch, error);
 }
 
-static bool launch_chosen(void *context, Timing *timing, Error *error) {
+static bool launch_chosen(void *context, size_t launches, Timing *timing, Error *error) {
     const Attempt *attempt = context;
-    return rig_launch(attempt->harness->rig, &attempt->launch, timing, error);
+    const Experiment *experiment = attempt->experiment;
+    if (experiment->vary)
+        experiment->vary(experiment->state);
+    return experiment->set_arguments(experiment->state, &attempt->launch, error) &&
+           burst_and_rest(attempt, &attempt->launch, launches, timing, error);
 }
 
 static bool sample_and_verify(Attempt *attempt, Evidence *evidence, Error *error) {
@@ -107,10 +131,11 @@ static bool sample_and_verify(Attempt *attempt, Evidence *evidence, Error *error
     if (!sampler_warm_up(&sampler, &evidence->warm_up, error) || !experiment->reset(experiment->state, error))
         return false;
     attempt->harness->report_stage("sampling");
-    if (!sampler_collect(&sampler, &evidence->samples, error))
+    if (!sampler_collect(&sampler, &evidence->warm_up, &evidence->samples, error))
         return false;
     attempt->harness->report_stage("verifying");
-    return experiment->verify(experiment->state, &attempt->launch, evidence->samples.count, error);
+    size_t launches = evidence->samples.count * evidence->samples.burst_length;
+    return experiment->verify(experiment->state, &attempt->launch, launches, error);
 }
 
 static char *cache_path(const Harness *harness, const Experiment *experiment) {
@@ -125,7 +150,7 @@ static char *cache_path(const Harness *harness, const Experiment *experiment) {
 
 bool harness_measure(const Harness *harness, const Experiment *experiment, json_t *result, Error *error) {
     const Space *space = &experiment->space;
-    Attempt attempt = {.harness = harness, .experiment = experiment};
+    Attempt attempt = {.harness = harness, .experiment = experiment, .fastest_trial_s = INFINITY};
     Evidence evidence = {.work_per_launch = experiment->work_per_launch};
     char *path = cache_path(harness, experiment);
     evidence.tuning_cached = path && !harness->retune && tuning_cache_load(path, space, &attempt.shape) &&
@@ -134,7 +159,7 @@ bool harness_measure(const Harness *harness, const Experiment *experiment, json_
         attempt.shape = space->start;
     bool ok = measure_overhead(harness->rig, &attempt.overhead_s, error) &&
               prepare(&attempt, &attempt.shape, &attempt.launch, error) &&
-              launch_chosen(&attempt, &evidence.cold, error) &&
+              launch_chosen(&attempt, 1, &evidence.cold, error) &&
               (evidence.tuning_cached || tune(&attempt, &evidence, error)) &&
               sample_and_verify(&attempt, &evidence, error);
     if (ok)

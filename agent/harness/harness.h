@@ -26,6 +26,8 @@ typedef struct {
     void *state;
     size_t (*global_size)(void *state, const Shape *shape);
     bool (*set_arguments)(void *state, const Launch *launch, Error *error);
+    /* Optional, before each sample: changes what should not matter, so that its effect averages out. */
+    void (*vary)(void *state);
     /* Wipes what earlier launches wrote, so that only the timed ones can pass the check. */
     bool (*reset)(void *state, Error *error);
     /* Checks what `launch` has written since the reset, in `launches` launches. */

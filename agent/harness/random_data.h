@@ -1,20 +1,23 @@
 /* Incompressible data that can be computed anywhere from its position, so that gigabytes are made and
- * checked on the device, and the host can still check the checker. Sizes are whole MiB. */
+ * checked on the device, and the host can still check the checker. Sizes are powers of two, from 1 MiB. */
 #pragma once
 
 #include "agent/opencl/rig.h"
 
-/* Word i is word i of the stream `seed`, plus `factor` times word i of the stream `other_seed`. */
+/* The stream `seed`, turned round the buffer by `shift` words, times `factor`. */
 typedef struct {
-    uint32_t seed, other_seed, factor;
-} RandomData;
+    uint32_t seed, shift, factor;
+} Term;
 
-/* One stream, with a fresh seed. */
-RandomData random_data_new(void);
-uint32_t random_data_word(RandomData data, uint32_t index);
+/* What a buffer should hold: the sum of two terms. A factor of 0 leaves one out. */
+typedef struct {
+    Term terms[2];
+} Expected;
 
-bool random_data_fill(Rig *rig, cl_mem buffer, size_t size_bytes, RandomData data, Error *error);
+uint32_t random_word(uint32_t index, uint32_t seed);
+
+bool random_data_fill(Rig *rig, cl_mem buffer, size_t size_bytes, uint32_t seed, Error *error);
 
 /* Compares every word on the device, and some stretches on the host. `sum` gets the words' sum. */
-bool random_data_check(Rig *rig, cl_mem buffer, size_t size_bytes, RandomData data, uint32_t *sum,
+bool random_data_check(Rig *rig, cl_mem buffer, size_t size_bytes, const Expected *expected, uint32_t *sum,
                        Error *error);

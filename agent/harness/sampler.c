@@ -12,6 +12,9 @@
 #define SETTLED_DIFFERENCE 0.002
 #define MOST_NOISE_ALLOWED 0.03
 
+/* The work that one sample times, at least. */
+#define SAMPLE_S 0.004
+
 /* A few more than an interval needs, even when that overruns the budget. */
 #define LEAST_SAMPLES (STATS_LEAST_FOR_INTERVAL + 3)
 
@@ -39,9 +42,9 @@ static bool take_window(const Sampler *sampler, Window *window, Error *error) {
     while (window->launches < WINDOW_LEAST_LAUNCHES ||
            (window->elapsed_s < WINDOW_S && window->launches < WINDOW_MOST_LAUNCHES)) {
         Timing timing;
-        if (!sampler->launch(sampler->context, &timing, error))
+        if (!sampler->burst(sampler->context, 1, &timing, error))
             return false;
-        seconds[window->launches++] = timing_seconds(timing, sampler->overhead_s);
+        seconds[window->launches++] = timing_believed_seconds(&timing, sampler->overhead_s);
         window->elapsed_s += timing.host_s;
     }
     window->median_s = stats_median(seconds, window->launches);
@@ -64,6 +67,7 @@ bool sampler_warm_up(const Sampler *sampler, WarmUp *warm_up, Error *error) {
         if (!take_window(sampler, &later, error))
             return false;
         warm_up->launches += later.launches;
+        warm_up->launch_s = later.median_s;
         warm_up->settled = windows_agree(&earlier, &later);
         elapsed_s += later.elapsed_s;
         earlier = later;
@@ -75,17 +79,18 @@ bool sampler_warm_up(const Sampler *sampler, WarmUp *warm_up, Error *error) {
 static bool look(const Sampler *sampler, const Timing *timings, Samples *samples) {
     samples->by_events = timing_events_agree(timings, samples->count, sampler->overhead_s);
     for (size_t i = 0; i < samples->count; i++)
-        samples->seconds[i] = samples->by_events ? timings[i].event_s : timings[i].host_s;
+        samples->seconds[i] = timing_launch_seconds(&timings[i], samples->by_events);
     Summary summary = stats_summarise(samples->seconds, samples->count);
     return (summary.high - summary.low) / 2 <= sampler->profile->precision * summary.median;
 }
 
-bool sampler_collect(const Sampler *sampler, Samples *samples, Error *error) {
+bool sampler_collect(const Sampler *sampler, const WarmUp *warm_up, Samples *samples, Error *error) {
     const Profile *profile = sampler->profile;
     Timing timings[SAMPLER_MAX_SAMPLES];
     double elapsed_s = 0, next_look = 0;
+    samples->burst_length = timing_burst_length(warm_up->launch_s, SAMPLE_S);
     for (samples->count = 0;;) {
-        if (!sampler->launch(sampler->context, &timings[samples->count], error))
+        if (!sampler->burst(sampler->context, samples->burst_length, &timings[samples->count], error))
             return false;
         elapsed_s += timings[samples->count++].host_s;
         bool full = samples->count == SAMPLER_MAX_SAMPLES, late = elapsed_s >= profile->sampling_budget_s;

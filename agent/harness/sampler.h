@@ -10,7 +10,7 @@
 #define SAMPLER_MAX_SAMPLES 1000
 
 typedef struct {
-    bool (*launch)(void *context, Timing *timing, Error *error);
+    bool (*burst)(void *context, size_t launches, Timing *timing, Error *error);
     void *context;
     double overhead_s; /* see timing.h */
     const Profile *profile;
@@ -18,7 +18,8 @@ typedef struct {
 
 typedef struct {
     size_t launches;
-    bool settled; /* false if the budget ended first */
+    double launch_s; /* at its end */
+    bool settled;    /* false if the budget ended first */
 } WarmUp;
 
 typedef enum {
@@ -28,11 +29,12 @@ typedef enum {
 } Stop;
 
 typedef struct {
-    double seconds[SAMPLER_MAX_SAMPLES]; /* in the order taken, all by one clock */
+    double seconds[SAMPLER_MAX_SAMPLES]; /* a launch, in each burst, all by one clock */
     size_t count;
+    size_t burst_length;
     bool by_events;
     Stop stop;
 } Samples;
 
 bool sampler_warm_up(const Sampler *sampler, WarmUp *warm_up, Error *error);
-bool sampler_collect(const Sampler *sampler, Samples *samples, Error *error);
+bool sampler_collect(const Sampler *sampler, const WarmUp *warm_up, Samples *samples, Error *error);

@@ -13,7 +13,7 @@ typedef struct {
 } Capacity;
 
 typedef struct {
-    uint64_t buffer_bytes; /* a whole number of MiB */
+    uint64_t buffer_bytes; /* a power of two, from 1 MiB */
     const char *caveat;    /* static text for the result's notes, or NULL */
 } Sizing;
 

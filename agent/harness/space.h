@@ -22,8 +22,9 @@ typedef struct {
 } Shape;
 
 typedef struct {
-    Axis axes[SPACE_MAX_AXES + 1]; /* tuned in this order */
-    Axis locals;                   /* powers of two */
+    Axis axes[SPACE_MAX_AXES + 1]; /* tuned in this order, round and round */
+    size_t first_axis;
+    Axis locals; /* powers of two */
     /* Try every local size with every value. For devices where the two interact and a new local size
      * needs no new compilation. */
     bool cross_locals;

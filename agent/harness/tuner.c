@@ -6,8 +6,8 @@
 
 /* A race has at least LEAST_ROUNDS, and goes on while it is cheap. */
 #define LEAST_ROUNDS 5
-#define MOST_ROUNDS 25
-#define RACE_S 0.4
+#define MOST_ROUNDS 11
+#define RACE_S 0.3
 
 /* A rival leaves when even its best round is this far behind. The bar closes in as evidence grows. */
 #define FIRST_ROUND_HANDICAP 0.4
@@ -136,7 +136,7 @@ bool tuner_search(const Space *space, const Trials *trials, Shape *best, Error *
         races++;
     for (size_t i = 0; i < MOST_PASSES * races && unbeaten < races; i++) {
         Shape before = *best;
-        if (!race_axis(space, i % races, trials, best, error))
+        if (!race_axis(space, (space->first_axis + i) % races, trials, best, error))
             return false;
         unbeaten = shape_equal(&before, best) ? unbeaten + 1 : 1;
     }

@@ -188,18 +188,37 @@ static bool check_completed(cl_event event, Error *error) {
            (status >= 0 || cl_ok(status, "the kernel", error));
 }
 
-bool rig_launch(Rig *rig, const Launch *launch, Timing *timing, Error *error) {
-    cl_event event = NULL;
+static bool time_events(const cl_event *events, Timing *timing, Error *error) {
+    bool all_timed = true;
+    for (size_t i = 0; i < timing->launches; i++) {
+        if (!check_completed(events[i], error))
+            return false;
+        double seconds = event_seconds(events[i]);
+        all_timed &= seconds > 0;
+        timing->event_s = all_timed ? timing->event_s + seconds : 0;
+        if (i == 0)
+            timing->first_event_s = seconds;
+    }
+    return true;
+}
+
+bool rig_burst(Rig *rig, const Launch *launch, size_t launches, Timing *timing, Error *error) {
+    cl_event events[BURST_MOST_LAUNCHES] = {0};
+    bool ok = true;
     double start_s = clock_seconds();
-    if (!cl_ok(clEnqueueNDRangeKernel(rig->queue, launch->kernel, 1, NULL, &launch->global,
-                                      launch->local ? &launch->local : NULL, 0, NULL, &event),
-               "clEnqueueNDRangeKernel", error))
-        return false;
-    bool ok = cl_ok(clFinish(rig->queue), "clFinish", error);
-    double host_s = clock_seconds() - start_s;
-    ok = ok && check_completed(event, error);
-    if (ok && timing)
-        *timing = (Timing){.event_s = event_seconds(event), .host_s = host_s};
-    clReleaseEvent(event);
+    for (size_t i = 0; ok && i < launches; i++)
+        ok = cl_ok(clEnqueueNDRangeKernel(rig->queue, launch->kernel, 1, NULL, &launch->global,
+                                          launch->local ? &launch->local : NULL, 0, NULL, &events[i]),
+                   "clEnqueueNDRangeKernel", error);
+    cl_int finished = clFinish(rig->queue);
+    *timing = (Timing){.launches = launches, .host_s = clock_seconds() - start_s};
+    ok = ok && cl_ok(finished, "clFinish", error) && time_events(events, timing, error);
+    for (size_t i = 0; i < launches && events[i]; i++)
+        clReleaseEvent(events[i]);
     return ok;
+}
+
+bool rig_launch(Rig *rig, const Launch *launch, Error *error) {
+    Timing timing;
+    return rig_burst(rig, launch, 1, &timing, error);
 }

@@ -44,5 +44,6 @@ bool rig_set_arguments(cl_kernel kernel, const Argument *arguments, size_t count
 /* The largest local size that the device, its first dimension and this kernel all allow. */
 size_t rig_local_limit(const Rig *rig, cl_kernel kernel);
 
-/* Launches and waits. `timing` may be NULL. */
-bool rig_launch(Rig *rig, const Launch *launch, Timing *timing, Error *error);
+/* Both wait until the device is done. A burst has at most BURST_MOST_LAUNCHES. */
+bool rig_launch(Rig *rig, const Launch *launch, Error *error);
+bool rig_burst(Rig *rig, const Launch *launch, size_t launches, Timing *timing, Error *error);
