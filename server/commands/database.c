@@ -1,0 +1,52 @@
+#include "server/commands/database.h"
+
+#include <stdlib.h>
+
+#include "common/files.h"
+
+sigset_t database_hold_signals(void) {
+    static const int ENDING[] = {SIGINT, SIGTERM, SIGHUP};
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(ENDING); i++) {
+        struct sigaction action;
+        /* Under nohup a hang-up must stay ignored, and a blocked signal is never ignored. */
+        if (ENDING[i] != SIGHUP || sigaction(SIGHUP, NULL, &action) != 0 || action.sa_handler != SIG_IGN)
+            sigaddset(&signals, ENDING[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    return signals;
+}
+
+static Cluster *open_cluster(const Settings *settings, Error *error) {
+    const char *chosen = settings_get(settings, "data-dir");
+    char *folder = chosen ? text_copy(chosen) : folder_default_state("server", error);
+    if (!folder) {
+        error_add_context(error, "give --data-dir or --database");
+        return NULL;
+    }
+    database_hold_signals();
+    Cluster *cluster = cluster_open(folder, settings_get(settings, "postgres-bin"), error);
+    free(folder);
+    return cluster;
+}
+
+bool database_open(const Settings *settings, size_t pool_size, Database *database, Error *error) {
+    /* The two options exclude each other, so the one from the stronger source stands. */
+    Source external = settings_source(settings, "database"), private = settings_source(settings, "data-dir");
+    *database = (Database){0};
+    if (external == private && external != SOURCE_NONE)
+        return fail_invalid(error, "give either 'database' or 'data-dir', not both");
+    if (external <= private && !(database->cluster = open_cluster(settings, error)))
+        return false;
+    const char *conninfo =
+        database->cluster ? cluster_conninfo(database->cluster) : settings_get(settings, "database");
+    database->store = store_open(conninfo, pool_size, error);
+    return database->store;
+}
+
+void database_close(Database *database) {
+    store_close(database->store);
+    cluster_close(database->cluster);
+    *database = (Database){0};
+}

@@ -1,0 +1,21 @@
+/* The database that the settings name: someone else's, or the private cluster. */
+#pragma once
+
+#include <signal.h>
+
+#include "common/settings.h"
+#include "server/cluster/cluster.h"
+#include "server/store/store.h"
+
+typedef struct {
+    Cluster *cluster; /* NULL with --database */
+    Store *store;
+} Database;
+
+/* The caller closes it either way. */
+bool database_open(const Settings *settings, size_t pool_size, Database *database, Error *error);
+void database_close(Database *database);
+
+/* Blocks the signals that ask a process to end, and gives their set. Opening the private cluster does
+ * this too, so that no Ctrl-C leaves it running. */
+sigset_t database_hold_signals(void);

@@ -1,0 +1,8 @@
+/* CSV cells (RFC 4180) that a spreadsheet will not run. */
+#pragma once
+
+#include "common/text.h"
+
+/* Quotes where needed. Text that starts like a formula gets an apostrophe before it; so does such text
+ * that already has apostrophes, so that a reader can always take exactly one off. */
+void csv_append_text(Buffer *output, const char *text);

@@ -1,0 +1,38 @@
+/* The dashboard's files, from the binary. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/embedded.h"
+#include "common/signing.h"
+#include "server/handlers/handlers.h"
+
+extern const Embedded EMBEDDED_WEB[];
+
+static const char *type_of(const char *name) {
+    static const char *const TYPES[][2] = {
+        {".html", "text/html; charset=utf-8"},
+        {".js", "text/javascript; charset=utf-8"},
+        {".css", "text/css; charset=utf-8"},
+        {".svg", "image/svg+xml"},
+    };
+    for (size_t i = 0; i < COUNT_OF(TYPES); i++)
+        if (text_ends_with(name, TYPES[i][0]))
+            return TYPES[i][1];
+    return "application/octet-stream";
+}
+
+Reply handle_asset(const Request *request) {
+    const Embedded *file = embedded_find(EMBEDDED_WEB, *request->argument ? request->argument : "index.html");
+    if (!file)
+        return reply_problem(PROBLEM_NOT_FOUND, "there is no file %s", request->path);
+    char *tag = text_format("\"%.32s\"", digest_of(file->data, file->size).hex);
+    const char *held = request_header(request, "If-None-Match");
+    /* libmicrohttpd sends no body with a 304. */
+    Reply reply =
+        reply_with(held && strstr(held, tag) ? MHD_HTTP_NOT_MODIFIED : MHD_HTTP_OK, type_of(file->name),
+                   MHD_create_response_from_buffer(file->size, (void *)file->data, MHD_RESPMEM_PERSISTENT));
+    reply_add_header(reply, "ETag", tag);
+    reply_add_header(reply, "Cache-Control", "no-cache"); /* kept, but checked, so an upgrade shows at once */
+    free(tag);
+    return reply;
+}

@@ -1,0 +1,20 @@
+/* Who may call a route. */
+#pragma once
+
+#include "server/http/reply.h"
+#include "server/http/request.h"
+
+#define SIGN_IN_COOKIE "clfleet_sign_in"
+
+typedef enum {
+    ACCESS_OPEN,    /* anyone; a handler may still ask for a signature */
+    ACCESS_READ,    /* a read or admin token, a sign-in made with one, or anyone under --public-read */
+    ACCESS_SIGN_IN, /* a read or admin token */
+    ACCESS_ENROLL,  /* an enroll or admin token */
+} Access;
+
+/* Sets the request's `token_id`, or gives the refusal. */
+bool access_check(Request *request, Access access, Reply *refusal);
+
+/* The sign-in cookie's value, or NULL. */
+const char *access_cookie(const Request *request);

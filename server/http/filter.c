@@ -1,0 +1,91 @@
+#include "server/http/filter.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/clock.h"
+
+typedef struct {
+    const char *const *allowed;
+    json_t *filter;
+    Error *error;
+    bool ok;
+} Reader;
+
+static bool check_allowed(const char *const *allowed, const char *name, Error *error) {
+    Buffer names = {0};
+    bool found = false;
+    for (; *allowed; allowed++) {
+        found |= text_equal(*allowed, name);
+        buffer_append_text(&names, " ");
+        buffer_append_text(&names, *allowed);
+    }
+    if (!found)
+        error_set(error, ERROR_INVALID, "is not a parameter of this route, which takes:%s", names.data);
+    buffer_free(&names);
+    return found;
+}
+
+static bool add_label(json_t *filter, const char *label, Error *error) {
+    size_t key_length = strcspn(label, "=");
+    if (key_length == 0 || !label[key_length])
+        return fail_invalid(error, "must be KEY=VALUE");
+    if (!json_object_get(filter, "label"))
+        json_object_set_new(filter, "label", json_object());
+    json_t *labels = json_object_get(filter, "label");
+    if (json_object_getn(labels, label, key_length))
+        return fail_invalid(error, "names one key twice");
+    json_object_setn_new(labels, label, key_length, json_string(label + key_length + 1));
+    return true;
+}
+
+/* A bare date is its first moment in UTC. */
+static bool add_time(json_t *filter, const char *name, const char *value, Error *error) {
+    Timestamp timestamp;
+    char *midnight = text_format("%sT00:00:00Z", value);
+    bool ok = clock_parse(value, &timestamp) || clock_parse(midnight, &timestamp);
+    free(midnight);
+    if (ok)
+        json_object_set_new(filter, name, json_string(timestamp.text));
+    return ok || fail_invalid(error, "must be like 2026-12-01 or 2026-12-01T03:00:00Z; a + is written %%2B");
+}
+
+static bool add(json_t *filter, const char *name, const char *value, Error *error) {
+    long long number = 0;
+    if (!value || !*value || !text_is_utf8(value))
+        return fail_invalid(error, "needs a value, in UTF-8");
+    if (text_equal(name, "label"))
+        return add_label(filter, value, error);
+    if (json_object_get(filter, name))
+        return fail_invalid(error, "is given twice");
+    if (text_equal(name, "from") || text_equal(name, "to"))
+        return add_time(filter, name, value, error);
+    if (text_equal(name, "limit") && !text_to_number(value, 1, FILTER_MAX_LIMIT, &number))
+        return fail_invalid(error, "must be a whole number from 1 to %d", FILTER_MAX_LIMIT);
+    if (text_equal(name, "cursor") && !text_to_number(value, 0, LLONG_MAX, &number))
+        return fail_invalid(error, "must be the 'next' of an earlier page");
+    json_object_set_new(filter, name, json_string(value));
+    return true;
+}
+
+static enum MHD_Result on_parameter(void *context, enum MHD_ValueKind kind, const char *name,
+                                    const char *value) {
+    Reader *reader = context;
+    (void)kind;
+    if (!*name && !value)
+        return MHD_YES; /* a stray & */
+    reader->ok = (check_allowed(reader->allowed, name, reader->error) &&
+                  add(reader->filter, name, value, reader->error)) ||
+                 fail_within(reader->error, "%s", name);
+    return reader->ok ? MHD_YES : MHD_NO;
+}
+
+json_t *filter_read(const Request *request, const char *const *allowed, Error *error) {
+    Reader reader = {allowed, json_object(), error, true};
+    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, on_parameter, &reader);
+    if (reader.ok)
+        return reader.filter;
+    json_decref(reader.filter);
+    return NULL;
+}

@@ -1,0 +1,90 @@
+#include "server/http/routes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/handlers/handlers.h"
+#include "server/http/access.h"
+#include "server/http/filter.h"
+
+typedef struct {
+    const char *method;
+    const char *pattern; /* one * stands for one segment */
+    Access access;
+    const char *const *parameters; /* NULL to ignore the query */
+    Handler *handle;
+} Route;
+
+#define DEVICE_FILTERS "host", "device", "model", "platform", "driver", "label"
+#define PAGING "limit", "cursor"
+#define TAKES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static const Route ROUTES[] = {
+    {"GET", "/healthz", ACCESS_OPEN, NULL, handle_health},
+    {"POST", "/api/v1/hosts", ACCESS_ENROLL, NULL, handle_enrolment},
+    {"POST", "/api/v1/runs", ACCESS_OPEN, NULL, handle_run},
+    {"GET", "/api/v1/runs/*/signed", ACCESS_READ, NULL, handle_signed_run},
+    {"GET", "/api/v1/devices", ACCESS_READ, TAKES(DEVICE_FILTERS, PAGING), handle_devices},
+    {"GET", "/api/v1/latest", ACCESS_READ, TAKES(DEVICE_FILTERS, "metric", PAGING), handle_latest},
+    {"GET", "/api/v1/measurements.csv", ACCESS_READ, TAKES(DEVICE_FILTERS, "metric", "from", "to"),
+     handle_export},
+    {"GET", "/api/v1/sign-in", ACCESS_OPEN, NULL, handle_sign_in_state},
+    {"POST", "/api/v1/sign-in", ACCESS_SIGN_IN, NULL, handle_sign_in},
+    {"DELETE", "/api/v1/sign-in", ACCESS_OPEN, NULL, handle_sign_out},
+    {"GET", "/", ACCESS_OPEN, NULL, handle_asset},
+    {"GET", "/assets/*", ACCESS_OPEN, NULL, handle_asset},
+};
+
+/* The text under the pattern's *, "" if it has none, or NULL if the path does not match. */
+static char *match(const char *pattern, const char *path) {
+    size_t fixed = strcspn(pattern, "*");
+    if (!pattern[fixed])
+        return text_equal(pattern, path) ? text_copy("") : NULL;
+    if (strncmp(pattern, path, fixed) != 0)
+        return NULL;
+    size_t length = strcspn(path + fixed, "/");
+    bool matches = length > 0 && text_equal(pattern + fixed + 1, path + fixed + length);
+    return matches ? allocated(strndup(path + fixed, length)) : NULL;
+}
+
+static Reply follow(const Route *route, Request *request) {
+    Reply refusal;
+    Error error;
+    if (!access_check(request, route->access, &refusal))
+        return refusal;
+    if (route->parameters && !(request->filter = filter_read(request, route->parameters, &error)))
+        return reply_problem(PROBLEM_BAD_PARAMETER, "%s", error.message);
+    Reply reply = route->handle(request);
+    json_decref(request->filter);
+    return reply;
+}
+
+static Reply refuse(const Request *request, const char *allowed) {
+    if (!allowed)
+        return reply_problem(PROBLEM_NOT_FOUND, "there is no route %s", request->path);
+    Reply reply =
+        reply_problem(PROBLEM_WRONG_METHOD, "%s takes %s, not %s", request->path, allowed, request->method);
+    reply_add_header(reply, "Allow", allowed);
+    return reply;
+}
+
+Reply routes_dispatch(Request *request) {
+    /* libmicrohttpd leaves the body out of a reply to HEAD. */
+    const char *method = text_equal(request->method, "HEAD") ? "GET" : request->method;
+    Buffer allowed = {0};
+    Reply reply = {0};
+    for (const Route *route = ROUTES; route < ROUTES + COUNT_OF(ROUTES) && !reply.status; route++) {
+        request->argument = match(route->pattern, request->path);
+        if (!request->argument)
+            continue;
+        if (text_equal(route->method, method))
+            reply = follow(route, request);
+        buffer_append_text(&allowed, allowed.size ? ", " : "");
+        buffer_append_text(&allowed, route->method);
+        free(request->argument);
+    }
+    if (!reply.status)
+        reply = refuse(request, allowed.data);
+    buffer_free(&allowed);
+    return reply;
+}

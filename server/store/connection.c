@@ -1,0 +1,93 @@
+#include "server/store/connection.h"
+
+#include <stdlib.h>
+
+#include "common/log.h"
+#include "common/text.h"
+#include "server/store/queries.h"
+
+#define LEAST_SERVER_VERSION 150000
+
+static void log_notice(void *context, const char *message) {
+    (void)context;
+    log_debug("database: %s", message);
+}
+
+static bool check_server(const PGconn *connection, Error *error) {
+    const char *encoding = PQparameterStatus(connection, "server_encoding");
+    if (PQserverVersion(connection) < LEAST_SERVER_VERSION)
+        return fail(error, "PostgreSQL %d is too old; 15 or later is needed",
+                    PQserverVersion(connection) / 10000);
+    return text_equal(encoding, "UTF8") ||
+           fail(error, "the database's encoding is %s; create one with ENCODING 'UTF8'", encoding);
+}
+
+PGconn *connection_open(const char *conninfo, Error *error) {
+    /* libpq would wait for ever. What stands before "dbname" is a default that the user's string may
+     * change; what stands after it is not. */
+    static const char *const KEYWORDS[] = {"connect_timeout",
+                                           "tcp_user_timeout",
+                                           "keepalives_idle",
+                                           "fallback_application_name",
+                                           "dbname",
+                                           "client_encoding",
+                                           NULL};
+    const char *const values[] = {"5", "30000", "10", "clfleet-server", conninfo, "UTF8", NULL};
+    PGconn *connection = allocated(PQconnectdbParams(KEYWORDS, values, true));
+    PQsetNoticeProcessor(connection, log_notice, NULL);
+    if (PQstatus(connection) != CONNECTION_OK)
+        error_set(error, ERROR_UNAVAILABLE, "cannot connect to the database: %s", PQerrorMessage(connection));
+    else if (check_server(connection, error))
+        return connection;
+    PQfinish(connection);
+    return NULL;
+}
+
+static ErrorKind kind_of(const char *state) {
+    static const struct {
+        const char *prefix;
+        ErrorKind kind;
+    } STATES[] = {
+        {"CF409", ERROR_CONFLICT},    {"CF422", ERROR_INVALID},
+        {"08", ERROR_UNAVAILABLE},    /* the connection broke */
+        {"25006", ERROR_UNAVAILABLE}, /* read-only: the primary has become a standby */
+        {"40", ERROR_UNAVAILABLE},    /* a deadlock or a serialisation failure */
+        {"53", ERROR_UNAVAILABLE},    /* out of disk, memory or connections */
+        {"55P03", ERROR_UNAVAILABLE}, /* a lock timed out */
+        {"57", ERROR_UNAVAILABLE},    /* cancelled, or shutting down */
+    };
+    if (!state)
+        return ERROR_UNAVAILABLE; /* from libpq itself: the server is gone */
+    for (size_t i = 0; i < COUNT_OF(STATES); i++)
+        if (text_starts_with(state, STATES[i].prefix))
+            return STATES[i].kind;
+    return ERROR_FAILED;
+}
+
+/* Takes over `result`. */
+static Rows *checked(const PGconn *connection, PGresult *result, Error *error) {
+    if (PQresultStatus(result) == PGRES_TUPLES_OK || PQresultStatus(result) == PGRES_COMMAND_OK)
+        return result;
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    error_set(error, kind_of(PQresultErrorField(result, PG_DIAG_SQLSTATE)), "%s",
+              message ? message : PQerrorMessage(connection));
+    PQclear(result);
+    return NULL;
+}
+
+Rows *connection_query(PGconn *connection, const char *name, Parameters parameters, Error *error) {
+    char *sql = queries_find(name, error);
+    if (!sql)
+        return NULL;
+    PGresult *result =
+        PQexecParams(connection, sql, (int)parameters.count, NULL, parameters.values, NULL, NULL, 0);
+    free(sql);
+    return checked(connection, result, error);
+}
+
+bool connection_script(PGconn *connection, const char *sql, Error *error) {
+    Rows *rows = checked(connection, PQexec(connection, sql), error);
+    bool ok = rows;
+    PQclear(rows);
+    return ok;
+}

@@ -1,0 +1,14 @@
+/* One connection, and the one place where statements run and their failures become Errors.
+ * Nothing is kept on a connection between statements, so a pooler may stand in between. */
+#pragma once
+
+#include <libpq-fe.h>
+
+#include "server/store/store.h"
+
+PGconn *connection_open(const char *conninfo, Error *error);
+
+Rows *connection_query(PGconn *connection, const char *name, Parameters parameters, Error *error);
+
+/* Several statements, with no parameters. */
+bool connection_script(PGconn *connection, const char *sql, Error *error);

@@ -1,0 +1,41 @@
+/* The database, as named queries (sql/queries) over a bounded pool. Only this folder calls libpq.
+ * Safe to call from any thread. A database that is away gives ERROR_UNAVAILABLE. */
+#pragma once
+
+#include "common/error.h"
+
+typedef struct Store Store;
+typedef struct pg_result Rows;
+
+/* Connects, and brings the schema up to date. */
+Store *store_open(const char *conninfo, size_t pool_size, Error *error);
+void store_close(Store *store);
+
+typedef struct {
+    const char *const *values; /* as text; NULL is SQL's NULL */
+    size_t count;
+} Parameters;
+
+#define PARAMETERS(...)                                                                                      \
+    ((Parameters){(const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__}))})
+
+/* Runs one statement as its own transaction; NULL on failure. It is sent again if its connection turns out
+ * to be dead, so it must be safe to repeat. The caller frees the rows. */
+Rows *store_query(Store *store, const char *name, Parameters parameters, Error *error);
+
+/* The same, for a statement whose rows do not matter. */
+bool store_execute(Store *store, const char *name, Parameters parameters, Error *error);
+
+size_t rows_count(const Rows *rows);
+const char *rows_text(const Rows *rows, size_t row, size_t column); /* "" for NULL */
+bool rows_true(const Rows *rows, size_t row, size_t column);
+void rows_free(Rows *rows);
+
+typedef enum {
+    PRESENCE_ABSENT,
+    PRESENCE_CHANGING, /* starting or stopping */
+    PRESENCE_READY,
+} Presence;
+
+/* Whether a server listens there, without logging in. */
+Presence store_ping(const char *conninfo);

@@ -1,0 +1,15 @@
+-- Keys and signatures arrive in base64.
+
+-- name: enrol_host
+-- $1 key, $2 name, $3 labels, $4 token
+SELECT enrol_host(decode($1, 'base64'), $2, $3, $4);
+
+-- name: find_host
+-- $1 key
+SELECT host_id FROM host_keys WHERE public_key = decode($1, 'base64') AND revoked_at IS NULL;
+
+-- name: ingest_run
+-- $1 host, $2 checked fields, $3 digest, $4 key, $5 signature, $6 body
+-- The body has parsed as JSON, so it is UTF-8 without a NUL and travels as text unchanged.
+SELECT ingest_run($1, $2, decode($3, 'hex'), decode($4, 'base64'), decode($5, 'base64'),
+                  convert_to($6, 'UTF8'));

@@ -1,0 +1,24 @@
+-- name: begin_migrations
+-- Servers that start together take turns. The number only has to differ from other programs' locks.
+BEGIN;
+SET LOCAL client_min_messages = warning;
+SET LOCAL standard_conforming_strings = on;
+SELECT pg_advisory_xact_lock(8470001);
+CREATE TABLE IF NOT EXISTS schema_migrations (
+    version    integer PRIMARY KEY,
+    name       text NOT NULL,
+    applied_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- name: schema_version
+SELECT coalesce(max(version), 0) FROM schema_migrations;
+
+-- name: record_migration
+-- $1 version, $2 name
+INSERT INTO schema_migrations (version, name) VALUES ($1, $2);
+
+-- name: commit
+COMMIT;
+
+-- name: ping
+SELECT 1;
