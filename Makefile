@@ -18,7 +18,8 @@ COMMON_LIBRARIES = libsodium jansson inih
 AGENT_LIBRARIES = OpenCL libcurl $(COMMON_LIBRARIES)
 SERVER_LIBRARIES = libmicrohttpd libpq $(COMMON_LIBRARIES)
 includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
-link = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(shell pkg-config --libs $(1)) -lm -pthread
+link = echo "link $@" && mkdir -p $(@D) && \
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs $(1)) -lm -pthread
 
 find_files = $(sort $(shell find $(1) -type f -name '$(2)'))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
@@ -26,7 +27,6 @@ COMMON_OBJECTS := $(call objects,$(call find_files,common,*.c))
 AGENT_OBJECTS := $(call objects,$(call find_files,agent,*.c)) $(BUILD)/embedded/kernels.o
 SERVER_OBJECTS := $(call objects,$(call find_files,server,*.c)) \
 	$(addprefix $(BUILD)/embedded/,migrations.o queries.o web.o)
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 C_SOURCES := $(call find_files,common agent server tests,*.c)
 C_FILES := $(C_SOURCES) $(call find_files,common agent server tests,*.h) $(wildcard kernels/*.cl)
 # The sanitized server embeds the same bundle as the plain one.
@@ -95,11 +95,9 @@ has-agent-packages has-server-packages has-web-packages: has-%-packages:
 # Programs
 
 $(BUILD)/clfleet-agent: $(AGENT_OBJECTS) $(COMMON_OBJECTS)
-	@echo "link $@"
 	@$(call link,$(AGENT_LIBRARIES))
 
 $(BUILD)/clfleet-server: $(SERVER_OBJECTS) $(COMMON_OBJECTS)
-	@echo "link $@"
 	@$(call link,$(SERVER_LIBRARIES))
 
 $(BUILD)/objects/%.o: LIBRARIES = $(AGENT_LIBRARIES)
@@ -142,15 +140,14 @@ $(WEB)/app.js $(WEB)/app.css &: $(call find_files,web,*) $(NODE_MODULES)
 
 # Tests, benchmarks and lint
 
-test-programs: all $(UNIT_TESTS)
+test-programs: all $(BUILD)/tests/unit
 
-$(BUILD)/tests/units.a: $(filter-out %/main.o,$(AGENT_OBJECTS)) $(COMMON_OBJECTS)
-	@mkdir -p $(@D)
-	@rm -f $@ && $(AR) qcs $@ $^
+$(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(filter-out %/main.o,$(AGENT_OBJECTS)) \
+		$(COMMON_OBJECTS)
+	@$(call link,$(AGENT_LIBRARIES) cmocka)
 
-$(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(BUILD)/tests/units.a
-	@mkdir -p $(@D)
-	@$(call link,$(AGENT_LIBRARIES) $(if $(filter unit/%,$*),cmocka))
+$(BUILD)/tests/bench/%: $(BUILD)/objects/tests/bench/%.o $(COMMON_OBJECTS)
+	@$(call link,$(COMMON_LIBRARIES))
 
 $(BUILD)/tests/fake_driver.so: $(wildcard tests/fake_driver/*)
 	@mkdir -p $(@D)

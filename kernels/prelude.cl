@@ -4,7 +4,7 @@
  * zeros and ramps faster than its bus could carry them, so all data comes from here. The mix is a
  * bijection, and cheap enough that making data does not limit the writing of it.
  * random_word() in agent/harness/random_data.c is the host's copy. */
-#define RANDOM_WORDS(index, seed) XOR_SHIFT(XOR_SHIFT((index)*0x9e3779b1u + (seed), 16) * 0x85ebca6bu, 15)
+#define RANDOM_WORDS(index, seed) XOR_SHIFT(XOR_SHIFT((index)*0x9e3779b1u + (seed), 13) * 0xc2b2ae35u, 15)
 #define XOR_SHIFT(x, bits) ((x) ^ ((x) >> (bits)))
 
 /* LANES_n numbers the lanes of a uintn, and SUM_n adds them up. */

@@ -18,7 +18,9 @@ static void add_notes(const Evidence *evidence, json_t *result) {
     if (!evidence->warm_up.settled)
         result_add_note(result, "Timings were still changing when the time for warm-up ended.");
     if (evidence->tuning_cut_short)
-        result_add_note(result, "Tuning ran out of time, so a faster shape may exist; raise --timeout.");
+        result_add_note(
+            result,
+            "Tuning ran out of time, so a faster shape may exist; try --retune with a longer --timeout.");
 }
 
 void evidence_add(const Evidence *evidence, json_t *shape, json_t *result) {

@@ -153,7 +153,8 @@ bool harness_measure(const Harness *harness, const Experiment *experiment, json_
     Attempt attempt = {.harness = harness, .experiment = experiment, .fastest_trial_s = INFINITY};
     Evidence evidence = {.work_per_launch = experiment->work_per_launch};
     char *path = cache_path(harness, experiment);
-    evidence.tuning_cached = path && !harness->retune && tuning_cache_load(path, space, &attempt.shape) &&
+    evidence.tuning_cached = path && !harness->retune &&
+                             tuning_cache_load(path, space, &attempt.shape, &evidence.tuning_cut_short) &&
                              trial_fit(&attempt, &attempt.shape);
     if (!evidence.tuning_cached)
         attempt.shape = space->start;
@@ -164,8 +165,8 @@ bool harness_measure(const Harness *harness, const Experiment *experiment, json_
               sample_and_verify(&attempt, &evidence, error);
     if (ok)
         evidence_add(&evidence, shape_to_json(space, &attempt.shape), result);
-    if (ok && path && !evidence.tuning_cached && !evidence.tuning_cut_short)
-        tuning_cache_save(harness->tuning_folder, path, space, &attempt.shape);
+    if (ok && path && !evidence.tuning_cached)
+        tuning_cache_save(harness->tuning_folder, path, space, &attempt.shape, evidence.tuning_cut_short);
     free(path);
     return ok;
 }

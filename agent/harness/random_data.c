@@ -18,7 +18,7 @@ enum {
 
 uint32_t random_word(uint32_t index, uint32_t seed) {
     uint32_t word = index * 0x9e3779b1U + seed;
-    word = (word ^ word >> 16) * 0x85ebca6bU;
+    word = (word ^ word >> 13) * 0xc2b2ae35U;
     return word ^ word >> 15;
 }
 

@@ -9,7 +9,7 @@
 
 #define CPU_LEAST_BYTES (512 * MIB)
 #define CPU_MOST_BYTES (8 * GIB) /* a word's index has 32 bits */
-#define CPU_CACHE_MULTIPLE 8
+#define CPU_CACHE_MULTIPLE 8     /* for all buffers together */
 #define ASSUMED_CACHE_BYTES (32 * MIB)
 
 /* With all buffers together below this multiple of the caches, hits would inflate the reading. */
@@ -22,9 +22,10 @@ static uint64_t power_of_two_within(uint64_t limit) {
     return bytes;
 }
 
-static uint64_t wanted_bytes(const Capacity *capacity, uint64_t memory_bytes, uint64_t cache_bytes) {
+static uint64_t wanted_bytes(const Capacity *capacity, unsigned buffer_count, uint64_t memory_bytes,
+                             uint64_t cache_bytes) {
     if (capacity->is_cpu) {
-        uint64_t least = max_u64(CPU_LEAST_BYTES, CPU_CACHE_MULTIPLE * cache_bytes);
+        uint64_t least = max_u64(CPU_LEAST_BYTES, CPU_CACHE_MULTIPLE * cache_bytes / buffer_count);
         return power_of_two_within(min_u64(2 * least - 1, CPU_MOST_BYTES));
     }
     uint64_t share = capacity->shares_host_memory ? INTEGRATED_MEMORY_SHARE : GPU_MEMORY_SHARE;
@@ -47,7 +48,8 @@ bool sizing_choose(const Capacity *capacity, unsigned buffer_count, Sizing *sizi
                fail_as(error, ERROR_UNAVAILABLE,
                        "--buffer-mib is too large: there is room for %zu MiB a buffer", (size_t)(room / MIB));
     }
-    uint64_t usual = min_u64(wanted_bytes(capacity, memory, cache), power_of_two_within(device_room));
+    uint64_t usual =
+        min_u64(wanted_bytes(capacity, buffer_count, memory, cache), power_of_two_within(device_room));
     *sizing = (Sizing){.buffer_bytes = min_u64(usual, power_of_two_within(host_room))};
     bool near_caches = sizing->buffer_bytes * buffer_count < LEAST_CACHE_MULTIPLE * cache;
     if (sizing->buffer_bytes < usual && near_caches)

@@ -9,8 +9,9 @@
 #define MOST_ROUNDS 11
 #define RACE_S 0.3
 
-/* A rival leaves when even its best round is this far behind. The bar closes in as evidence grows. */
-#define FIRST_ROUND_HANDICAP 0.4
+/* From the second round on, a rival leaves when even its best round is behind the leader by this much over
+ * the cube of the rounds: 5% at first, and closing in as evidence grows. */
+#define HANDICAP 0.4
 
 /* Less than this is a tie, and ties go to the holder, so that sibling devices tend to agree. */
 #define WINNING_MARGIN 0.0003
@@ -64,14 +65,15 @@ static bool run_round(Race *race, Error *error) {
     return true;
 }
 
-/* The rival that beats the holder by the most, or NULL, and its ratio. */
+/* The rival that beats the holder by the most, or NULL, and its ratio. Two rounds have no middle that
+ * ignores a lucky one, so then the worse round counts. */
 static const Rival *find_leader(const Race *race, double *ratio) {
     const Rival *leader = NULL;
     *ratio = 1 - WINNING_MARGIN;
     for (size_t i = 0; i < race->count; i++) {
-        double median = stats_median(race->rivals[i].ratios, race->rounds);
-        if (median < *ratio) {
-            *ratio = median;
+        double typical = stats_quantile(race->rivals[i].ratios, race->rounds, race->rounds > 2 ? 0.5 : 1);
+        if (typical < *ratio) {
+            *ratio = typical;
             leader = &race->rivals[i];
         }
     }
@@ -81,7 +83,7 @@ static const Rival *find_leader(const Race *race, double *ratio) {
 static void drop_laggards(Race *race) {
     double bar = 0, rounds = (double)race->rounds;
     find_leader(race, &bar);
-    bar *= 1 + FIRST_ROUND_HANDICAP / (rounds * rounds * rounds);
+    bar *= 1 + HANDICAP / (rounds * rounds * rounds);
     size_t kept = 0;
     for (size_t i = 0; i < race->count; i++)
         if (stats_quantile(race->rivals[i].ratios, race->rounds, 0) <= bar)
@@ -104,7 +106,8 @@ static bool run_race(Race *race, Error *error) {
     while (goes_on(race)) {
         if (!run_round(race, error))
             return false;
-        drop_laggards(race);
+        if (race->rounds > 1)
+            drop_laggards(race);
     }
     double ratio = 0;
     const Rival *winner = race->rounds > 0 ? find_leader(race, &ratio) : NULL;

@@ -20,15 +20,19 @@ char *tuning_cache_path(const char *folder, const json_t *device, const char *so
     return path;
 }
 
-bool tuning_cache_load(const char *path, const Space *space, Shape *shape) {
+bool tuning_cache_load(const char *path, const Space *space, Shape *shape, bool *cut_short) {
     json_t *object = json_load_file(path, 0, NULL);
     bool found = shape_from_json(space, object, shape);
+    *cut_short = json_is_true(json_object_get(object, "cut_short"));
     json_decref(object);
     return found;
 }
 
-void tuning_cache_save(const char *folder, const char *path, const Space *space, const Shape *shape) {
+void tuning_cache_save(const char *folder, const char *path, const Space *space, const Shape *shape,
+                       bool cut_short) {
     json_t *object = shape_to_json(space, shape);
+    if (cut_short)
+        json_object_set_new(object, "cut_short", json_true());
     char *text = document_serialise(object);
     Error error;
     if (!folder_create(folder, &error) || !file_write(path, text, strlen(text), 0644, &error))

@@ -9,7 +9,9 @@ char *tuning_cache_path(const char *folder, const json_t *device, const char *so
                         uint64_t size);
 
 /* False if the file is missing or holds no shape of this space. */
-bool tuning_cache_load(const char *path, const Space *space, Shape *shape);
+bool tuning_cache_load(const char *path, const Space *space, Shape *shape, bool *cut_short);
 
-/* A failure is logged as a warning. */
-void tuning_cache_save(const char *folder, const char *path, const Space *space, const Shape *shape);
+/* A search that ran out of time is kept too, and marked, or a slow device would tune in every run.
+ * A failure is logged as a warning. */
+void tuning_cache_save(const char *folder, const char *path, const Space *space, const Shape *shape,
+                       bool cut_short);

@@ -1,0 +1,49 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, describe, it } from "node:test";
+import { launchBrowser, tableOf, visit } from "../support/browser.js";
+import { built, printed, ROOT, scratch, start } from "../support/programs.js";
+
+describe("make run", () => {
+  const folder = scratch();
+  let browser;
+  before(async () => (browser = await launchBrowser()));
+  after(() => browser?.close());
+
+  /** Follows the link, then presses Ctrl-C: a signal to the whole group that this test started. */
+  async function runAndLook(env) {
+    // "all" is already built, and npm must not be asked for anything here.
+    const args = ["-C", ROOT, "run", "SUBMAKE=true", `BUILD=${built("sanitize")}`, `RUN_DIR=${folder}`];
+    const running = start(
+      "make",
+      args,
+      { CLFLEET_LISTEN: "127.0.0.1:0", CLFLEET_PROFILE: "quick", ...env },
+      { detached: true },
+    );
+    try {
+      const { page, problems } = await visit(browser, await printed(running, /(http:\S+#token=\S+)\n/));
+      return { rows: await tableOf(page), problems, stdout: running.stdout };
+    } finally {
+      if (!running.over) process.kill(-running.pid, "SIGINT");
+      await running.ended;
+    }
+  }
+
+  it("measures, stores, and prints a link to a page with the same numbers; a second start keeps them", async () => {
+    const { rows, problems, stdout } = await runAndLook({
+      CLFLEET_ONLY: "*.read,*.write",
+      CLFLEET_DATABASE: "host=/nonexistent",
+    });
+    const measured = stdout.match(/[\d.]+(?= GB\/s)/g).map(Number);
+    const shown = rows[0].slice(3, 5).map((cell) => parseFloat(cell.replace(",", "")));
+    assert.deepEqual([rows.length, measured.length, problems], [1, 2, []]);
+    // Each side rounds to four digits or more, from its own copy of the value.
+    measured.forEach((value, i) => assert.ok(Math.abs(shown[i] / value - 1) < 0.002, `${shown} ${measured}`));
+    assert.ok(!existsSync(join(folder, "server/postgres/data/postmaster.pid")));
+
+    const again = await runAndLook({ CLFLEET_ONLY: "memory.read" });
+    assert.equal(again.rows.length, 1);
+    assert.ok(again.rows[0][4].startsWith(`${rows[0][4]}\nfrom `));
+  });
+});

@@ -1,0 +1,112 @@
+/* Builds, allocations and launches that go wrong. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/fake_driver/fake_driver.h"
+
+#define FLIPPED_WORD 123457
+
+static size_t allocated_bytes;
+
+/* The first buffer among the arguments that were set last: the output, or the input of a read. */
+static cl_mem first_buffer;
+
+static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+                    void (*notify)(cl_program, void *), void *data) {
+    if (acting("no-streaming") && strstr(options, "STORE=1"))
+        return CL_BUILD_PROGRAM_FAILURE;
+    if (acting("bad-compiler"))
+        options = "-Dkernel=simulated_fault";
+    return real.clBuildProgram(program, count, devices, options, notify, data);
+}
+
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *code) {
+    if (acting("small-gpu") &&
+        (size > SMALL_MEMORY_BYTES / 4 || allocated_bytes + size > SMALL_MEMORY_BYTES)) {
+        *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return NULL;
+    }
+    allocated_bytes += size;
+    return real.clCreateBuffer(context, flags, size, host, code);
+}
+
+static cl_int release_buffer(cl_mem buffer) {
+    size_t size = 0;
+    real.clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
+    allocated_bytes -= size;
+    return real.clReleaseMemObject(buffer);
+}
+
+static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    if (index == 0 || (index == 1 && !first_buffer))
+        first_buffer = *(const cl_mem *)value;
+    return real.clSetKernelArg(kernel, index, size, value);
+}
+
+static bool is_target(cl_kernel kernel) {
+    const char *target = getenv("FAKE_DRIVER_KERNEL");
+    char name[64] = "";
+    real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    return !target || strcmp(target, name) == 0;
+}
+
+/* Sets one bit, or clears it, so that the word is wrong however often this happens. */
+static void spoil_word(cl_command_queue queue) {
+    static cl_uint spoiled;
+    cl_uint word = 0;
+    size_t offset = FLIPPED_WORD * sizeof word;
+    real.clEnqueueReadBuffer(queue, first_buffer, CL_TRUE, offset, sizeof word, &word, 0, NULL, NULL);
+    if (word != spoiled)
+        spoiled = word ^ 0x100;
+    real.clEnqueueWriteBuffer(queue, first_buffer, CL_TRUE, offset, sizeof word, &spoiled, 0, NULL, NULL);
+}
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                     const size_t *global, const size_t *local, cl_uint waits, const cl_event *wait_list,
+                     cl_event *event) {
+    static unsigned launches;
+    size_t items = *global;
+    if (local && acting("small-gpu") && *local > SMALL_KERNEL_GROUP)
+        return CL_INVALID_WORK_GROUP_SIZE;
+    if (local && acting("narrow") && *local > SMALL_FIRST_DIMENSION)
+        return CL_INVALID_WORK_ITEM_SIZE;
+    bool target = is_target(kernel);
+    if (target && acting("crash")) {
+        puts("simulated crash");
+        fflush(stdout);
+        raise(SIGKILL);
+    }
+    if (target && acting("hang"))
+        hang();
+    if (target && acting("memory-taken"))
+        return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    if (target && (acting("idle") || (acting("skip-some") && ++launches % 3 == 0)))
+        return real.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+    if (target && acting("half"))
+        items /= 2;
+    cl_int code = real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, &items, local, waits,
+                                              wait_list, event);
+    if (target && acting("flip-bit"))
+        spoil_word(queue);
+    return code;
+}
+
+static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
+                          void *data, cl_uint waits, const cl_event *wait_list, cl_event *event) {
+    cl_int code =
+        real.clEnqueueReadBuffer(queue, buffer, blocking, offset, size, data, waits, wait_list, event);
+    if (acting("bad-read-back") && offset > 0)
+        *(char *)data ^= 1;
+    return code;
+}
+
+void replace_commands(cl_icd_dispatch *table) {
+    table->clBuildProgram = build;
+    table->clCreateBuffer = create_buffer;
+    table->clReleaseMemObject = release_buffer;
+    table->clSetKernelArg = set_argument;
+    table->clEnqueueNDRangeKernel = launch;
+    table->clEnqueueReadBuffer = read_buffer;
+}

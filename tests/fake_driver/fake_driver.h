@@ -1,0 +1,26 @@
+/* An OpenCL driver that acts out faults which real hardware will not show on demand. The real ICD loader
+ * loads it; it loads PoCL and replaces entries of PoCL's dispatch table, so all else is really computed.
+ *
+ *   FAKE_DRIVER_REAL    PoCL's library
+ *   FAKE_DRIVER_FAULT   the fault; see the calls of acting()
+ *   FAKE_DRIVER_KERNEL  the kernel that a fault in launches applies to (default: all) */
+#pragma once
+
+#include <stdbool.h>
+
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_icd.h>
+
+/* PoCL's own entries. */
+extern cl_icd_dispatch real;
+
+bool acting(const char *fault);
+_Noreturn void hang(void);
+
+void replace_queries(cl_icd_dispatch *table);
+void replace_commands(cl_icd_dispatch *table);
+
+/* Of the fault "small-gpu", which refuses whatever exceeds them. */
+#define SMALL_MEMORY_BYTES (256UL << 20)
+#define SMALL_KERNEL_GROUP 24
+#define SMALL_FIRST_DIMENSION 8 /* of the fault "narrow" */

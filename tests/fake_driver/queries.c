@@ -1,0 +1,98 @@
+/* Wrong or awkward answers. */
+#include <string.h>
+
+#include "tests/fake_driver/fake_driver.h"
+
+#define PLATFORM_NAME "Simulated faults"
+#define SHORT_BY 42
+
+static cl_int answer(const void *value, size_t value_size, size_t size, void *result, size_t *result_size) {
+    if (result && size < value_size)
+        return CL_INVALID_VALUE;
+    if (result)
+        memcpy(result, value, value_size);
+    if (result_size)
+        *result_size = value_size;
+    return CL_SUCCESS;
+}
+
+#define ANSWER(type, ...)                                                                                    \
+    answer((type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}), size, result, result_size)
+
+static cl_int platform_info(cl_platform_id platform, cl_platform_info name, size_t size, void *result,
+                            size_t *result_size) {
+    if (name == CL_PLATFORM_NAME)
+        return ANSWER(char, PLATFORM_NAME);
+    return real.clGetPlatformInfo(platform, name, size, result, result_size);
+}
+
+static cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
+                         cl_device_id *devices, cl_uint *count) {
+    return acting("no-device") ? CL_DEVICE_NOT_FOUND
+                               : real.clGetDeviceIDs(platform, type, capacity, devices, count);
+}
+
+static cl_int small_gpu_info(cl_device_id device, cl_device_info name, size_t size, void *result,
+                             size_t *result_size) {
+    switch (name) {
+    case CL_DEVICE_TYPE:
+        return ANSWER(cl_device_type, CL_DEVICE_TYPE_GPU);
+    case CL_DEVICE_NAME:
+        return ANSWER(char, "  Simulated\033GPU \xff \0\0 ");
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:
+        return ANSWER(cl_bool, CL_FALSE);
+    case CL_DEVICE_GLOBAL_MEM_SIZE:
+        return ANSWER(cl_ulong, SMALL_MEMORY_BYTES);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
+        return ANSWER(cl_ulong, 0);
+    case CL_DEVICE_PCI_BUS_INFO_KHR:
+        return ANSWER(cl_uint, 1, 0x3b, 0, 0);
+    default:
+        return real.clGetDeviceInfo(device, name, size, result, result_size);
+    }
+}
+
+static cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void *result,
+                          size_t *result_size) {
+    if (acting("small-gpu"))
+        return small_gpu_info(device, name, size, result, result_size);
+    if (acting("narrow") && name == CL_DEVICE_MAX_WORK_ITEM_SIZES)
+        return ANSWER(size_t, SMALL_FIRST_DIMENSION, 1, 1);
+    if (acting("no-compiler") && name == CL_DEVICE_COMPILER_AVAILABLE)
+        return ANSWER(cl_bool, CL_FALSE);
+    if (acting("upgraded") && name == CL_DRIVER_VERSION)
+        return ANSWER(char, "99.0");
+    if (acting("twins") && name == CL_DEVICE_TYPE)
+        return ANSWER(cl_device_type, CL_DEVICE_TYPE_GPU);
+    if (acting("twins") && name == CL_DEVICE_NAME)
+        return ANSWER(char, "");
+    return real.clGetDeviceInfo(device, name, size, result, result_size);
+}
+
+static cl_int group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name, size_t size,
+                         void *result, size_t *result_size) {
+    if (acting("small-gpu") && name == CL_KERNEL_WORK_GROUP_SIZE)
+        return ANSWER(size_t, SMALL_KERNEL_GROUP);
+    return real.clGetKernelWorkGroupInfo(kernel, device, name, size, result, result_size);
+}
+
+static cl_int profiling_info(cl_event event, cl_profiling_info name, size_t size, void *result,
+                             size_t *result_size) {
+    cl_ulong time_ns = 0;
+    cl_int code = real.clGetEventProfilingInfo(event, name, sizeof time_ns, &time_ns, NULL);
+    if (acting("events-equal"))
+        time_ns = 1;
+    if (acting("events-short"))
+        time_ns /= SHORT_BY;
+    if (acting("events-backwards"))
+        time_ns = ~time_ns;
+    return code == CL_SUCCESS ? ANSWER(cl_ulong, time_ns) : code;
+}
+
+void replace_queries(cl_icd_dispatch *table) {
+    table->clGetPlatformInfo = platform_info;
+    table->clGetDeviceIDs = device_ids;
+    table->clGetDeviceInfo = device_info;
+    table->clGetKernelWorkGroupInfo = group_info;
+    table->clGetEventProfilingInfo = profiling_info;
+}

@@ -1,0 +1,104 @@
+// Starts programs in an environment that holds nothing of the user's own settings.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { mkdtempSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const IS_ROOT = process.getuid() === 0;
+export const built = (path) => join(process.env.TEST_BUILD, path);
+export const AGENT = built("sanitize/clfleet-agent");
+export const SERVER = built("sanitize/clfleet-server");
+
+/** Only there to end a test that hangs; no test measures time against it. */
+const PATIENCE_MS = 300_000;
+
+export const scratch = () => mkdtempSync(join(process.env.TEST_SCRATCH, "t"));
+
+const VENDORS = "/etc/OpenCL/vendors";
+const poclIcd = join(
+  VENDORS,
+  readdirSync(VENDORS).find((name) => name.includes("pocl")),
+);
+export const POCL = readFileSync(poclIcd, "utf8").trim();
+
+const reports = `log_path=${process.env.TEST_SCRATCH}/sanitizer/report`;
+const ENVIRONMENT = {
+  PATH: process.env.PATH,
+  HOME: scratch(),
+  TMPDIR: scratch(),
+  CLFLEET_CONFIG: "/dev/null",
+  CLFLEET_POSTGRES_BIN: process.env.CLFLEET_POSTGRES_BIN,
+  OCL_ICD_VENDORS: poclIcd,
+  POCL_CACHE_DIR: built("tests/pocl-cache"),
+  // LLVM replaces the signal stack, which ASan then fails to free.
+  ASAN_OPTIONS: `${reports}:use_sigaltstack=0`,
+  UBSAN_OPTIONS: `${reports}:print_stacktrace=1`,
+  LSAN_OPTIONS: `suppressions=${ROOT}/tests/support/leaks.supp:print_suppressions=0`,
+};
+
+/** `stdout` and `stderr` grow as it runs; `ended` gives them with the exit code. */
+export function start(program, args, env = {}, options = {}) {
+  const child = spawn(program, args, {
+    env: { ...ENVIRONMENT, ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+    timeout: PATIENCE_MS,
+    ...options,
+  });
+  const running = {
+    pid: child.pid,
+    stdout: "",
+    stderr: "",
+    over: false,
+    kill: (signal) => child.kill(signal),
+  };
+  for (const name of ["stdout", "stderr"])
+    child[name].setEncoding("utf8").on("data", (text) => (running[name] += text));
+  running.ended = new Promise((resolve, reject) => {
+    child.on("error", reject);
+    child.on("close", (code) => {
+      running.over = true;
+      resolve({ code, stdout: running.stdout, stderr: running.stderr });
+    });
+  });
+  return running;
+}
+
+export const run = (...args) => start(...args).ended;
+
+/** The output of a program that must succeed. */
+export async function succeed(...args) {
+  const { code, stdout, stderr } = await run(...args);
+  assert.equal(code, 0, stderr + stdout);
+  return stdout;
+}
+
+export async function until(condition) {
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(20)) {
+    const value = await condition();
+    if (value) return value;
+  }
+  assert.fail(`never happened: ${condition}`);
+}
+
+/** The first group of `pattern`, once a running program has printed it. */
+export async function printed(running, pattern) {
+  const find = () => pattern.exec(running.stdout + running.stderr)?.[1];
+  await until(() => find() || running.over);
+  return find() ?? assert.fail(`ended without printing ${pattern}:\n${running.stdout}${running.stderr}`);
+}
+
+export function isAlive(pid) {
+  try {
+    return !/^\d+ \(.*\) Z/.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
+}
+
+export function assertExit(outcome, code, pattern) {
+  assert.match(outcome.stderr, pattern);
+  assert.equal(outcome.code, code, outcome.stderr);
+}

@@ -1,0 +1,148 @@
+// The real server on a free loopback port, and hosts that sign for it without the agent's code.
+import assert from "node:assert/strict";
+import { generateKeyPairSync, randomUUID, sign } from "node:crypto";
+import { request as httpRequest } from "node:http";
+import { join } from "node:path";
+import { printed, scratch, SERVER, start, succeed } from "./programs.js";
+
+export const bearer = (token) => ({ Authorization: `Bearer ${token}` });
+
+export class Server {
+  #tokens = {};
+
+  /** With no arguments it has a private cluster in a new folder. */
+  constructor(where = ["--data-dir", scratch()]) {
+    this.where = where;
+    this.cluster = join(where[1], "postgres");
+  }
+
+  async start(args = [], env = {}) {
+    this.process = start(SERVER, ["serve", "--listen", "127.0.0.1:0", ...this.where, ...args], env);
+    this.url = await printed(this.process, /Listening on (\S+)\n/);
+    return this;
+  }
+
+  async stop() {
+    if (!this.process || this.process.over) return;
+    this.process.kill("SIGTERM");
+    const { code, stderr } = await this.process.ended;
+    assert.equal(code, 0, stderr);
+  }
+
+  async token(scope) {
+    this.#tokens[scope] ??= await succeed(SERVER, ["token", "create", "--scope", scope, ...this.where]);
+    return this.#tokens[scope].trim();
+  }
+
+  conninfo(database = "postgres") {
+    return `host=${this.cluster} user=clfleet dbname=${database}`;
+  }
+
+  async sql(query, database) {
+    return (await succeed("psql", ["-XAtq", "-d", this.conninfo(database), "-c", query])).trim();
+  }
+
+  /** Each on a new connection, with the path exactly as given. */
+  request(method, path, headers = {}, body = undefined) {
+    return new Promise((resolve, reject) => {
+      const sending = httpRequest(this.url, { method, path, headers, agent: false }, (response) => {
+        const chunks = [];
+        response.on("error", reject).on("data", (chunk) => chunks.push(chunk));
+        response.on("end", () => {
+          const text = Buffer.concat(chunks).toString();
+          const json = text && response.headers["content-type"] === "application/json" && JSON.parse(text);
+          resolve({ status: response.statusCode, headers: response.headers, text, json });
+        });
+      });
+      sending.on("error", reject).end(body);
+    });
+  }
+
+  async read(path) {
+    return this.request("GET", path, bearer(await this.token("read")));
+  }
+
+  async items(path) {
+    const { status, json, text } = await this.read(path);
+    assert.equal(status, 200, text);
+    return json.items;
+  }
+
+  async newHost(name = randomUUID(), labels = undefined) {
+    const host = new Host(this, name);
+    const { status, text } = await host.enroll({ labels });
+    assert.equal(status, 201, text);
+    return host;
+  }
+}
+
+export class Host {
+  #keys = generateKeyPairSync("ed25519");
+  key = this.#keys.publicKey.export({ format: "der", type: "spki" }).subarray(-32).toString("base64");
+
+  constructor(server, name) {
+    this.server = server;
+    this.name = name;
+  }
+
+  seal(body) {
+    const signature = sign(null, Buffer.from(body), this.#keys.privateKey).toString("base64");
+    return { "Clfleet-Key": this.key, "Clfleet-Signature": signature };
+  }
+
+  /** `document` is an object, or the exact text or bytes. */
+  post(document, path = "/api/v1/runs", headers = {}) {
+    const body =
+      typeof document === "string" || Buffer.isBuffer(document) ? document : JSON.stringify(document);
+    return this.server.request("POST", path, { ...this.seal(body), ...headers }, body);
+  }
+
+  async enroll(changes = {}, headers = undefined) {
+    const document = { kind: "enroll", format: 1, host: this.name, ...changes };
+    return this.post(document, "/api/v1/hosts", headers ?? bearer(await this.server.token("enroll")));
+  }
+
+  /** Posts a run that must be stored, and gives it. */
+  async report(changes) {
+    const run = simulatedRun(changes);
+    const { status, text } = await this.post(run);
+    assert.equal(status, 201, text);
+    return run;
+  }
+}
+
+export const simulatedResult = (changes) => ({
+  metric: "memory.read",
+  method: 1,
+  unit: "GB/s",
+  better: "higher",
+  status: "ok",
+  value: 4610.4,
+  ...changes,
+});
+
+export const failedResult = (changes) =>
+  simulatedResult({ status: "failed", value: undefined, reason: "wrong result", ...changes });
+
+export const simulatedRun = ({ device, ...changes } = {}) => ({
+  kind: "run",
+  format: 1,
+  id: randomUUID(),
+  started_at: "2025-12-01T03:00:00Z",
+  device: {
+    uid: "gpu0",
+    model: "Simulated GPU",
+    type: "gpu",
+    platform: "Simulated",
+    driver: "1.0",
+    ...device,
+  },
+  results: [simulatedResult()],
+  ...changes,
+});
+
+export function assertError(response, status, code, pattern) {
+  assert.equal(response.status, status, response.text);
+  assert.equal(response.json.error.code, code);
+  assert.match(response.json.error.message, pattern);
+}
