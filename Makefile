@@ -28,7 +28,7 @@ AGENT_OBJECTS := $(call objects,$(call find_files,agent,*.c)) $(BUILD)/embedded/
 SERVER_OBJECTS := $(call objects,$(call find_files,server,*.c)) \
 	$(addprefix $(BUILD)/embedded/,migrations.o queries.o web.o)
 C_SOURCES := $(call find_files,common agent server tests,*.c)
-C_FILES := $(C_SOURCES) $(call find_files,common agent server tests,*.h) $(wildcard kernels/*.cl)
+C_FILES := $(C_SOURCES) $(call find_files,common agent server tests,*.h) $(wildcard kernels/*.cl examples/*.cl)
 # The sanitized server embeds the same bundle as the plain one.
 WEB ?= $(BUILD)/web
 WEB_FILES = $(WEB)/app.js $(WEB)/app.css web/index.html web/favicon.svg
@@ -79,6 +79,7 @@ install: all ## Install both programs and the manual under DESTDIR and PREFIX
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/clfleet-agent $(BUILD)/clfleet-server
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/clfleet" README.md LICENSE
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/clfleet/docs" docs/*
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/clfleet/examples" examples/*
 
 packages: ## Install what building and running need, and nothing else
 	@scripts/packages install agent server web run

@@ -2,13 +2,25 @@
 
 #include <strings.h>
 
-#include "common/base.h"
+#include "common/stats.h"
+
+/* A few more than an interval needs. */
+#define LEAST_SAMPLES (STATS_LEAST_FOR_INTERVAL + 3)
 
 static const Profile PROFILES[] = {
-    {"quick", 0.005, 0.25, 0.05, 0.4},
-    {"standard", 0.001, 1, 0.3, 1.5},
-    {"thorough", 0.0002, 4, 1, 8},
+    {"smoke", PROFILE_SMOKE, 0, 0, 0, 0, 2},
+    {"quick", PROFILE_QUICK, 0.005, 0.25, 0.05, 0.4, LEAST_SAMPLES},
+    {"standard", PROFILE_STANDARD, 0.001, 1, 0.3, 1.5, LEAST_SAMPLES},
+    {"thorough", PROFILE_THOROUGH, 0.0002, 4, 1, 8, LEAST_SAMPLES},
 };
+
+Profile profile_scaled(const Profile *profile, double effort) {
+    Profile scaled = *profile;
+    scaled.warm_up_budget_s *= effort;
+    scaled.least_sampling_s *= effort;
+    scaled.sampling_budget_s *= effort;
+    return scaled;
+}
 
 const Profile *profile_find(const char *name) {
     for (size_t i = 0; i < COUNT_OF(PROFILES); i++)

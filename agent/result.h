@@ -20,4 +20,17 @@ json_t *result_new(const Metric *metric);
 json_t *result_without_value(const Metric *metric, const char *status, const char *reason);
 json_t *result_of_error(const Metric *metric, const Error *error);
 
-void result_add_note(json_t *result, const char *note);
+double result_value(const json_t *result);
+
+/* For a value that is worked out from others, and so has no samples. */
+void result_set_value(json_t *result, double value);
+
+void result_set_buffer_bytes(json_t *result, uint64_t bytes);
+
+void result_add_note(json_t *result, const char *format, ...) PRINTF_LIKE(2);
+
+/* A number that explains the value but is no metric of its own. The name carries the unit. */
+void result_add_fact(json_t *result, const char *name, double value);
+
+/* Whole numbers as integers, since reals are written with seven digits. Null unless finite. */
+json_t *result_number(double value);

@@ -31,6 +31,23 @@ bool file_read(const char *path, size_t limit_bytes, Buffer *content, Error *err
     return ok;
 }
 
+char *file_read_text(const char *path, size_t limit_bytes, Error *error) {
+    static const char BOM[] = "\xef\xbb\xbf";
+    Buffer content = {0};
+    if (!file_read(path, limit_bytes, &content, error) ||
+        (strlen(content.data) != content.size &&
+         !fail_invalid(error, "%s is UTF-16 or not text; save it as UTF-8", path))) {
+        buffer_free(&content);
+        return NULL;
+    }
+    char *end = content.data;
+    for (const char *c = content.data + (text_starts_with(content.data, BOM) ? strlen(BOM) : 0); *c; c++)
+        if (c[0] != '\r' || c[1] != '\n')
+            *end++ = (char)(*c == '\r' ? '\n' : *c);
+    *end = '\0';
+    return content.data;
+}
+
 /* A new name is durable only once the folder that holds it is. */
 static bool sync_parent(const char *path) {
     char *copy = text_copy(path);

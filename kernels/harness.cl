@@ -11,7 +11,13 @@ kernel void fill(global uint4 *data, uint seed) {
     data[i] = RANDOM_WORDS(index, seed);
 }
 
-/* As in agent/harness/random_data.h. */
+kernel void fill_cycle(global uint4 *data, uint seed) {
+    size_t i = get_global_id(0);
+    uint4 index = (uint)i * 4 + LANES_4;
+    data[i] = CYCLE_WORDS_AT(index, seed);
+}
+
+/* As in agent/checks/random_data.h. */
 typedef struct {
     uint seed, shift, factor;
 } Term;
@@ -26,13 +32,14 @@ enum {
     WORDS_SUM
 };
 
-kernel void check(global const uint4 *data, uint words, Term first, Term second, global uint *tally) {
+kernel void check(global const uint4 *data, uint words, Term first, Term second, uint flip,
+                  global uint *tally) {
     uint vectors = words / 4 / get_global_size(0);
     uint4 wrong = 0, sum = 0;
     for (uint k = 0; k < vectors; k++) {
         size_t i = get_global_id(0) * vectors + k;
         uint4 index = (uint)i * 4 + LANES_4;
-        uint4 expected = term_words(first, index, words) + term_words(second, index, words);
+        uint4 expected = (term_words(first, index, words) + term_words(second, index, words)) ^ flip;
         wrong += min(data[i] ^ expected, (uint4)1);
         sum += data[i];
     }

@@ -1,21 +1,24 @@
 #include "agent/benchmarks/registry.h"
 
-#include "common/text.h"
+/* A row for each file. Its table ends with a NULL `run`. BUILD needs a worker of its own, so it is last. */
+#define FILES(ROW)                                                                                           \
+    ROW(MEMORY)                                                                                              \
+    ROW(LOCAL_MEMORY)                                                                                        \
+    ROW(IMAGE)                                                                                               \
+    ROW(LATENCY)                                                                                             \
+    ROW(CHUNKS) ROW(COMPUTE) ROW(TRANSFER) ROW(MAPPING) ROW(LAUNCH) ROW(PIPELINE) ROW(OFFLOAD)               \
+        ROW(WORKGROUP) ROW(SPLIT_JOB) ROW(REDUCTION) ROW(OCCUPANCY) ROW(ROOFLINE) ROW(BUILD)
 
-const Benchmark BENCHMARKS[] = {
-    {{"memory.read", 1, "GB/s", "higher", "Reading one buffer of device memory."}, memory_read},
-    {{"memory.write", 1, "GB/s", "higher", "Writing one buffer of device memory."}, memory_write},
-    {{"memory.copy", 1, "GB/s", "higher", "Copying one buffer to another; bytes read plus bytes written."},
-     memory_copy},
-    {{"memory.triad", 1, "GB/s", "higher",
-      "a = b + s × c over three buffers; bytes read plus bytes written."},
-     memory_triad},
-    {{0}, NULL},
-};
+#define DECLARE(name) extern const Benchmark name##_BENCHMARKS[];
+#define LIST(name) name##_BENCHMARKS,
 
-const Benchmark *benchmark_find(const char *metric) {
-    for (const Benchmark *benchmark = BENCHMARKS; benchmark->metric.name; benchmark++)
-        if (text_equal(benchmark->metric.name, metric))
-            return benchmark;
+FILES(DECLARE)
+
+const Benchmark *registry_get(size_t index) {
+    static const Benchmark *const TABLES[] = {FILES(LIST)};
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++)
+        for (const Benchmark *benchmark = TABLES[i]; benchmark->run; benchmark++)
+            if (index-- == 0)
+                return benchmark;
     return NULL;
 }

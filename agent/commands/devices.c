@@ -9,7 +9,8 @@
 static void print_json(const Inventory *inventory) {
     json_t *list = json_array();
     for (size_t i = 0; i < inventory->count; i++) {
-        json_t *device = json_pack("{sI}", "index", (json_int_t)i);
+        json_t *device = json_pack("{sI so}", "index", (json_int_t)i, "library",
+                                   text_to_json(inventory->devices[i].library));
         json_object_update(device, inventory->devices[i].description);
         json_array_append_new(list, device);
     }

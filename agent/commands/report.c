@@ -1,30 +1,33 @@
 #include "agent/commands/report.h"
 
 #include <stdio.h>
+#include <string.h>
 
+#include "agent/label.h"
 #include "common/text.h"
 
-#define ROW "    %-14s %9s %-5s %19s %7s %7s  %-12s %8s\n"
-
-typedef struct {
-    char text[64];
-} Cell;
+#define METRIC "    %-27s "
+#define ROW METRIC "%8s %-7s %19s %7s %7s  %-12s %7s\n"
+#define NOTE_COLUMNS 100
 
 static double number(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));
 }
 
+#define MOST_DECIMALS 9
+
 /* At least four significant digits, and no exponent. */
 static int decimals_for(double value) {
-    if (value >= 100)
-        return 1;
-    return value >= 10 ? 2 : 3;
+    int decimals = value < 10000;
+    for (; value > 0 && value < 100 && decimals < MOST_DECIMALS; decimals++)
+        value *= 10;
+    return decimals;
 }
 
-static Cell cell(const char *format, int decimals, double value) {
-    Cell result;
-    snprintf(result.text, sizeof result.text, format, decimals, value);
-    return result;
+/* A dash where the result has no such number. */
+static Label cell(const json_t *object, const char *key, int decimals) {
+    return json_object_get(object, key) ? label_format("%.*f", decimals, number(object, key))
+                                        : label_format("-");
 }
 
 void report_device(size_t index, const json_t *device) {
@@ -40,19 +43,33 @@ void report_device(size_t index, const json_t *device) {
 static void print_result(const json_t *result) {
     const char *metric = text_field(result, "metric");
     if (!json_object_get(result, "value")) {
-        printf("    %-14s %s: %s\n", metric, text_field(result, "status"), text_field(result, "reason"));
+        printf(METRIC "%s: %s\n", metric, text_field(result, "status"), text_field(result, "reason"));
         return;
     }
     const json_t *cold = json_object_get(result, "cold");
-    double cold_value = number(cold, json_object_get(cold, "by_events") ? "by_events" : "by_host");
+    const char *stopped = text_field(result, "stopped");
     int decimals = decimals_for(number(result, "value"));
-    Cell interval;
-    snprintf(interval.text, sizeof interval.text, "%.*f - %.*f", decimals, number(result, "low"), decimals,
-             number(result, "high"));
-    printf(ROW, metric, cell("%.*f", decimals, number(result, "value")).text, text_field(result, "unit"),
-           interval.text, cell("%.*f%%", 2, 100 * number(result, "spread")).text,
-           cell("%.*f", 0, (double)json_array_size(json_object_get(result, "samples"))).text,
-           text_field(result, "stopped"), cell("%.*f", decimals, cold_value).text);
+    size_t samples = json_array_size(json_object_get(result, "samples"));
+    bool has_interval = json_object_get(result, "low");
+    Label interval =
+        label_format("%s - %s", cell(result, "low", decimals).text, cell(result, "high", decimals).text);
+    printf(ROW, metric, cell(result, "value", decimals).text, text_field(result, "unit"),
+           has_interval ? interval.text : "-",
+           has_interval ? label_format("%.2f%%", 100 * number(result, "spread")).text : "-",
+           samples ? label_format("%zu", samples).text : "-", stopped ? stopped : "-",
+           cell(cold, json_object_get(cold, "by_events") ? "by_events" : "by_host", decimals).text);
+}
+
+/* Breaks lines at spaces. */
+static void print_wrapped(const char *indent, const char *text) {
+    while (strlen(text) > NOTE_COLUMNS) {
+        const char *space = memrchr(text, ' ', NOTE_COLUMNS);
+        if (!space)
+            break;
+        printf("%s%.*s\n", indent, (int)(space - text), text);
+        text = space + 1;
+    }
+    printf("%s%s\n", indent, text);
 }
 
 static bool has_note(const json_t *result, const json_t *note) {
@@ -65,14 +82,20 @@ static bool has_note(const json_t *result, const json_t *note) {
 
 /* Prints a note once, at its first result, with the metrics that share it. */
 static void print_note(const json_t *results, size_t first, const json_t *note) {
+    Buffer heading = {0};
     for (size_t i = 0; i < first; i++)
         if (has_note(json_array_get(results, i), note))
             return;
-    for (size_t i = first; i < json_array_size(results); i++)
-        if (has_note(json_array_get(results, i), note))
-            printf("%s%s", i == first ? "    Note on " : ", ",
-                   text_field(json_array_get(results, i), "metric"));
-    printf(":\n      %s\n", json_string_value(note));
+    for (size_t i = first; i < json_array_size(results); i++) {
+        if (has_note(json_array_get(results, i), note)) {
+            buffer_append_text(&heading, i == first ? "Note on " : ", ");
+            buffer_append_text(&heading, text_field(json_array_get(results, i), "metric"));
+        }
+    }
+    buffer_append_text(&heading, ":");
+    print_wrapped("    ", heading.data);
+    print_wrapped("      ", json_string_value(note));
+    buffer_free(&heading);
 }
 
 void report_run(size_t index, const json_t *run) {
@@ -81,6 +104,10 @@ void report_run(size_t index, const json_t *run) {
     printf("\n" ROW, "metric", "median", "", "95% interval", "spread", "samples", "stopped", "cold");
     for (size_t i = 0; i < json_array_size(results); i++)
         print_result(json_array_get(results, i));
+    if (text_equal(text_field(json_object_get(run, "context"), "profile"), "smoke")) {
+        puts("    A smoke run only checks results: its values mean nothing.\n");
+        return;
+    }
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *notes = json_object_get(json_array_get(results, i), "notes");
         for (size_t n = 0; n < json_array_size(notes); n++)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "agent/commands/commands.h"
+#include "agent/commands/planning.h"
 #include "agent/commands/report.h"
 #include "agent/commands/selection.h"
 #include "agent/machine.h"
@@ -38,8 +39,9 @@ static bool prepare_upload(Pass *pass, Error *error) {
             log_warning("not uploading to %s: run 'clfleet-agent enroll' first", chosen);
         return true;
     }
-    if (pass->plan.buffer_mib) {
-        log_warning("not uploading: with --buffer-mib the values do not compare with the fleet's");
+    if (pass->plan.buffer_mib || pass->plan.profile->kind == PROFILE_SMOKE) {
+        log_warning("not uploading: with %s the values do not compare with the fleet's",
+                    pass->plan.buffer_mib ? "--buffer-mib" : "the smoke profile");
         return true;
     }
     pass->server = chosen ? chosen : pass->enrolment.server;
@@ -50,7 +52,7 @@ static json_t *measure(const Pass *pass, const FoundDevice *device) {
     Timestamp started_at = clock_now();
     json_t *results = supervisor_measure(&pass->supervisor, device, &pass->plan),
            *context = machine_context();
-    json_object_set_new(context, "profile", json_string(pass->plan.profile));
+    json_object_set_new(context, "profile", json_string(pass->plan.profile->name));
     return json_pack("{ss si ss ss ss so sO so}", "kind", "run", "format", DOCUMENT_FORMAT, "id",
                      uuid_random().text, "started_at", started_at.text, "finished_at", clock_now().text,
                      "context", context, "device", device->description, "results", results);
@@ -94,6 +96,8 @@ static bool run_devices(Pass *pass, Error *error) {
         return fail(error, "not every run could be spooled; those are only in this output");
     if (pass->unmeasured > 0)
         return fail(error, "%zu of the results failed, timed out or had to be skipped", pass->unmeasured);
+    if (pass->plan.broken_manifests > 0)
+        return fail(error, "not every custom benchmark could be read");
     return pass->inventory.broken_drivers == 0 || fail(error, "a driver failed, so devices may be missing");
 }
 
@@ -101,13 +105,13 @@ bool command_run(const Settings *settings, Error *error) {
     Error no_folder; /* measuring works without one */
     char *folder = state_folder(settings, &no_folder);
     Pass pass = {.settings = settings, .supervisor.state_folder = folder};
-    bool ok = selection_plan(settings, &pass.plan, error) &&
+    bool ok = planning_read(settings, &pass.plan, error) &&
               selection_timeout(settings, &pass.supervisor.timeout_s, error) &&
               prepare_upload(&pass, error) && supervisor_discover(&pass.supervisor, &pass.inventory, error) &&
               selection_check_devices(settings, &pass.inventory, error) && run_devices(&pass, error);
     inventory_free(&pass.inventory);
     enrolment_free(&pass.enrolment);
-    json_decref(pass.plan.metrics);
+    plan_free(&pass.plan);
     free(folder);
     return ok;
 }

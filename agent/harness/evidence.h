@@ -6,12 +6,16 @@
 #include "agent/harness/sampler.h"
 
 typedef struct {
-    double work_per_launch;
-    Timing cold;
-    bool tuning_cached, tuning_cut_short;
+    /* Of one launch. A value is this over seconds, or seconds over this where lower is better: so 1 for a GB
+     * in GB/s, and 1e-6 for one step in us. */
+    double work;
+    Timing cold; /* no launches if there was none to speak of */
     WarmUp warm_up;
     Samples samples;
 } Evidence;
 
-/* Adds the value, its interval, the samples and the notes to `result`. Takes over `shape`. */
-void evidence_add(const Evidence *evidence, json_t *shape, json_t *result);
+/* Adds the value, its interval, the samples and the warm-up to `result`. */
+void evidence_add(const Evidence *evidence, json_t *result);
+
+/* Adds the median of `values`, with its interval and spread, and the values as samples. */
+void evidence_add_values(const double *values, size_t count, json_t *result);

@@ -1,14 +1,17 @@
-/* Turns an experiment into a result: cold launch, tuning, warm-up, fresh samples, verification. */
+/* What a benchmark is given: the device, how hard to try, and how large its buffers may be.
+ * experiment.h measures a kernel with it, and operation.h anything else. */
 #pragma once
 
-#include "agent/harness/space.h"
-#include "agent/opencl/rig.h"
+#include "agent/harness/gauge.h"
 #include "agent/profile.h"
 
-/* What a benchmark is given. */
+/* Display watchdogs strike at 2 s or later. The margin is for shapes that the tuner finds to be bad. */
+#define LONGEST_LAUNCH_S 0.05
+
 typedef struct {
     Rig *rig;
-    const Profile *profile;
+    Profile profile;
+    Gauge gauge;
     const char *tuning_folder; /* NULL to keep no tuning */
     bool retune;
     double tuning_budget_s;
@@ -16,27 +19,17 @@ typedef struct {
     void (*report_stage)(const char *stage);
 } Harness;
 
-/* What a benchmark gives. Each callback gets `state`. */
-typedef struct {
-    const char *file; /* under kernels/ */
-    const char *kernel;
-    Space space;
-    uint64_t size;          /* of the problem; each size is tuned apart */
-    double work_per_launch; /* in the metric's unit times seconds: GB for GB/s */
-    void *state;
-    size_t (*global_size)(void *state, const Shape *shape);
-    bool (*set_arguments)(void *state, const Launch *launch, Error *error);
-    /* Optional, before each sample: changes what should not matter, so that its effect averages out. */
-    void (*vary)(void *state);
-    /* Wipes what earlier launches wrote, so that only the timed ones can pass the check. */
-    bool (*reset)(void *state, Error *error);
-    /* Checks what `launch` has written since the reset, in `launches` launches. */
-    bool (*verify)(void *state, const Launch *launch, size_t launches, Error *error);
-} Experiment;
+/* Takes the gauge, unless that has been done. */
+bool harness_prepare(Harness *harness, Error *error);
 
-/* Adds the value and its evidence to `result`, and only once the output has been verified. */
-bool harness_measure(const Harness *harness, const Experiment *experiment, json_t *result, Error *error);
+static inline bool harness_is_smoke(const Harness *harness) {
+    return harness->profile.kind == PROFILE_SMOKE;
+}
 
 /* The size for each of `count` buffers that must outgrow the caches. It is also put in `result`. */
 bool harness_size_buffers(const Harness *harness, unsigned count, size_t *size_bytes, json_t *result,
                           Error *error);
+
+/* Lowers `size_bytes`, a power of two, as sizing_fit does. */
+bool harness_fit_buffers(const Harness *harness, unsigned device_count, unsigned host_count,
+                         size_t *size_bytes, Error *error);

@@ -15,9 +15,6 @@
 /* The work that one sample times, at least. */
 #define SAMPLE_S 0.004
 
-/* A few more than an interval needs, even when that overruns the budget. */
-#define LEAST_SAMPLES (STATS_LEAST_FOR_INTERVAL + 3)
-
 /* Each look is a chance to stop on a lucky streak, so looks get rarer as samples grow. */
 #define GROWTH_BETWEEN_LOOKS 1.25
 
@@ -32,7 +29,7 @@ static double noise_of(const double *seconds, size_t count) {
 }
 
 typedef struct {
-    double median_s, noise, elapsed_s;
+    double median_s, noise, elapsed_s, untimed_s;
     size_t launches;
 } Window;
 
@@ -45,7 +42,8 @@ static bool take_window(const Sampler *sampler, Window *window, Error *error) {
         if (!sampler->burst(sampler->context, 1, &timing, error))
             return false;
         seconds[window->launches++] = timing_believed_seconds(&timing, sampler->overhead_s);
-        window->elapsed_s += timing.host_s;
+        window->elapsed_s += timing.host_s + timing.untimed_s;
+        window->untimed_s += timing.untimed_s;
     }
     window->median_s = stats_median(seconds, window->launches);
     window->noise = noise_of(seconds, window->launches);
@@ -59,15 +57,18 @@ static bool windows_agree(const Window *earlier, const Window *later) {
 
 bool sampler_warm_up(const Sampler *sampler, WarmUp *warm_up, Error *error) {
     Window earlier, later;
+    *warm_up = (WarmUp){.launch_s = INFINITY, .settled = true};
+    if (sampler->profile->warm_up_budget_s == 0)
+        return true;
     if (!take_window(sampler, &earlier, error))
         return false;
-    *warm_up = (WarmUp){.launches = earlier.launches};
+    warm_up->launches = earlier.launches;
     double elapsed_s = earlier.elapsed_s;
     do {
         if (!take_window(sampler, &later, error))
             return false;
         warm_up->launches += later.launches;
-        warm_up->launch_s = later.median_s;
+        warm_up->launch_s = later.median_s + later.untimed_s / (double)later.launches;
         warm_up->settled = windows_agree(&earlier, &later);
         elapsed_s += later.elapsed_s;
         earlier = later;
@@ -81,21 +82,23 @@ static bool look(const Sampler *sampler, const Timing *timings, Samples *samples
     for (size_t i = 0; i < samples->count; i++)
         samples->seconds[i] = timing_launch_seconds(&timings[i], samples->by_events);
     Summary summary = stats_summarise(samples->seconds, samples->count);
-    return (summary.high - summary.low) / 2 <= sampler->profile->precision * summary.median;
+    return samples->count >= STATS_LEAST_FOR_INTERVAL &&
+           (summary.high - summary.low) / 2 <= sampler->profile->precision * summary.median;
 }
 
 bool sampler_collect(const Sampler *sampler, const WarmUp *warm_up, Samples *samples, Error *error) {
     const Profile *profile = sampler->profile;
     Timing timings[SAMPLER_MAX_SAMPLES];
     double elapsed_s = 0, next_look = 0;
-    samples->burst_length = timing_burst_length(warm_up->launch_s, SAMPLE_S);
+    samples->burst_length = timing_burst_length(warm_up->launch_s, SAMPLE_S, sampler->most_launches);
     for (samples->count = 0;;) {
         if (!sampler->burst(sampler->context, samples->burst_length, &timings[samples->count], error))
             return false;
-        elapsed_s += timings[samples->count++].host_s;
+        elapsed_s += timings[samples->count].host_s + timings[samples->count].untimed_s;
+        samples->count++;
         bool full = samples->count == SAMPLER_MAX_SAMPLES, late = elapsed_s >= profile->sampling_budget_s;
         bool due = elapsed_s >= profile->least_sampling_s && (double)samples->count >= next_look;
-        if (samples->count < LEAST_SAMPLES || !(due || late || full))
+        if (samples->count < profile->least_samples || !(due || late || full))
             continue;
         if (look(sampler, timings, samples)) {
             samples->stop = STOP_CONVERGED;

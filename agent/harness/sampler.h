@@ -14,11 +14,12 @@ typedef struct {
     void *context;
     double overhead_s; /* see timing.h */
     const Profile *profile;
+    size_t most_launches; /* in a burst; at least 2 */
 } Sampler;
 
 typedef struct {
     size_t launches;
-    double launch_s; /* at its end */
+    double launch_s; /* at its end, with what is untimed */
     bool settled;    /* false if the budget ended first */
 } WarmUp;
 

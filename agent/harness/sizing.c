@@ -32,12 +32,35 @@ static uint64_t wanted_bytes(const Capacity *capacity, unsigned buffer_count, ui
     return power_of_two_within(min_u64(memory_bytes / share, GPU_MOST_BYTES));
 }
 
-bool sizing_choose(const Capacity *capacity, unsigned buffer_count, Sizing *sizing, Error *error) {
-    uint64_t memory = capacity->memory_bytes ? capacity->memory_bytes : ASSUMED_MEMORY_BYTES;
-    uint64_t cache = capacity->host_cache_bytes ? capacity->host_cache_bytes : ASSUMED_CACHE_BYTES;
+static uint64_t memory_of(const Capacity *capacity) {
+    return capacity->memory_bytes ? capacity->memory_bytes : ASSUMED_MEMORY_BYTES;
+}
+
+static uint64_t device_room_for(const Capacity *capacity, unsigned buffer_count) {
     /* OpenCL promises a quarter of the memory in one allocation. */
-    uint64_t allocation = capacity->max_allocation_bytes ? capacity->max_allocation_bytes : memory / 4;
-    uint64_t device_room = min_u64(allocation, memory / 4 * 3 / buffer_count);
+    uint64_t allocation =
+        capacity->max_allocation_bytes ? capacity->max_allocation_bytes : memory_of(capacity) / 4;
+    return min_u64(allocation, memory_of(capacity) / 4 * 3 / buffer_count);
+}
+
+static uint64_t launch_room_for(const Capacity *capacity, unsigned buffer_count) {
+    return capacity->launch_bytes ? capacity->launch_bytes / buffer_count : UINT64_MAX;
+}
+
+bool sizing_fit(const Capacity *capacity, unsigned device_count, unsigned host_count, uint64_t *size_bytes,
+                Error *error) {
+    uint64_t room = min_u64(device_room_for(capacity, device_count), launch_room_for(capacity, device_count));
+    *size_bytes = min_u64(*size_bytes, power_of_two_within(room));
+    uint64_t host_bytes = *size_bytes * (host_count + (capacity->shares_host_memory ? device_count : 0));
+    return host_bytes <= capacity->host_available_bytes / 2 ||
+           fail_as(error, ERROR_UNAVAILABLE,
+                   "it needs %zu MiB of host memory, over half of the %zu MiB that is free",
+                   (size_t)(host_bytes / MIB), (size_t)(capacity->host_available_bytes / MIB));
+}
+
+bool sizing_choose(const Capacity *capacity, unsigned buffer_count, Sizing *sizing, Error *error) {
+    uint64_t memory = memory_of(capacity), device_room = device_room_for(capacity, buffer_count);
+    uint64_t cache = capacity->host_cache_bytes ? capacity->host_cache_bytes : ASSUMED_CACHE_BYTES;
     uint64_t host_room =
         capacity->shares_host_memory ? capacity->host_available_bytes / 2 / buffer_count : UINT64_MAX;
     if (capacity->chosen_bytes) {
@@ -49,7 +72,8 @@ bool sizing_choose(const Capacity *capacity, unsigned buffer_count, Sizing *sizi
                        "--buffer-mib is too large: there is room for %zu MiB a buffer", (size_t)(room / MIB));
     }
     uint64_t usual =
-        min_u64(wanted_bytes(capacity, buffer_count, memory, cache), power_of_two_within(device_room));
+        min_u64(wanted_bytes(capacity, buffer_count, memory, cache),
+                power_of_two_within(min_u64(device_room, launch_room_for(capacity, buffer_count))));
     *sizing = (Sizing){.buffer_bytes = min_u64(usual, power_of_two_within(host_room))};
     bool near_caches = sizing->buffer_bytes * buffer_count < LEAST_CACHE_MULTIPLE * cache;
     if (sizing->buffer_bytes < usual && near_caches)

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t host_cache_bytes;                   /* 0 when unknown */
     uint64_t host_available_bytes;
     uint64_t chosen_bytes; /* the user's choice, or 0 */
+    uint64_t launch_bytes; /* the most that one launch may move, or 0 for no limit */
 } Capacity;
 
 typedef struct {
@@ -19,3 +20,8 @@ typedef struct {
 
 /* ERROR_UNAVAILABLE when what fits would measure the caches, not the memory. */
 bool sizing_choose(const Capacity *capacity, unsigned buffer_count, Sizing *sizing, Error *error);
+
+/* For buffers that need not outgrow the caches: `size_bytes` is halved until so many fit on the device and
+ * on the host. ERROR_UNAVAILABLE when host memory is short, which would change the reading only today. */
+bool sizing_fit(const Capacity *capacity, unsigned device_count, unsigned host_count, uint64_t *size_bytes,
+                Error *error);

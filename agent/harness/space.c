@@ -6,6 +6,27 @@
 
 #include "common/text.h"
 
+size_t space_axis_count(const Space *space) {
+    size_t count = 0;
+    while (space->axes[count].name)
+        count++;
+    return count;
+}
+
+bool space_has_choice(const Space *space) {
+    bool has_choice = space->locals.count > 0;
+    for (const Axis *axis = space->axes; axis->name; axis++)
+        has_choice |= axis->count > 1;
+    return has_choice;
+}
+
+Shape space_far_corner(const Space *space) {
+    Shape shape = space->start;
+    for (size_t i = 0; space->axes[i].name; i++)
+        shape.values[i] = space->axes[i].values[space->axes[i].count - 1];
+    return shape;
+}
+
 bool shape_equal(const Shape *a, const Shape *b) {
     return a->local == b->local && memcmp(a->values, b->values, sizeof a->values) == 0;
 }
@@ -13,7 +34,7 @@ bool shape_equal(const Shape *a, const Shape *b) {
 char *shape_options(const Space *space, const Shape *shape) {
     Buffer options = {0};
     buffer_append_text(&options, "");
-    for (size_t i = 0; space->axes[i].name; i++) {
+    for (size_t i = 0; i < space_axis_count(space) - space->launch_axes; i++) {
         char *option = text_format("-D%s=%d ", space->axes[i].name, shape->values[i]);
         for (char *c = option; *c; c++)
             *c = (char)toupper((unsigned char)*c);
@@ -31,7 +52,8 @@ json_t *shape_to_json(const Space *space, const Shape *shape) {
     json_t *object = json_object();
     for (size_t i = 0; space->axes[i].name; i++)
         json_object_set_new(object, space->axes[i].name, value_to_json(&space->axes[i], shape->values[i]));
-    json_object_set_new(object, "local", json_integer((json_int_t)shape->local));
+    if (shape->local)
+        json_object_set_new(object, "local", json_integer((json_int_t)shape->local));
     return object;
 }
 
@@ -53,5 +75,6 @@ bool shape_from_json(const Space *space, const json_t *object, Shape *shape) {
         if (!value_from_json(&space->axes[i], json_object_get(object, space->axes[i].name),
                              &shape->values[i]))
             return false;
-    return local > 0 && (local & (local - 1)) == 0;
+    return json_is_object(object) &&
+           (local > 0 ? (local & (local - 1)) == 0 : local == 0 && space->start.local == 0);
 }

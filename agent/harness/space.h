@@ -18,18 +18,32 @@ typedef struct {
 
 typedef struct {
     int values[SPACE_MAX_AXES];
-    size_t local;
+    size_t local; /* in the first dimension; 0 leaves it to the experiment or the driver */
 } Shape;
 
 typedef struct {
     Axis axes[SPACE_MAX_AXES + 1]; /* tuned in this order, round and round */
     size_t first_axis;
-    Axis locals; /* powers of two */
+    size_t launch_axes; /* so many of the last axes change only the launch, and are no macros */
+    Axis locals;        /* powers of two */
     /* Try every local size with every value. For devices where the two interact and a new local size
      * needs no new compilation. */
     bool cross_locals;
     Shape start; /* a fair guess that every compiler can build */
+    /* Optional: a good shape that lies too far from the start to be reached one axis at a time. */
+    const Shape *challenger;
+    void (*adjust)(Shape *shape); /* optional: settles values that others make meaningless */
+    /* Optional: true for a shape that may rightly give another result. It is checked before it races. */
+    bool (*is_doubtful)(const Shape *shape);
 } Space;
+
+size_t space_axis_count(const Space *space);
+
+/* False if there is nothing to tune. */
+bool space_has_choice(const Space *space);
+
+/* The last value of every axis. */
+Shape space_far_corner(const Space *space);
 
 bool shape_equal(const Shape *a, const Shape *b);
 

@@ -17,10 +17,10 @@
 /* Beyond this the microseconds that a lead saves are under 0.1%. */
 #define LONG_LAUNCH_S 0.01
 
-size_t timing_burst_length(double launch_s, double span_s) {
+size_t timing_burst_length(double launch_s, double span_s, size_t most) {
     if (launch_s >= LONG_LAUNCH_S)
         return 1;
-    return 2 + (size_t)fmin(span_s / launch_s, BURST_MOST_LAUNCHES - 2);
+    return 2 + (size_t)fmin(span_s / launch_s, (double)most - 2);
 }
 
 bool timing_events_agree(const Timing *timings, size_t count, double overhead_s) {

@@ -16,10 +16,11 @@ typedef struct {
     double event_s;       /* of all launches; 0 if the driver gave none for any */
     double first_event_s; /* of the first alone */
     double host_s;        /* from before the first enqueue to the end of the wait */
+    double untimed_s;     /* spent around them, which counts against budgets only */
 } Timing;
 
 /* Launches in a burst that times at least `span_s` of work. 1 for a launch too long to need a lead. */
-size_t timing_burst_length(double launch_s, double span_s);
+size_t timing_burst_length(double launch_s, double span_s, size_t most);
 
 /* `overhead_s` is the host time of a launch that does nothing. */
 bool timing_events_agree(const Timing *timings, size_t count, double overhead_s);

@@ -133,10 +133,8 @@ static bool race_axis(const Space *space, size_t index, const Trials *trials, Sh
     return run_race(&race, error);
 }
 
-bool tuner_search(const Space *space, const Trials *trials, Shape *best, Error *error) {
-    size_t races = 1, unbeaten = 0;
-    while (space->axes[races - 1].name)
-        races++;
+static bool descend(const Space *space, const Trials *trials, Shape *best, Error *error) {
+    size_t races = space_axis_count(space) + 1, unbeaten = 0;
     for (size_t i = 0; i < MOST_PASSES * races && unbeaten < races; i++) {
         Shape before = *best;
         if (!race_axis(space, (space->first_axis + i) % races, trials, best, error))
@@ -144,4 +142,14 @@ bool tuner_search(const Space *space, const Trials *trials, Shape *best, Error *
         unbeaten = shape_equal(&before, best) ? unbeaten + 1 : 1;
     }
     return true;
+}
+
+bool tuner_search(const Space *space, const Trials *trials, Shape *best, Error *error) {
+    if (!descend(space, trials, best, error))
+        return false;
+    Shape found = *best;
+    Race race = {.trials = trials, .holder = best};
+    if (space->challenger)
+        enter(&race, *space->challenger);
+    return run_race(&race, error) && (shape_equal(&found, best) || descend(space, trials, best, error));
 }

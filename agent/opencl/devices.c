@@ -116,12 +116,33 @@ static const char *type_name(cl_device_type type) {
     return type & CL_DEVICE_TYPE_ACCELERATOR ? "accelerator" : "other";
 }
 
-static size_t query_max_local_size(cl_device_id id) {
+static bool has_extension(cl_device_id id, const char *name) {
+    size_t size = 0;
+    clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+    char *list = allocated(calloc(size + 1, 1)), *rest = list;
+    bool found = false;
+    for (bool listed = query(id, CL_DEVICE_EXTENSIONS, list, size); listed && rest && !found;)
+        found = text_equal(strsep(&rest, " "), name);
+    free(list);
+    return found;
+}
+
+static void query_limits(Device *device) {
+    cl_device_id id = device->id;
     size_t item_sizes[16] = {0};
-    size_t group_size = query_number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t));
-    if (query(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, item_sizes, sizeof item_sizes) && item_sizes[0] > 0)
-        group_size = min_u64(group_size, item_sizes[0]);
-    return max_u64(group_size, 1);
+    uint64_t units = query_number(id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint));
+    device->compute_units = units > 0 && units <= INT32_MAX ? units : 1;
+    device->memory_bytes = query_number(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(cl_ulong));
+    device->max_allocation_bytes = query_number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof(cl_ulong));
+    device->local_memory_bytes = query_number(id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof(cl_ulong));
+    device->max_group_size = max_u64(query_number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t)), 1);
+    query(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, item_sizes, sizeof item_sizes);
+    for (size_t i = 0; i < DIMENSIONS; i++)
+        device->max_item_sizes[i] = item_sizes[i] ? item_sizes[i] : device->max_group_size;
+    if (query_number(id, CL_DEVICE_IMAGE_SUPPORT, sizeof(cl_bool))) {
+        device->max_image_width = query_number(id, CL_DEVICE_IMAGE2D_MAX_WIDTH, sizeof(size_t));
+        device->max_image_height = query_number(id, CL_DEVICE_IMAGE2D_MAX_HEIGHT, sizeof(size_t));
+    }
 }
 
 static Device probe(cl_platform_id platform, cl_device_id id) {
@@ -134,10 +155,11 @@ static Device probe(cl_platform_id platform, cl_device_id id) {
         .is_cpu = is_cpu,
         .shares_host_memory = is_cpu || query_number(id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof(cl_bool)),
         .has_compiler = query_number(id, CL_DEVICE_COMPILER_AVAILABLE, sizeof(cl_bool)),
-        .memory_bytes = query_number(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(cl_ulong)),
-        .max_allocation_bytes = query_number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof(cl_ulong)),
-        .max_local_size = query_max_local_size(id),
+        .is_nvidia = query_number(id, CL_DEVICE_VENDOR_ID, sizeof(cl_uint)) == VENDOR_NVIDIA,
+        .has_fp16 = has_extension(id, "cl_khr_fp16"),
+        .has_fp64 = has_extension(id, "cl_khr_fp64"),
     };
+    query_limits(&device);
     identify(&device);
     json_object_set_new(device.description, "type", json_string(type));
     set_text(device.description, "platform", query_text(platform, NULL, CL_PLATFORM_NAME));

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "agent/benchmarks/registry.h"
 #include "agent/opencl/identity.h"
 #include "agent/supervisor/drivers.h"
 #include "agent/supervisor/process.h"
@@ -18,17 +17,20 @@
 
 /* What a worker answered, up to its end. */
 typedef struct {
-    json_t *answers; /* devices or results; appended to */
-    Heard ending;    /* HEARD_MESSAGE if it finished */
-    Error fault;     /* otherwise, what became of it */
+    json_t *answers;  /* devices, or an array of results for each job; appended to */
+    const Plan *plan; /* NULL when devices are listed */
+    Heard ending;     /* HEARD_MESSAGE if it finished */
+    Error fault;      /* otherwise, what became of it */
 } Outcome;
 
-static void show_stage(const json_t *request, size_t answered, const char *library, const char *stage) {
-    const json_t *metrics = json_object_get(request, "metrics");
-    const char *metric = json_string_value(json_array_get(metrics, answered));
+static void show_stage(const json_t *request, const Outcome *outcome, const char *library,
+                       const char *stage) {
+    size_t done = json_array_size(outcome->answers);
+    const Job *job = outcome->plan && done < outcome->plan->count ? &outcome->plan->jobs[done] : NULL;
+    const char *metric = job ? job->benchmark->metrics[__builtin_ctz(job->wanted)].name : NULL;
     if (metric)
         log_progress("%s: %s (%zu of %zu): %s", text_field(json_object_get(request, "device"), "model"),
-                     metric, answered + 1, json_array_size(metrics), stage);
+                     metric, done + 1, outcome->plan->count, stage);
     else
         log_progress("%s: %s", library, stage);
     log_debug("%s: %s", metric ? metric : library, stage);
@@ -44,15 +46,15 @@ static void converse(const Supervisor *supervisor, const char *library, const js
     char stage[64] = "starting";
     double deadline_s = clock_seconds() + (double)supervisor->timeout_s;
     json_t *message = NULL;
-    size_t answered = 0;
+
     for (bool done = false;
          !done && (outcome->ending = process_listen(process, deadline_s, &message)) == HEARD_MESSAGE;) {
         if (json_array_append(outcome->answers, json_object_get(message, answer_key)) == 0) {
-            answered++;
+
             deadline_s = clock_seconds() + (double)supervisor->timeout_s;
         } else if (text_field(message, "stage")) {
             snprintf(stage, sizeof stage, "%s", text_field(message, "stage"));
-            show_stage(request, answered, library, stage);
+            show_stage(request, outcome, library, stage);
         }
         done = json_object_get(message, "done");
         json_decref(message);
@@ -114,38 +116,49 @@ void inventory_free(Inventory *inventory) {
     *inventory = (Inventory){0};
 }
 
+/* For the jobs from `first` on that can share a worker. */
 static json_t *request_from(size_t first, const Supervisor *supervisor, const FoundDevice *device,
                             const Plan *plan) {
-    json_t *metrics = json_array();
-    for (size_t i = first; i < json_array_size(plan->metrics); i++)
-        json_array_append(metrics, json_array_get(plan->metrics, i));
-    return json_pack("{sO so ss sb sI sI}", "device", device->description, "metrics", metrics, "profile",
-                     plan->profile, "retune", plan->retune, "buffer_mib", plan->buffer_mib, "timeout_s",
-                     supervisor->timeout_s);
+    bool without_caches = plan->jobs[first].benchmark->without_driver_caches;
+    json_t *jobs = json_array();
+    for (const Job *job = plan->jobs + first;
+         job < plan->jobs + plan->count && job->benchmark->without_driver_caches == without_caches; job++)
+        json_array_append_new(jobs, json_pack("{sI ss* sI}", "index", (json_int_t)job->index, "manifest",
+                                              job->manifest ? job->manifest->path : NULL, "wanted",
+                                              (json_int_t)job->wanted));
+    return json_pack("{sO so ss sb sb sI sI}", "device", device->description, "jobs", jobs, "profile",
+                     plan->profile->name, "retune", plan->retune, "without_driver_caches", without_caches,
+                     "buffer_mib", plan->buffer_mib, "timeout_s", supervisor->timeout_s);
 }
 
-/* Gives the first metric without a result one without a value. False if all have a result. */
-static bool give_up_next(const Plan *plan, json_t *results, const char *status, const char *reason) {
-    const char *name = json_string_value(json_array_get(plan->metrics, json_array_size(results)));
-    if (name)
-        json_array_append_new(results, result_without_value(&benchmark_find(name)->metric, status, reason));
-    return name;
+/* Gives the first job without an answer results without values. */
+static void give_up_next(const Outcome *outcome, const char *status, const char *reason) {
+    const Job *job = &outcome->plan->jobs[json_array_size(outcome->answers)];
+    json_t *results = json_array();
+    for (size_t i = 0; job->benchmark->metrics[i].name; i++)
+        if (job->wanted >> i & 1)
+            json_array_append_new(results, result_without_value(&job->benchmark->metrics[i], status, reason));
+    json_array_append_new(outcome->answers, results);
 }
 
 json_t *supervisor_measure(const Supervisor *supervisor, const FoundDevice *device, const Plan *plan) {
-    Outcome outcome = {.answers = json_array()};
+    Outcome outcome = {.answers = json_array(), .plan = plan};
     /* A worker that dies costs the benchmark that it was in. A new one takes up the rest. */
-    for (int timeouts = 0;
-         timeouts < MOST_TIMEOUTS && json_array_size(outcome.answers) < json_array_size(plan->metrics);) {
+    for (int timeouts = 0; timeouts < MOST_TIMEOUTS && json_array_size(outcome.answers) < plan->count;) {
         json_t *request = request_from(json_array_size(outcome.answers), supervisor, device, plan);
-        converse(supervisor, device->library, request, "result", &outcome);
+        size_t end = json_array_size(outcome.answers) + json_array_size(json_object_get(request, "jobs"));
+        converse(supervisor, device->library, request, "results", &outcome);
         json_decref(request);
         bool timed_out = outcome.ending == HEARD_NOTHING;
         timeouts += timed_out;
-        give_up_next(plan, outcome.answers, timed_out ? "timeout" : "failed", outcome.fault.message);
+        if (json_array_size(outcome.answers) < end)
+            give_up_next(&outcome, timed_out ? "timeout" : "failed", outcome.fault.message);
     }
-    while (
-        give_up_next(plan, outcome.answers, "skipped", "the device stopped answering in earlier benchmarks"))
-        continue;
-    return outcome.answers;
+    while (json_array_size(outcome.answers) < plan->count)
+        give_up_next(&outcome, "skipped", "the device stopped answering in earlier benchmarks");
+    json_t *results = json_array();
+    for (size_t i = 0; i < plan->count; i++)
+        json_array_extend(results, json_array_get(outcome.answers, i));
+    json_decref(outcome.answers);
+    return results;
 }

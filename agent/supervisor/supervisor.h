@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "common/error.h"
+#include "agent/plan.h"
 
 typedef struct {
     const char *state_folder; /* NULL if there is none */
@@ -21,13 +21,6 @@ typedef struct {
     size_t count;
     size_t broken_drivers; /* each has been logged */
 } Inventory;
-
-typedef struct {
-    json_t *metrics; /* their names */
-    const char *profile;
-    bool retune;
-    long long buffer_mib; /* 0 for the usual size */
-} Plan;
 
 /* Fails if there is no device at all. The caller frees the inventory either way. */
 bool supervisor_discover(const Supervisor *supervisor, Inventory *inventory, Error *error);

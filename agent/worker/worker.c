@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 
 #include "agent/benchmarks/registry.h"
+#include "agent/custom/manifest.h"
 #include "agent/opencl/identity.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -39,37 +40,71 @@ static Rig *open_device(const Devices *devices, const json_t *wanted, Error *err
     return NULL;
 }
 
-static json_t *run_benchmark(const Harness *harness, const Benchmark *benchmark) {
-    Error error;
-    json_t *result = result_new(&benchmark->metric);
+static bool run_benchmark(Harness *harness, Results *results, Error *error) {
+    const Benchmark *benchmark = results->benchmark;
     send_stage("setting up");
-    if (!benchmark->run(harness, result, &error)) {
-        json_decref(result);
-        result = result_of_error(&benchmark->metric, &error);
-    }
-    rig_release_buffers(harness->rig);
-    return result;
+    /* Without caches the gauge would cost seconds, and take the compiler's first use from the benchmark. */
+    if (!benchmark->without_driver_caches && !harness_prepare(harness, error))
+        return false;
+    Harness own = *harness;
+    own.profile = profile_scaled(&harness->profile, benchmark->effort);
+    bool ok = benchmark->run(&own, results, error);
+    rig_release(harness->rig, 0);
+    return ok;
 }
 
-static void measure(const Devices *devices, const json_t *request, const char *tuning_folder) {
+/* Without a rig, `error` says why. */
+static json_t *answer_job(Harness *harness, const Benchmark *benchmark, json_int_t wanted, Error *error) {
+    Results results = {.benchmark = benchmark};
+    json_t *answer = json_array();
+    for (size_t i = 0; benchmark->metrics[i].name; i++) {
+        results.of[i] = result_new(&benchmark->metrics[i]);
+        results.wanted[i] = wanted >> i & 1;
+    }
+    if (harness->rig && run_benchmark(harness, &results, error))
+        error_set(error, ERROR_FAILED, "the benchmark gave no finite value");
+    for (size_t i = 0; benchmark->metrics[i].name; i++) {
+        if (!json_object_get(results.of[i], "value") && !json_object_get(results.of[i], "reason"))
+            results_fail(&results, i, error);
+        if (results.wanted[i])
+            json_array_append(answer, results.of[i]);
+        json_decref(results.of[i]);
+    }
+    return answer;
+}
+
+/* False if a manifest has changed for the worse since the supervisor read it. */
+static bool measure(const Devices *devices, const json_t *request, const char *tuning_folder) {
     Error error;
-    const Harness harness = {
+    Harness harness = {
         .rig = open_device(devices, json_object_get(request, "device"), &error),
-        .profile = profile_find(text_field(request, "profile")),
+        .profile = *profile_find(text_field(request, "profile")),
         .tuning_folder = tuning_folder,
         .retune = json_is_true(json_object_get(request, "retune")),
         .tuning_budget_s = TUNING_SHARE_OF_TIMEOUT * json_number_value(json_object_get(request, "timeout_s")),
         .chosen_buffer_bytes = MIB * (uint64_t)json_integer_value(json_object_get(request, "buffer_mib")),
         .report_stage = send_stage,
     };
-    const json_t *metrics = json_object_get(request, "metrics");
-    for (size_t i = 0; i < json_array_size(metrics); i++) {
-        const Benchmark *benchmark = benchmark_find(json_string_value(json_array_get(metrics, i)));
-        json_t *result =
-            harness.rig ? run_benchmark(&harness, benchmark) : result_of_error(&benchmark->metric, &error);
-        send_message(json_pack("{so}", "result", result));
+    const json_t *jobs = json_object_get(request, "jobs");
+    size_t done = 0;
+    for (; done < json_array_size(jobs); done++) {
+        const json_t *job = json_array_get(jobs, done);
+        const char *path = text_field(job, "manifest");
+        Manifest *manifest = path ? manifest_load(path, &error) : NULL;
+        if (path && !manifest) {
+            fputs(error.message, stderr);
+            break;
+        }
+        const Benchmark *benchmark =
+            path ? &manifest->benchmark
+                 : registry_get((size_t)json_integer_value(json_object_get(job, "index")));
+        send_message(json_pack(
+            "{so}", "results",
+            answer_job(&harness, benchmark, json_integer_value(json_object_get(job, "wanted")), &error)));
+        manifest_free(manifest);
     }
     rig_close(harness.rig);
+    return done == json_array_size(jobs);
 }
 
 int worker_main(char **arguments) {
@@ -85,13 +120,14 @@ int worker_main(char **arguments) {
     /* If the supervisor died before the death signal was set, this write ends the worker with SIGPIPE. */
     send_stage("loading the driver");
     Devices devices = devices_enumerate();
+    bool ok = true;
     if (json_object_get(request, "device"))
-        measure(&devices, request, arguments[1]);
+        ok = measure(&devices, request, arguments[1]);
     else
         for (size_t i = 0; i < devices.count; i++)
             send_message(json_pack("{sO}", "device", devices.items[i].description));
     send_message(json_pack("{sb}", "done", true));
     devices_free(&devices);
     json_decref(request);
-    return EXIT_SUCCESS;
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -2,13 +2,13 @@
  *
  *     clfleet-agent worker REQUEST [TUNING_FOLDER]
  *
- * with one driver visible. REQUEST is JSON: {} lists the devices, and {"device", "metrics", "profile",
- * "retune", "buffer_mib", "timeout_s"} measures one. The worker answers with a JSON object a line on
- * WORKER_FD, because drivers print to standard output. Each object is one of:
+ * with one driver visible. REQUEST is JSON: {} lists the devices, and one with a "device" and "jobs"
+ * measures it. The worker answers with a JSON object a line on WORKER_FD, because drivers print to standard
+ * output. Each object is one of:
  *
- *     {"device": {...}}   {"stage": "..."}   {"result": {...}}   {"log": "...", "level": N}   {"done": true}
+ *     {"device": {...}}   {"stage": "..."}   {"results": [...]}   {"log": "...", "level": N}   {"done": true}
  *
- * Results come in the order of "metrics". Both ends are one binary, so none of this is a contract. */
+ * Results come in the order of "jobs". Both ends are one binary, so none of this is a contract. */
 #pragma once
 
 #define WORKER_COMMAND "worker"

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "agent/harness/random_data.h"
+#include "agent/checks/random_data.h"
 
 #define WORDS (1U << 20)
 

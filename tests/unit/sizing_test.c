@@ -14,7 +14,7 @@ static Capacity gpu(uint64_t memory_mib) {
 }
 
 static Capacity cpu(uint64_t cache_mib, uint64_t available_mib) {
-    return (Capacity){true, true, 100 * GIB, 32 * GIB, cache_mib * MIB, available_mib * MIB, 0};
+    return (Capacity){true, true, 100 * GIB, 32 * GIB, cache_mib * MIB, available_mib * MIB, 0, 0};
 }
 
 TEST(a_gpus_buffers_follow_its_memory_up_to_4_gib) {
@@ -56,7 +56,7 @@ TEST(buffers_that_would_sit_in_the_caches_are_refused) {
 }
 
 TEST(a_cpu_device_of_256_mib_is_measured_with_a_caveat) {
-    assert_int_equal(mib_for((Capacity){true, true, 256 * MIB, 64 * MIB, 32 * MIB, 8 * GIB, 0}, 1), 64);
+    assert_int_equal(mib_for((Capacity){true, true, 256 * MIB, 64 * MIB, 32 * MIB, 8 * GIB, 0, 0}, 1), 64);
     assert_non_null(sizing.caveat);
 }
 

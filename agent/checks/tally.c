@@ -1,4 +1,4 @@
-#include "agent/harness/tally.h"
+#include "agent/checks/tally.h"
 
 #include <string.h>
 
@@ -11,8 +11,7 @@ bool tally_create(Rig *rig, cl_mem *tally, Error *error) {
 }
 
 bool tally_clear(Rig *rig, cl_mem tally, Error *error) {
-    static const Slots ZEROS;
-    return rig_write(rig, tally, sizeof ZEROS, ZEROS, error);
+    return rig_zero(rig, tally, sizeof(Slots), error);
 }
 
 bool tally_read(Rig *rig, cl_mem tally, uint32_t counters[TALLY_COUNTERS], Error *error) {
@@ -24,4 +23,12 @@ bool tally_read(Rig *rig, cl_mem tally, uint32_t counters[TALLY_COUNTERS], Error
         for (size_t counter = 0; counter < TALLY_COUNTERS; counter++)
             counters[counter] += slots[slot][counter];
     return true;
+}
+
+bool tally_check_launches(Rig *rig, cl_mem tally, size_t launches, Error *error) {
+    uint32_t counters[TALLY_COUNTERS];
+    return tally_read(rig, tally, counters, error) &&
+           (counters[TALLY_WITNESS] == launches ||
+            fail(error, "wrong result: %u of %zu launches ran to their end", counters[TALLY_WITNESS],
+                 launches));
 }

@@ -1,8 +1,8 @@
 /* Incompressible data that can be computed anywhere from its position, so that gigabytes are made and
- * checked on the device, and the host can still check the checker. Sizes are powers of two, from 1 MiB. */
+ * checked on the device, and the host can still check the checker. Sizes are powers of two, from 64 KiB. */
 #pragma once
 
-#include "agent/opencl/rig.h"
+#include "agent/opencl/launch.h"
 
 /* The stream `seed`, turned round the buffer by `shift` words, times `factor`. */
 typedef struct {
@@ -12,6 +12,7 @@ typedef struct {
 /* What a buffer should hold: the sum of two terms. A factor of 0 leaves one out. */
 typedef struct {
     Term terms[2];
+    uint32_t flip; /* these bits are then inverted */
 } Expected;
 
 uint32_t random_word(uint32_t index, uint32_t seed);

@@ -1,14 +1,14 @@
-#include "agent/harness/random_data.h"
+#include "agent/checks/random_data.h"
 
 #include <sodium.h>
 
-#include "agent/harness/tally.h"
+#include "agent/checks/tally.h"
 
 #define CHECK_WORDS_PER_ITEM 256 /* few enough atomics that the check runs near memory speed */
 
 /* The host reads the first stretch, the last, and some at random. */
 #define STRETCHES 8
-#define STRETCH_WORDS 16384
+#define STRETCH_WORDS 4096
 
 enum {
     WORDS_SEEN,
@@ -26,27 +26,24 @@ static uint32_t term_word(const Term *term, uint32_t index, uint32_t words) {
     return term->factor * random_word((index + term->shift) & (words - 1), term->seed);
 }
 
-static bool launch(Rig *rig, const char *name, const Argument *arguments, size_t count, size_t global,
-                   Error *error) {
-    Launch plain = {.global = global};
-    return rig_kernel(rig, "harness.cl", "", name, &plain.kernel, error) &&
-           rig_set_arguments(plain.kernel, arguments, count, error) && rig_launch(rig, &plain, error);
-}
-
 bool random_data_fill(Rig *rig, cl_mem buffer, size_t size_bytes, uint32_t seed, Error *error) {
-    const Argument arguments[] = {ARGUMENT(buffer), ARGUMENT(seed)};
-    return launch(rig, "fill", arguments, COUNT_OF(arguments), size_bytes / sizeof(cl_uint4), error);
+    return launch_plain(rig, &HARNESS_SOURCE, "fill", size_bytes / sizeof(cl_uint4),
+                        ARGUMENTS(ARGUMENT(buffer), ARGUMENT(seed)), error);
 }
 
 static bool check_on_device(Rig *rig, cl_mem buffer, uint32_t words, const Expected *expected, uint32_t *sum,
                             Error *error) {
     cl_mem tally = NULL;
     uint32_t counters[TALLY_COUNTERS];
-    const Argument arguments[] = {ARGUMENT(buffer), ARGUMENT(words), ARGUMENT(expected->terms[0]),
-                                  ARGUMENT(expected->terms[1]), ARGUMENT(tally)};
-    if (!tally_create(rig, &tally, error) ||
-        !launch(rig, "check", arguments, COUNT_OF(arguments), words / CHECK_WORDS_PER_ITEM, error) ||
-        !tally_read(rig, tally, counters, error))
+    size_t mark = rig->held_count;
+    bool ok = tally_create(rig, &tally, error) &&
+              launch_plain(rig, &HARNESS_SOURCE, "check", words / CHECK_WORDS_PER_ITEM,
+                           ARGUMENTS(ARGUMENT(buffer), ARGUMENT(words), ARGUMENT(expected->terms[0]),
+                                     ARGUMENT(expected->terms[1]), ARGUMENT(expected->flip), ARGUMENT(tally)),
+                           error) &&
+              tally_read(rig, tally, counters, error);
+    rig_release(rig, mark);
+    if (!ok)
         return false;
     if (counters[WORDS_SEEN] != words)
         return fail(error, "wrong result: the check covered %u of %u words", counters[WORDS_SEEN], words);
@@ -62,7 +59,9 @@ static bool check_stretch(Rig *rig, cl_mem buffer, uint32_t words, const Expecte
     if (!rig_read(rig, buffer, first * sizeof found[0], sizeof found, found, error))
         return false;
     for (uint32_t i = first; i < first + STRETCH_WORDS; i++) {
-        uint32_t word = term_word(&expected->terms[0], i, words) + term_word(&expected->terms[1], i, words);
+        uint32_t word =
+            (term_word(&expected->terms[0], i, words) + term_word(&expected->terms[1], i, words)) ^
+            expected->flip;
         if (found[i - first] != word)
             return fail(error, "wrong result: word %u reads back as %08x, not %08x", i, found[i - first],
                         word);

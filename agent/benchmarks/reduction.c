@@ -1,0 +1,107 @@
+/* Adding a large buffer up to one number: tuned, and with the tree that tutorials begin with. */
+#include <sodium.h>
+
+#include "agent/benchmarks/benchmark.h"
+#include "agent/benchmarks/streaming.h"
+#include "agent/checks/cycle.h"
+#include "agent/checks/tally.h"
+
+#define NAIVE_GROUP 256
+
+enum {
+    TUNED,
+    NAIVE
+};
+
+typedef struct {
+    Rig *rig;
+    size_t size_bytes;
+    cl_mem data, tally;
+    Cycle cycle;
+} Reduction;
+
+static void lay_out_tuned(void *state, Setup *setup) {
+    const Reduction *reduction = state;
+    streaming_cover(setup, reduction->size_bytes);
+    setup->work = (double)reduction->size_bytes / 1e9;
+}
+
+/* It can be a hundred times slower than the memory, so it gets only as much of the buffer as it can do. */
+static void lay_out_naive(void *state, Setup *setup) {
+    const Reduction *reduction = state;
+    streaming_cover_part(setup, setup->scale * 1e9, reduction->size_bytes);
+    setup->work = (double)streaming_words(setup) * sizeof(uint32_t) / 1e9;
+}
+
+static bool bind(void *state, const Setup *setup, Error *error) {
+    const Reduction *reduction = state;
+    return launch_bind(&setup->launch, ARGUMENTS(ARGUMENT(reduction->data), ARGUMENT(reduction->tally)),
+                       error);
+}
+
+static bool reset(void *state, const Setup *setup, Error *error) {
+    const Reduction *reduction = state;
+    (void)setup;
+    return tally_clear(reduction->rig, reduction->tally, error);
+}
+
+static bool verify(void *state, const Setup *setup, size_t launches, Error *error) {
+    const Reduction *reduction = state;
+    uint32_t counters[TALLY_COUNTERS],
+        expected = (uint32_t)launches * cycle_sum(&reduction->cycle, streaming_words(setup));
+    return tally_check_launches(reduction->rig, reduction->tally, launches, error) &&
+           tally_read(reduction->rig, reduction->tally, counters, error) &&
+           (counters[TALLY_AUDIT_SUM] == expected ||
+            fail(error, "wrong result: the sum is %08x, but the host's is %08x", counters[TALLY_AUDIT_SUM],
+                 expected));
+}
+
+static bool run(const Harness *harness, Results *results, Error *error) {
+    static const char *const COMBINES[] = {"atomics", "tree"};
+    Reduction reduction = {.rig = harness->rig};
+    const uint32_t seed = randombytes_random();
+    cycle_from_seed(seed, &reduction.cycle);
+    if (!harness_size_buffers(harness, 1, &reduction.size_bytes, results->of[TUNED], error) ||
+        !rig_buffer(reduction.rig, reduction.size_bytes, &reduction.data, error) ||
+        !cycle_fill(reduction.rig, reduction.data, reduction.size_bytes, seed, error) ||
+        !tally_create(reduction.rig, &reduction.tally, error))
+        return false;
+    Experiment experiment = {
+        .source.file = "reduction.cl",
+        .kernel = "sum_tuned",
+        .space = streaming_space(reduction.rig->device, (Axis){"combine", 2, {0, 1}, COMBINES}),
+        .size = reduction.size_bytes,
+        .state = &reduction,
+        .lay_out = lay_out_tuned,
+        .bind = bind,
+        .reset = reset,
+        .verify = verify,
+    };
+    experiment.space.start.values[AXIS_ITEMS] = 8;
+    if (results->wanted[TUNED] && !experiment_measure(harness, &experiment, results->of[TUNED], NULL, error))
+        results_fail(results, TUNED, error);
+    experiment.kernel = "sum_naive";
+    experiment.space =
+        (Space){.axes = {{.name = "combine"}, {.name = "pattern"}, {.name = "width"}, {.name = "items"}},
+                .start = {{0, INTERLEAVED, 1, 1}, NAIVE_GROUP}};
+    experiment.launch_s = USUAL_LAUNCH_S;
+    experiment.lay_out = lay_out_naive;
+    if (!results->wanted[NAIVE] || !experiment_measure(harness, &experiment, results->of[NAIVE], NULL, error))
+        return !results->wanted[NAIVE];
+    if (result_value(results->of[TUNED]) > 0)
+        result_add_note(
+            results->of[NAIVE],
+            "The tuned sum is %s times as fast as the naive tree, which spends a work-item and a barrier at "
+            "each level on every word.",
+            label_number(result_value(results->of[TUNED]) / result_value(results->of[NAIVE])).text);
+    return true;
+}
+
+const Benchmark REDUCTION_BENCHMARKS[] = {
+    {run, .effort = EFFORT_KERNEL,
+     .metrics = {{"reduction.sum", 1, "GB/s", "higher",
+                  "Adding a buffer of 32-bit words up to one number, tuned."},
+                 {"reduction.naive", 1, "GB/s", "higher",
+                  "The same with a plain tree and one word for each work-item."}}},
+    {0},
+};

@@ -1,0 +1,171 @@
+/* One kernel from next to no arithmetic a byte to a great deal: where memory stops being the limit. */
+#include <math.h>
+#include <sodium.h>
+
+#include "agent/benchmarks/benchmark.h"
+#include "agent/benchmarks/streaming.h"
+#include "agent/checks/cycle.h"
+#include "agent/checks/rounding.h"
+#include "agent/checks/tally.h"
+#include "agent/checks/witness.h"
+
+#define MOST_STEPS 2048
+#define SMOKE_MOST_STEPS 4
+#define FLOPS_A_BYTE_A_STEP 0.5
+#define FIRST_OWN_ARGUMENT 4
+
+/* Each end's shape is tried up to this factor past the ridge. */
+#define BOTH_SHAPES_FACTOR 2
+
+enum {
+    BANDWIDTH,
+    PEAK,
+    RIDGE
+};
+
+typedef struct {
+    Rig *rig;
+    size_t size_bytes;
+    cl_mem data, tally;
+    Cycle cycle;
+    float c;
+    uint32_t steps;
+} Roofline;
+
+static void lay_out_whole(void *state, Setup *setup) {
+    const Roofline *roofline = state;
+    streaming_cover(setup, roofline->size_bytes);
+    setup->work = (double)roofline->size_bytes / 1e9;
+}
+
+/* The work is in GFLOP. */
+static void lay_out_part(void *state, Setup *setup) {
+    const Roofline *roofline = state;
+    double intensity = FLOPS_A_BYTE_A_STEP * roofline->steps;
+    streaming_cover_part(setup, setup->scale * 1e9 / intensity, roofline->size_bytes);
+    setup->work = (double)streaming_words(setup) * sizeof(uint32_t) * intensity / 1e9;
+}
+
+static bool bind(void *state, const Setup *setup, Error *error) {
+    const Roofline *roofline = state;
+    return witness_bind(&setup->launch, roofline->data, roofline->tally, error) &&
+           launch_bind_from(&setup->launch, FIRST_OWN_ARGUMENT,
+                            ARGUMENTS(ARGUMENT(roofline->c), ARGUMENT(roofline->steps)), error);
+}
+
+static bool reset(void *state, const Setup *setup, Error *error) {
+    const Roofline *roofline = state;
+    (void)setup;
+    return tally_clear(roofline->rig, roofline->tally, error);
+}
+
+static uint32_t expected_sum(const Roofline *roofline, const Setup *setup, Rounding rounding) {
+    double x[CYCLE_WORDS];
+    Cycle ends;
+    for (size_t i = 0; i < CYCLE_WORDS; i++)
+        x[i] = rounding_start_of(roofline->cycle.words[i]);
+    rounding_iterate(PRECISION_SINGLE, rounding, x, CYCLE_WORDS, roofline->c, roofline->steps);
+    for (size_t i = 0; i < CYCLE_WORDS; i++)
+        ends.words[i] = rounding_bits_of((float)x[i]);
+    return cycle_sum(&ends, streaming_words(setup));
+}
+
+static bool verify(void *state, const Setup *setup, size_t launches, Error *error) {
+    const Roofline *roofline = state;
+    uint32_t sum = 0;
+    return witness_audit(roofline->rig, &setup->launch, roofline->tally, launches, &sum, error) &&
+           (sum == expected_sum(roofline, setup, ROUNDING_FUSED) ||
+            witness_check_sum(sum, expected_sum(roofline, setup, ROUNDING_UNFUSED), error));
+}
+
+/* All of a work-item's vectors must fit in registers. */
+static Space space_for(const Device *device) {
+    Space space = streaming_space(device, (Axis){"unroll", 1, {32}, NULL});
+    space.axes[AXIS_WIDTH] =
+        device->is_cpu ? (Axis){"width", 2, {8, 16}, NULL} : (Axis){"width", 2, {2, 4}, NULL};
+    space.axes[AXIS_ITEMS] = (Axis){"items", 3, {2, 4, 8}, NULL};
+    space.locals.count = 0;
+    space.cross_locals = false;
+    space.challenger = NULL;
+    space.start.values[AXIS_OWN] = space.axes[AXIS_OWN].values[0];
+    space.start.values[AXIS_ITEMS] = 4;
+    return space;
+}
+
+/* A launch gets the whole buffer, unless arithmetic would then take twice as long as reading it: by then
+ * the caches no longer matter. */
+static bool sweep(const Harness *harness, Experiment experiment, const Setup ends[2], Results *results,
+                  Error *error) {
+    Roofline *roofline = experiment.state;
+    double bandwidth = result_value(results->of[BANDWIDTH]), peak = result_value(results->of[PEAK]),
+           ridge = peak / bandwidth;
+    json_t *curve = curve_add(results->of[RIDGE], "line", "Roofline",
+                              (CurveAxis){"arithmetic intensity", "FLOP/byte", true},
+                              (CurveAxis){"throughput", "GFLOP/s", true});
+    uint32_t most_steps = roofline->steps;
+    experiment.launch_s = 0;
+    harness->report_stage("sweeping");
+    for (roofline->steps = 1; roofline->steps <= most_steps; roofline->steps *= 2) {
+        double intensity = FLOPS_A_BYTE_A_STEP * roofline->steps, best = 0;
+        const bool is_tried[] = {
+            [BANDWIDTH] =
+                intensity<BOTH_SHAPES_FACTOR * ridge, [PEAK] = BOTH_SHAPES_FACTOR * intensity> ridge};
+        for (size_t end = BANDWIDTH; end <= PEAK; end++) {
+            Setup setup = {.shape = ends[end].shape,
+                           .scale = peak * fmax(2 * ends[BANDWIDTH].work / bandwidth, USUAL_LAUNCH_S)};
+            double seconds = INFINITY;
+            if (is_tried[end] && !experiment_glance(harness, &experiment, &setup, &seconds, error))
+                return false;
+            best = fmax(best, setup.work / seconds);
+        }
+        curve_point(curve, "measured", intensity, best);
+        curve_point(curve, "roof", intensity, fmin(intensity * bandwidth, peak));
+    }
+    result_set_value(results->of[RIDGE], ridge);
+    result_add_note(results->of[RIDGE],
+                    "A kernel with under %s floating-point operations a byte is limited by memory, at %s "
+                    "GB/s; one with more, by arithmetic, at %s GFLOP/s.",
+                    label_number(ridge).text, label_number(bandwidth).text, label_number(peak).text);
+    return true;
+}
+
+static bool run(const Harness *harness, Results *results, Error *error) {
+    Roofline roofline = {.rig = harness->rig, .c = rounding_random_constant(), .steps = 1};
+    const uint32_t seed = randombytes_random();
+    Setup ends[2];
+    cycle_from_seed(seed, &roofline.cycle);
+    if (!harness_size_buffers(harness, 1, &roofline.size_bytes, results->of[BANDWIDTH], error) ||
+        !rig_buffer(roofline.rig, roofline.size_bytes, &roofline.data, error) ||
+        !cycle_fill(roofline.rig, roofline.data, roofline.size_bytes, seed, error) ||
+        !tally_create(roofline.rig, &roofline.tally, error))
+        return false;
+    Experiment experiment = {
+        .source.file = "roofline.cl",
+        .kernel = "roofline",
+        .space = space_for(roofline.rig->device),
+        .size = roofline.size_bytes,
+        .state = &roofline,
+        .lay_out = lay_out_whole,
+        .bind = bind,
+        .reset = reset,
+        .verify = verify,
+    };
+    if (!experiment_measure(harness, &experiment, results->of[BANDWIDTH], &ends[BANDWIDTH], error))
+        return false;
+    roofline.steps = harness_is_smoke(harness) ? SMOKE_MOST_STEPS : MOST_STEPS;
+    experiment.size = 0; /* so that this end is tuned apart */
+    experiment.launch_s = USUAL_LAUNCH_S;
+    experiment.lay_out = lay_out_part;
+    return experiment_measure(harness, &experiment, results->of[PEAK], &ends[PEAK], error) &&
+           (!results->wanted[RIDGE] || sweep(harness, experiment, ends, results, error));
+}
+
+const Benchmark ROOFLINE_BENCHMARKS[] = {
+    {run, .effort = EFFORT_HOST,
+     .metrics = {{"roofline.bandwidth", 1, "GB/s", "higher", "Reading floats with one multiply-add on each."},
+                 {"roofline.peak", 1, "GFLOP/s", "higher",
+                  "The same kernel with 2,048 multiply-adds on each."},
+                 {"roofline.ridge", 1, "FLOP/B", "lower",
+                  "The arithmetic for each byte at which those two limits meet."}}},
+    {0},
+};

@@ -1,0 +1,36 @@
+/* One line of a manifest's [arguments]. docs/custom-benchmarks.md has the forms. */
+#pragma once
+
+#include "common/error.h"
+
+typedef struct {
+    const char *name;
+    size_t size_bytes;
+    bool is_float, is_signed;
+} ScalarType;
+
+typedef enum {
+    ROLE_IN,
+    ROLE_OUT,
+    ROLE_INOUT,
+    ROLE_LOCAL,
+    ROLE_SCALAR
+} Role;
+
+typedef struct {
+    Role role;
+    const ScalarType *type;
+    size_t width;    /* of a buffer's vectors */
+    char *count;     /* of those vectors, as an expression; the caller frees it */
+    uint64_t below;  /* integer inputs stay under this, unless it is 0 */
+    uint64_t scalar; /* its bytes are at the start */
+} Parameter;
+
+bool parameter_parse(const char *text, Parameter *parameter, Error *error);
+
+/* Reads a name such as "float4". NULL if it is none. */
+const ScalarType *parameter_find_type(const char *name, size_t *width);
+
+/* Writes the low bits of `value` as an integer of the type's size. */
+void parameter_store_integer(const ScalarType *type, uint64_t value, void *place);
+void parameter_store_float(const ScalarType *type, double value, void *place);

@@ -1,0 +1,15 @@
+#include "agent/plan.h"
+
+#include <stdlib.h>
+
+void plan_add(Plan *plan, Job job) {
+    plan->jobs = allocated(reallocarray(plan->jobs, plan->count + 1, sizeof job));
+    plan->jobs[plan->count++] = job;
+}
+
+void plan_free(Plan *plan) {
+    for (size_t i = 0; i < plan->count; i++)
+        manifest_free(plan->jobs[i].manifest);
+    free(plan->jobs);
+    *plan = (Plan){0};
+}

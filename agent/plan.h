@@ -1,0 +1,23 @@
+/* What a run measures on each device. */
+#pragma once
+
+#include "agent/custom/manifest.h"
+
+typedef struct {
+    const Benchmark *benchmark;
+    Manifest *manifest; /* a custom benchmark's, which the plan owns; else NULL */
+    size_t index;       /* a built-in one's, in the registry */
+    unsigned wanted;    /* a bit for each metric */
+} Job;
+
+typedef struct {
+    Job *jobs;
+    size_t count;
+    const Profile *profile;
+    bool retune;
+    long long buffer_mib;    /* 0 for the usual size */
+    size_t broken_manifests; /* in the drop-in folder; each has been logged */
+} Plan;
+
+void plan_add(Plan *plan, Job job);
+void plan_free(Plan *plan);
