@@ -22,6 +22,13 @@ Profile profile_scaled(const Profile *profile, double effort) {
     return scaled;
 }
 
+Profile profile_sparing(const Profile *profile) {
+    Profile sparing = *profile;
+    sparing.warm_up_budget_s = 0;
+    sparing.least_samples = min_u64(profile->least_samples, STATS_LEAST_FOR_INTERVAL);
+    return sparing;
+}
+
 const Profile *profile_find(const char *name) {
     for (size_t i = 0; i < COUNT_OF(PROFILES); i++)
         if (strcasecmp(PROFILES[i].name, name) == 0)

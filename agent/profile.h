@@ -23,5 +23,8 @@ typedef struct {
 /* NULL if there is none of that name. */
 const Profile *profile_find(const char *name);
 
+/* For what takes long each time and is already warm: no warm-up, and just enough samples for an interval. */
+Profile profile_sparing(const Profile *profile);
+
 /* The profile with its times multiplied by `effort`. */
 Profile profile_scaled(const Profile *profile, double effort);

@@ -38,7 +38,14 @@ typedef VECTOR(TYPE) vector;
 /* Squaring an integer again and again forgets where it began, so integers multiply by the next chain.
  * With odd starts and an even c, each step can be undone, and so loses nothing. */
 vector advance(vector x, vector next, vector c) {
-#if OP == FMA
+#if OP == FMA && BITS == 16 && WIDTH == 2 && IS_NVIDIA /* which has no fma() for halves, and fuses none */
+    union {
+        half2 halves;
+        uint word;
+    } in = {x}, addend = {c}, out;
+    asm("fma.rn.f16x2 %0, %1, %1, %2;" : "=r"(out.word) : "r"(in.word), "r"(addend.word));
+    return out.halves;
+#elif OP == FMA
     return fma(x, x, c);
 #elif OP == MAD
     return mad(x, x, c);

@@ -47,3 +47,11 @@ kernel void check(global const uint4 *data, uint words, Term first, Term second,
     atomic_add(TALLY(tally, WORDS_WRONG), SUM_4(wrong));
     atomic_add(TALLY(tally, WORDS_SUM), SUM_4(sum));
 }
+
+kernel void check_cycle(global const uint *data, uint words, global const uint *cycle, global uint *tally) {
+    uint seen = 0, wrong = 0;
+    for (uint i = get_global_id(0); i < words; i += get_global_size(0), seen++)
+        wrong += data[i] != cycle[i % CYCLE_WORDS];
+    atomic_add(TALLY(tally, WORDS_SEEN), seen);
+    atomic_add(TALLY(tally, WORDS_WRONG), wrong);
+}

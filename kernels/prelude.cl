@@ -49,7 +49,8 @@ enum {
     } while (0)
 
 /* See agent/checks/cycle.h. */
-#define CYCLE_WORDS_AT(index, seed) RANDOM_WORDS((index) % 4093u, seed)
+#define CYCLE_WORDS 4093u
+#define CYCLE_WORDS_AT(index, seed) RANDOM_WORDS((index) % CYCLE_WORDS, seed)
 
 /* A float from 0.5 to 1 that a half holds exactly, or a vector of them. See agent/checks/rounding.h. */
 #define START_BITS(words) (0x3f000000u | (words) >> 22 << 13)

@@ -13,7 +13,7 @@
  * there. What the host's clock times is too noisy to gain from many samples. */
 #define EFFORT_FULL 1.0
 #define EFFORT_KERNEL 0.25
-#define EFFORT_HOST 0.1
+#define EFFORT_HOST 0.06
 
 typedef struct Benchmark Benchmark;
 
@@ -30,8 +30,8 @@ struct Benchmark {
     bool (*run)(const Harness *harness, Results *results, Error *error);
     const void *variant; /* for a `run` that serves several benchmarks */
     double effort;
-    size_t quick_metrics; /* so many of the first are in the quick profile */
-    bool without_driver_caches;
+    size_t quick_metrics;                       /* so many of the first are in the quick profile */
+    bool fills_driver_cache;                    /* with kernels that are never built again */
     Metric metrics[BENCHMARK_MOST_METRICS + 1]; /* ends with a NULL name */
 };
 

@@ -4,7 +4,6 @@
 #include "agent/benchmarks/benchmark.h"
 #include "agent/checks/random_data.h"
 #include "common/clock.h"
-#include "common/stats.h"
 
 typedef struct {
     Rig *rig;
@@ -34,9 +33,8 @@ static bool verify(void *state, size_t runs, Error *error) {
 
 static bool run(const Harness *harness, Results *results, Error *error) {
     Building building = {.rig = harness->rig};
-    Harness brief = *harness; /* a build can take a second, and nothing warms up after the first */
-    brief.profile.warm_up_budget_s = 0;
-    brief.profile.least_samples = min_u64(brief.profile.least_samples, STATS_LEAST_FOR_INTERVAL);
+    Harness brief = *harness;
+    brief.profile = profile_sparing(&harness->profile);
     return rig_buffer(building.rig, sizeof(uint32_t), &building.word, error) &&
            rig_zero(building.rig, building.word, sizeof(uint32_t), error) &&
            operation_measure(&brief, &(Operation){1e-3, &building, build_and_launch, NULL, verify},
@@ -44,7 +42,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark BUILD_BENCHMARKS[] = {
-    {run, .effort = EFFORT_HOST, .without_driver_caches = true,
+    {run, .effort = EFFORT_HOST, .fills_driver_cache = true,
      .metrics = {{"launch.build", 1, "ms", "lower",
                   "Compiling a small kernel that no cache holds, and running it once."}}},
     {0},

@@ -10,6 +10,11 @@
 #define MOST_BYTES (512 * MIB)
 #define MOST_POINTS 18
 #define LEAST_STEPS 64
+#define LAUNCH_S 0.002
+
+/* A ring up to this size is walked once before it is timed. Of a larger one, linking leaves about as much
+ * in the caches as a lap would. */
+#define MOST_LAPPED_BYTES (32 * MIB)
 
 static const KernelSource SOURCE = {.file = "latency.cl"};
 
@@ -72,6 +77,16 @@ static uint64_t bytes_at(size_t point) {
     return (uint64_t)LINE_BYTES << (LEAST_BITS + point);
 }
 
+/* In launches as long as those of the size before. */
+static bool walk_lap(const Harness *harness, const Experiment *experiment, Setup *setup, size_t point,
+                     Error *error) {
+    bool ok = experiment_prepare(harness, experiment, setup, error);
+    for (uint64_t done = 0; ok && bytes_at(point) <= MOST_LAPPED_BYTES && done < bytes_at(point);
+         done += (uint64_t)setup->rounds * LINE_BYTES)
+        ok = launch_once(harness->rig, &setup->launch, error);
+    return ok;
+}
+
 static void explain(const double *latencies_ns, size_t count, json_t *result) {
     json_t *curve = curve_add(result, "line", "Latency by size", (CurveAxis){"size", "bytes", true},
                               (CurveAxis){"latency", "ns", true});
@@ -99,7 +114,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         .source = SOURCE,
         .kernel = "chase",
         .space.start.local = 1,
-        .launch_s = USUAL_LAUNCH_S,
+        .launch_s = LAUNCH_S,
         .state = &chase,
         .lay_out = lay_out,
         .bind = bind,
@@ -117,6 +132,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     for (; bytes_at(count) <= size_bytes; count++) {
         double seconds = 0;
         if (!link_ring(&chase, LEAST_BITS + (uint32_t)count, error) ||
+            !walk_lap(harness, &experiment, &setup, count, error) ||
             !experiment_glance(harness, &experiment, &setup, &seconds, error))
             return false;
         latencies_ns[count] = seconds / setup.work;

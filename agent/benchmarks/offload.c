@@ -8,7 +8,7 @@
 #define MOST_POINTS 13
 
 /* A sweep ends where the host's loop would take long, or once the device is this far ahead. */
-#define MOST_STEPS_IN_ALL (1 << 25)
+#define MOST_STEPS_IN_ALL (1 << 24)
 #define SMOKE_STEPS_IN_ALL 1024
 #define DECISIVE_SPEEDUP 3
 
@@ -104,7 +104,9 @@ static bool measure_large(const Harness *harness, VectorAdd *job, json_t *result
                     label_seconds(job->fastest_s[PHASE_READ]).text);
     result_set_buffer_bytes(result, job->elements * sizeof(float));
     operation.work = 3 * (double)(job->elements * sizeof(float)) / 1e9;
-    return ok && operation_measure(harness, &operation, result, error);
+    Harness brief = *harness;
+    brief.profile = profile_sparing(&harness->profile);
+    return ok && operation_measure(&brief, &operation, result, error);
 }
 
 static bool measure_small(const Harness *harness, VectorAdd *job, json_t *result, Error *error) {

@@ -5,11 +5,13 @@
 #include "agent/benchmarks/benchmark.h"
 #include "agent/checks/cycle.h"
 #include "agent/verdicts/timeline.h"
+#include "common/stats.h"
 
 #define STAGES 3
 #define CYCLES 8 /* in one run */
 #define SLOTS 6  /* two sets of buffers */
 #define BLOCK_BYTES (4 * MIB)
+#define SMOKE_BLOCK_BYTES 4096
 
 /* Uploads take their blocks in turn. The number shares no factor with SLOTS, so a stale slot shows. */
 #define BLOCKS 5
@@ -144,13 +146,34 @@ static double ideal_seconds(Arrangement arrangement, double upload_s, double ker
     return STAGES * longer_s + shorter_s / (arrangement == STREAMED ? CYCLES : 1);
 }
 
+static bool trace(Pipeline *pipeline, Span *spans, double *seconds, Error *error) {
+    pipeline->spans = spans;
+    bool ok = run_cycles(pipeline, seconds, error);
+    pipeline->spans = NULL;
+    return ok;
+}
+
+/* One upload or one kernel, with nothing beside it. By the host's clock, the gaps between them count too. */
+static bool time_part(const Harness *harness, const Operation *operation, double *part_s, Error *error) {
+    Span spans[CYCLES * STAGES];
+    double each_s[COUNT_OF(spans)], whole_s = 0;
+    if (!operation_glance(harness, operation, &whole_s, error))
+        return false;
+    *part_s = whole_s / (CYCLES * STAGES);
+    if (!harness->gauge.events_agree)
+        return true;
+    if (!trace(operation->state, spans, &whole_s, error))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(spans); i++)
+        each_s[i] = spans[i].end_s - spans[i].start_s;
+    *part_s = stats_median(each_s, COUNT_OF(spans));
+    return true;
+}
+
 static bool add_timeline(Pipeline *pipeline, json_t *result, Error *error) {
     Span spans[2 * CYCLES * STAGES];
     double seconds = 0;
-    pipeline->spans = spans;
-    bool ok = run_cycles(pipeline, &seconds, error);
-    pipeline->spans = NULL;
-    if (!ok)
+    if (!trace(pipeline, spans, &seconds, error))
         return false;
     json_t *curve = curve_add(result, "spans", "Timeline of the commands", (CurveAxis){"time", "us", false},
                               (CurveAxis){"queue", "", false});
@@ -172,14 +195,13 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     const Operation operation = {CYCLES * 1e-6, pipeline, run_cycles, reset, verify};
     double parts_s[2] = {0};
     pipeline->rig = harness->rig;
-    pipeline->block_bytes = BLOCK_BYTES;
+    pipeline->block_bytes = harness_is_smoke(harness) ? SMOKE_BLOCK_BYTES : BLOCK_BYTES;
     if (!set_up(harness, pipeline, error))
         return false;
     for (size_t i = 0; i < COUNT_OF(parts_s); i++) {
         pipeline->arrangement = UPLOADS_ALONE + i;
-        if (!operation_glance(harness, &operation, &parts_s[i], error))
+        if (!time_part(harness, &operation, &parts_s[i], error))
             return false;
-        parts_s[i] /= CYCLES * STAGES;
     }
     for (Arrangement arrangement = ONE_QUEUE; arrangement <= STREAMED; arrangement++) {
         pipeline->arrangement = arrangement;

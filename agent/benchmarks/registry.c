@@ -1,13 +1,15 @@
 #include "agent/benchmarks/registry.h"
 
-/* A row for each file. Its table ends with a NULL `run`. BUILD needs a worker of its own, so it is last. */
+/* A row for each file. Its table ends with a NULL `run`. BUILD may need a worker of its own, so it is last.
+ */
 #define FILES(ROW)                                                                                           \
     ROW(MEMORY)                                                                                              \
     ROW(LOCAL_MEMORY)                                                                                        \
     ROW(IMAGE)                                                                                               \
     ROW(LATENCY)                                                                                             \
-    ROW(CHUNKS) ROW(COMPUTE) ROW(TRANSFER) ROW(MAPPING) ROW(LAUNCH) ROW(PIPELINE) ROW(OFFLOAD)               \
-        ROW(WORKGROUP) ROW(SPLIT_JOB) ROW(REDUCTION) ROW(OCCUPANCY) ROW(ROOFLINE) ROW(BUILD)
+    ROW(CHUNKS)                                                                                              \
+    ROW(COMPUTE) ROW(TRANSFER) ROW(MAPPING) ROW(LAUNCH) ROW(PIPELINE) ROW(OFFLOAD) ROW(WORKGROUP)            \
+        ROW(SPLIT_JOB) ROW(REDUCTION) ROW(OCCUPANCY) ROW(ROOFLINE) ROW(BUILD)
 
 #define DECLARE(name) extern const Benchmark name##_BENCHMARKS[];
 #define LIST(name) name##_BENCHMARKS,

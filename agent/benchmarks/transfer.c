@@ -1,6 +1,5 @@
 /* Copies between host and device, timed by the host from the call to the end of the wait. */
 #include <sodium.h>
-#include <string.h>
 
 #include "agent/benchmarks/benchmark.h"
 #include "agent/checks/cycle.h"
@@ -9,6 +8,7 @@
 
 /* On the fastest links, the fixed cost of a copy is then under 1%. */
 #define LARGE_BYTES (128 * MIB)
+#define PAGEABLE_BYTES (32 * MIB) /* many times slower, so less will do */
 #define SMALL_BYTES 4096
 #define SWEEP_LEAST_BYTES 8
 #define SWEEP_GROWTH 4
@@ -44,20 +44,24 @@ static bool copy(void *state, double *seconds, Error *error) {
     return batch_end(&batch, seconds);
 }
 
+/* The host's side is wiped and checked by way of the device, which is many times faster than one core. */
 static bool reset(void *state, Error *error) {
     const Transfer *transfer = state;
-    if (transfer->host_to)
-        memset(transfer->host_to, 0, transfer->size_bytes);
-    return !transfer->host_from || rig_zero(transfer->rig, transfer->device_to, transfer->size_bytes, error);
+    return rig_zero(transfer->rig, transfer->device_to, transfer->size_bytes, error) &&
+           (!transfer->host_to ||
+            rig_read(transfer->rig, transfer->device_to, 0, transfer->size_bytes, transfer->host_to, error));
 }
 
 static bool verify(void *state, size_t runs, Error *error) {
     const Transfer *transfer = state;
+    Rig *rig = transfer->rig;
+    size_t size_bytes = transfer->size_bytes;
     (void)runs;
-    return (!transfer->host_to ||
-            cycle_check_host(transfer->cycle, transfer->host_to, transfer->size_bytes, error)) &&
-           (!transfer->host_from ||
-            cycle_check(transfer->rig, transfer->device_to, transfer->size_bytes, transfer->cycle, error));
+    if (transfer->host_from && !cycle_check(rig, transfer->device_to, size_bytes, transfer->cycle, error))
+        return false;
+    return !transfer->host_to || (rig_zero(rig, transfer->device_to, size_bytes, error) &&
+                                  rig_write(rig, transfer->device_to, size_bytes, transfer->host_to, error) &&
+                                  cycle_check(rig, transfer->device_to, size_bytes, transfer->cycle, error));
 }
 
 static Transfer one_way(Transfer transfer, bool to_device) {
@@ -128,6 +132,7 @@ static void explain(const Harness *harness, const double *rates, Results *result
 }
 
 static void measure_pageable(const Harness *harness, Transfer transfer, Results *results, double *rates) {
+    transfer.size_bytes = min_u64(transfer.size_bytes, PAGEABLE_BYTES);
     transfer.host_from = transfer.host_to = rig_pageable(transfer.rig, transfer.size_bytes);
     cycle_fill_host(transfer.cycle, transfer.host_from, transfer.size_bytes);
     rates[TO_DEVICE_PAGEABLE] = measure_rate(harness, one_way(transfer, true), results, TO_DEVICE_PAGEABLE);
@@ -150,9 +155,9 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     if (results->wanted[TO_DEVICE_PAGEABLE] || results->wanted[TO_HOST_PAGEABLE])
         measure_pageable(harness, pinned, results, rates);
     if (!rig_pinned(rig, pinned.size_bytes, &pinned.host_from, error) ||
-        !rig_pinned(rig, pinned.size_bytes, &pinned.host_to, error))
+        !rig_pinned(rig, pinned.size_bytes, &pinned.host_to, error) ||
+        !rig_read(rig, pinned.device_from, 0, pinned.size_bytes, pinned.host_from, error))
         return false;
-    cycle_fill_host(&cycle, pinned.host_from, pinned.size_bytes);
     rates[TO_DEVICE] = measure_rate(harness, one_way(pinned, true), results, TO_DEVICE);
     rates[TO_HOST] = measure_rate(harness, one_way(pinned, false), results, TO_HOST);
     rates[BOTH_WAYS] = measure_rate(harness, pinned, results, BOTH_WAYS);

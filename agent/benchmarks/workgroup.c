@@ -14,7 +14,7 @@
 
 /* A smaller gain over the driver's choice is within the noise of a few launches. */
 #define WORTHWHILE_GAIN 1.1
-#define WORTHWHILE_SAVING_S 2e-6
+#define WORTHWHILE_SAVING_S 5e-6
 
 enum {
     BEST_1D,

@@ -4,9 +4,12 @@
 #include <string.h>
 
 #include "agent/checks/random_data.h"
+#include "agent/checks/tally.h"
 
 /* Read back at a time: whole periods, and few enough to stay in a cache. */
-#define PIECE_BYTES (256 * sizeof(Cycle))
+#define PIECE_BYTES (64 * sizeof(Cycle))
+
+#define CHECK_ITEMS 65536
 
 void cycle_from_seed(uint32_t seed, Cycle *cycle) {
     for (uint32_t i = 0; i < CYCLE_WORDS; i++)
@@ -46,7 +49,7 @@ bool cycle_check_host(const Cycle *cycle, const void *memory, size_t size_bytes,
     return compare(cycle, memory, size_bytes / sizeof(uint32_t), 0, error);
 }
 
-bool cycle_check(Rig *rig, cl_mem buffer, size_t size_bytes, const Cycle *cycle, Error *error) {
+static bool read_and_compare(Rig *rig, cl_mem buffer, size_t size_bytes, const Cycle *cycle, Error *error) {
     uint32_t *piece = allocated(calloc(min_u64(PIECE_BYTES, size_bytes), 1));
     bool ok = true;
     for (size_t done = 0; ok && done < size_bytes; done += PIECE_BYTES) {
@@ -56,4 +59,25 @@ bool cycle_check(Rig *rig, cl_mem buffer, size_t size_bytes, const Cycle *cycle,
     }
     free(piece);
     return ok;
+}
+
+static bool device_vouches(Rig *rig, cl_mem buffer, uint32_t words, const Cycle *cycle, Error *error) {
+    size_t mark = rig->held_count;
+    cl_mem table = NULL, tally = NULL;
+    uint32_t counters[TALLY_COUNTERS];
+    bool ok =
+        rig_buffer(rig, sizeof *cycle, &table, error) && rig_write(rig, table, sizeof *cycle, cycle, error) &&
+        tally_create(rig, &tally, error) &&
+        launch_plain(rig, &HARNESS_SOURCE, "check_cycle", CHECK_ITEMS,
+                     ARGUMENTS(ARGUMENT(buffer), ARGUMENT(words), ARGUMENT(table), ARGUMENT(tally)), error) &&
+        tally_read(rig, tally, counters, error);
+    rig_release(rig, mark);
+    return ok && counters[WORDS_SEEN] == words && counters[WORDS_WRONG] == 0;
+}
+
+bool cycle_check(Rig *rig, cl_mem buffer, size_t size_bytes, const Cycle *cycle, Error *error) {
+    bool is_vouched_for =
+        size_bytes > PIECE_BYTES && !rig->device->shares_host_memory &&
+        device_vouches(rig, buffer, (uint32_t)(size_bytes / sizeof(uint32_t)), cycle, error);
+    return read_and_compare(rig, buffer, is_vouched_for ? PIECE_BYTES : size_bytes, cycle, error);
 }

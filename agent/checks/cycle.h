@@ -21,6 +21,6 @@ uint32_t cycle_sum(const Cycle *cycle, uint64_t words);
 bool cycle_fill(Rig *rig, cl_mem buffer, size_t size_bytes, uint32_t seed, Error *error);
 void cycle_fill_host(const Cycle *cycle, void *memory, size_t size_bytes);
 
-/* The host compares every word. */
+/* Every word is compared. Across a link the device does that, and the host checks the first MiB too. */
 bool cycle_check(Rig *rig, cl_mem buffer, size_t size_bytes, const Cycle *cycle, Error *error);
 bool cycle_check_host(const Cycle *cycle, const void *memory, size_t size_bytes, Error *error);

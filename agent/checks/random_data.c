@@ -10,12 +10,6 @@
 #define STRETCHES 8
 #define STRETCH_WORDS 4096
 
-enum {
-    WORDS_SEEN,
-    WORDS_WRONG,
-    WORDS_SUM
-}; /* as in kernels/harness.cl */
-
 uint32_t random_word(uint32_t index, uint32_t seed) {
     uint32_t word = index * 0x9e3779b1U + seed;
     word = (word ^ word >> 13) * 0xc2b2ae35U;

@@ -11,6 +11,13 @@ enum {
     TALLY_AUDIT_SUM
 };
 
+/* Those of the checks in kernels/harness.cl. */
+enum {
+    WORDS_SEEN,
+    WORDS_WRONG,
+    WORDS_SUM
+};
+
 /* The rig owns the buffer. It starts at zero. */
 bool tally_create(Rig *rig, cl_mem *tally, Error *error);
 bool tally_clear(Rig *rig, cl_mem tally, Error *error);

@@ -8,9 +8,9 @@
 
 #define MOST_RUNS_A_SAMPLE 1024
 
-/* A glance takes the least runs, and more while they are cheap. */
-#define GLANCE_LEAST_RUNS 3
-#define GLANCE_MOST_RUNS 15
+/* A glance takes the least runs, and more while they are cheap. Of only two, the faster counts. */
+#define GLANCE_LEAST_RUNS 2
+#define GLANCE_MOST_RUNS 9
 #define GLANCE_S 0.005
 
 static bool repeat(void *context, size_t runs, Timing *timing, Error *error) {
@@ -54,6 +54,6 @@ bool operation_glance(const Harness *harness, const Operation *operation, double
          runs < most && (runs < GLANCE_LEAST_RUNS || clock_seconds() < end_s); runs++)
         if (!operation->run(operation->state, &each_s[runs], error))
             return false;
-    *seconds = stats_median(each_s, runs);
+    *seconds = stats_quantile(each_s, runs, runs > 2 ? 0.5 : 0);
     return operation->verify(operation->state, runs, error);
 }

@@ -56,23 +56,22 @@ static bool windows_agree(const Window *earlier, const Window *later) {
 }
 
 bool sampler_warm_up(const Sampler *sampler, WarmUp *warm_up, Error *error) {
-    Window earlier, later;
+    Window later;
     *warm_up = (WarmUp){.launch_s = INFINITY, .settled = true};
     if (sampler->profile->warm_up_budget_s == 0)
         return true;
-    if (!take_window(sampler, &earlier, error))
+    if (!take_window(sampler, &later, error))
         return false;
-    warm_up->launches = earlier.launches;
-    double elapsed_s = earlier.elapsed_s;
-    do {
+    *warm_up = (WarmUp){.launches = later.launches};
+    for (double elapsed_s = later.elapsed_s;
+         !warm_up->settled && elapsed_s < sampler->profile->warm_up_budget_s; elapsed_s += later.elapsed_s) {
+        const Window earlier = later;
         if (!take_window(sampler, &later, error))
             return false;
         warm_up->launches += later.launches;
-        warm_up->launch_s = later.median_s + later.untimed_s / (double)later.launches;
         warm_up->settled = windows_agree(&earlier, &later);
-        elapsed_s += later.elapsed_s;
-        earlier = later;
-    } while (!warm_up->settled && elapsed_s < sampler->profile->warm_up_budget_s);
+    }
+    warm_up->launch_s = later.median_s + later.untimed_s / (double)later.launches;
     return true;
 }
 

@@ -9,11 +9,6 @@
 
 #define MAX_ICD_FILE_BYTES 8192
 
-/* Keep PoCL, NVIDIA, Intel, Mesa and AMD from storing kernels that will never be built again. */
-static const char *const CACHE_SWITCHES[] = {"POCL_KERNEL_CACHE=0", "CUDA_CACHE_DISABLE=1",
-                                             "NEO_CACHE_PERSISTENT=0", "MESA_SHADER_CACHE_DISABLE=true",
-                                             "AMD_COMGR_CACHE=0"};
-
 static const char *variable_or(const char *name, const char *fallback) {
     const char *value = getenv(name);
     return value && *value ? value : fallback;
@@ -83,15 +78,15 @@ static bool user_cache_is_writable(void) {
     return writable;
 }
 
-Texts drivers_environment(const char *library, const char *spare_cache_folder, bool without_caches) {
+Texts drivers_environment(const char *library, const char *spare_cache_folder, bool without_cache) {
     Texts variables = {0};
     /* ocl-icd takes a library in the first; Khronos's loader finds no folder there, and reads the second. */
     texts_add(&variables, text_format("OCL_ICD_VENDORS=%s", library));
     texts_add(&variables, text_format("OCL_ICD_FILENAMES=%s", library));
     if (spare_cache_folder && !user_cache_is_writable())
         texts_add(&variables, text_format("XDG_CACHE_HOME=%s", spare_cache_folder));
-    for (size_t i = 0; without_caches && i < COUNT_OF(CACHE_SWITCHES); i++)
-        texts_add(&variables, text_copy(CACHE_SWITCHES[i]));
+    if (without_cache)
+        texts_add(&variables, text_copy("POCL_KERNEL_CACHE=0"));
     size_t own = variables.count;
     for (char **variable = environ; *variable; variable++) {
         /* The agent's settings may hold a token, which is no business of a driver's. */

@@ -9,4 +9,4 @@ Texts drivers_list(void);
 
 /* This process's environment, changed so that a loader sees `library` alone. The `items` end with NULL.
  * `spare_cache_folder` may be NULL; it serves drivers when the user's own cache folder is not writable. */
-Texts drivers_environment(const char *library, const char *spare_cache_folder, bool without_caches);
+Texts drivers_environment(const char *library, const char *spare_cache_folder, bool without_cache);

@@ -60,7 +60,7 @@ static int spawn_worker(Process *process, const char *library, const json_t *req
     char *text = document_serialise(request);
     char *arguments[] = {"clfleet-agent", WORKER_COMMAND, text, tuning, NULL};
     Texts environment =
-        drivers_environment(library, cache, json_is_true(json_object_get(request, "without_driver_caches")));
+        drivers_environment(library, cache, json_is_true(json_object_get(request, "without_cache")));
     int failure = spawn(process, arguments, environment.items, write_ends);
     texts_free(&environment);
     free(text);

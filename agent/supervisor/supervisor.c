@@ -36,10 +36,10 @@ static void show_stage(const json_t *request, const Outcome *outcome, const char
     log_debug("%s: %s", metric ? metric : library, stage);
 }
 
-/* Runs one worker to its end. Each answer, under `answer_key`, starts the deadline anew. */
-static void converse(const Supervisor *supervisor, const char *library, const json_t *request,
-                     const char *answer_key, Outcome *outcome) {
-    Process *process = process_start(library, request, supervisor->state_folder, &outcome->fault);
+/* Hears one worker to its end. Each answer, under `answer_key`, starts the deadline anew. Without a
+ * `process`, the outcome's fault already says why. */
+static void converse(const Supervisor *supervisor, Process *process, const char *library,
+                     const json_t *request, const char *answer_key, Outcome *outcome) {
     outcome->ending = HEARD_DEATH;
     if (!process)
         return;
@@ -77,27 +77,40 @@ static void add_if_new(Inventory *inventory, const char *library, json_t *descri
     inventory->devices[inventory->count++] = (FoundDevice){text_copy(library), json_incref(description)};
 }
 
-static void discover_in(const Supervisor *supervisor, const char *library, Inventory *inventory) {
-    Outcome outcome = {.answers = json_array()};
-    json_t *request = json_object();
-    converse(supervisor, library, request, "device", &outcome);
-    if (outcome.ending != HEARD_MESSAGE) {
-        log_warning("the driver %s failed %s", library, outcome.fault.message);
+typedef struct {
+    Process *process;
+    Outcome outcome;
+} Listing;
+
+static void finish_listing(const Supervisor *supervisor, const char *library, Listing *listing,
+                           Inventory *inventory) {
+    Outcome *outcome = &listing->outcome;
+    outcome->answers = json_array();
+    converse(supervisor, listing->process, library, NULL, "device", outcome);
+    if (outcome->ending != HEARD_MESSAGE) {
+        log_warning("the driver %s failed %s", library, outcome->fault.message);
         inventory->broken_drivers++;
-    } else if (json_array_size(outcome.answers) == 0) {
+    } else if (json_array_size(outcome->answers) == 0) {
         log_info("The driver %s has no device here, or cannot be loaded.", library);
     }
-    for (size_t i = 0; i < json_array_size(outcome.answers); i++)
-        add_if_new(inventory, library, json_array_get(outcome.answers, i));
-    json_decref(outcome.answers);
-    json_decref(request);
+    for (size_t i = 0; i < json_array_size(outcome->answers); i++)
+        add_if_new(inventory, library, json_array_get(outcome->answers, i));
+    json_decref(outcome->answers);
 }
 
 bool supervisor_discover(const Supervisor *supervisor, Inventory *inventory, Error *error) {
     Texts libraries = drivers_list();
+    Listing *listings = allocated(calloc(libraries.count + 1, sizeof *listings));
+    json_t *request = json_object();
     *inventory = (Inventory){0};
+    /* All load at once, since each takes tenths of a second. */
     for (size_t i = 0; i < libraries.count; i++)
-        discover_in(supervisor, libraries.items[i], inventory);
+        listings[i].process =
+            process_start(libraries.items[i], request, supervisor->state_folder, &listings[i].outcome.fault);
+    for (size_t i = 0; i < libraries.count; i++)
+        finish_listing(supervisor, libraries.items[i], &listings[i], inventory);
+    json_decref(request);
+    free(listings);
     bool has_drivers = libraries.count > 0;
     texts_free(&libraries);
     if (!has_drivers)
@@ -116,18 +129,24 @@ void inventory_free(Inventory *inventory) {
     *inventory = (Inventory){0};
 }
 
+/* GPU drivers bound their caches of compiled kernels. PoCL's would grow with every run. */
+static bool needs_cache_off(const FoundDevice *device, const Job *job) {
+    return job->benchmark->fills_driver_cache &&
+           text_equal(text_field(device->description, "platform"), "Portable Computing Language");
+}
+
 /* For the jobs from `first` on that can share a worker. */
 static json_t *request_from(size_t first, const Supervisor *supervisor, const FoundDevice *device,
                             const Plan *plan) {
-    bool without_caches = plan->jobs[first].benchmark->without_driver_caches;
+    bool without_cache = needs_cache_off(device, &plan->jobs[first]);
     json_t *jobs = json_array();
     for (const Job *job = plan->jobs + first;
-         job < plan->jobs + plan->count && job->benchmark->without_driver_caches == without_caches; job++)
+         job < plan->jobs + plan->count && needs_cache_off(device, job) == without_cache; job++)
         json_array_append_new(jobs, json_pack("{sI ss* sI}", "index", (json_int_t)job->index, "manifest",
                                               job->manifest ? job->manifest->path : NULL, "wanted",
                                               (json_int_t)job->wanted));
     return json_pack("{sO so ss sb sb sI sI}", "device", device->description, "jobs", jobs, "profile",
-                     plan->profile->name, "retune", plan->retune, "without_driver_caches", without_caches,
+                     plan->profile->name, "retune", plan->retune, "without_cache", without_cache,
                      "buffer_mib", plan->buffer_mib, "timeout_s", supervisor->timeout_s);
 }
 
@@ -147,7 +166,8 @@ json_t *supervisor_measure(const Supervisor *supervisor, const FoundDevice *devi
     for (int timeouts = 0; timeouts < MOST_TIMEOUTS && json_array_size(outcome.answers) < plan->count;) {
         json_t *request = request_from(json_array_size(outcome.answers), supervisor, device, plan);
         size_t end = json_array_size(outcome.answers) + json_array_size(json_object_get(request, "jobs"));
-        converse(supervisor, device->library, request, "results", &outcome);
+        Process *process = process_start(device->library, request, supervisor->state_folder, &outcome.fault);
+        converse(supervisor, process, device->library, request, "results", &outcome);
         json_decref(request);
         bool timed_out = outcome.ending == HEARD_NOTHING;
         timeouts += timed_out;

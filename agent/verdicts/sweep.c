@@ -5,21 +5,21 @@
 /* Points within this factor of a stretch's first belong to it. */
 #define LEVEL_FACTOR 1.3
 /* A stretch is a level of its own only this far above the one before: caches differ by more. */
-#define STEP_FACTOR 1.5
+#define STEP_FACTOR 1.35
 
 size_t sweep_plateaus(const double *y, size_t count, Plateau *plateaus) {
-    size_t found = 0;
+    size_t found = 0, start = 0; /* of the last level */
     for (size_t first = 0, end = 0; first < count; first = end) {
         for (end = first + 1; end < count && y[end] <= LEVEL_FACTOR * y[first];)
             end++;
         /* One point alone lies on the way between two levels, unless the sweep ends there. */
         if (end - first == 1 && end < count)
             continue;
-        double level = stats_median(y + first, end - first);
-        if (found > 0 && level < STEP_FACTOR * plateaus[found - 1].y)
-            plateaus[found - 1].last = end - 1;
-        else
-            plateaus[found++] = (Plateau){end - 1, level};
+        if (found == 0 || stats_median(y + first, end - first) >= STEP_FACTOR * plateaus[found - 1].y) {
+            start = first;
+            found++;
+        }
+        plateaus[found - 1] = (Plateau){end - 1, stats_median(y + start, end - start)};
     }
     return found;
 }

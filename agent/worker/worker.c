@@ -43,8 +43,8 @@ static Rig *open_device(const Devices *devices, const json_t *wanted, Error *err
 static bool run_benchmark(Harness *harness, Results *results, Error *error) {
     const Benchmark *benchmark = results->benchmark;
     send_stage("setting up");
-    /* Without caches the gauge would cost seconds, and take the compiler's first use from the benchmark. */
-    if (!benchmark->without_driver_caches && !harness_prepare(harness, error))
+    /* The driver's cache may be off for this one, and the gauge would then cost seconds. */
+    if (!benchmark->fills_driver_cache && !harness_prepare(harness, error))
         return false;
     Harness own = *harness;
     own.profile = profile_scaled(&harness->profile, benchmark->effort);
