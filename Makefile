@@ -5,6 +5,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 RUN_DIR ?= var
 YARDSTICK ?= ../shared/tools/ceiling.c
+BUILT_YARDSTICK = $(if $(wildcard $(YARDSTICK)),$(BUILD)/yardstick)
 
 # Goals that install packages build in a second make, which then sees what was installed.
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$$(nproc))
@@ -64,16 +65,16 @@ lint: ## Install what is missing and run the formatters' checks, the linters and
 	npx --no-install eslint --max-warnings 0 .
 	npx --no-install tsc -p web
 	@$(SUBMAKE) BUILD=$(BUILD)/strict WEB=$(WEB) WERROR=-Werror test-programs tidy \
-		$(BUILD)/strict/tests/fake_driver.so $(BUILD)/strict/tests/bench/bandwidth
+		$(BUILD)/strict/tests/fake_driver.so $(BUILD)/strict/tests/bench
 
 format: $(NODE_MODULES) ## Rewrite the code as `make lint` wants it laid out
 	clang-format -i $(C_FILES)
 	npx --no-install prettier --log-level warn --write .
 
-bench: ## Compare the bandwidths with the yardstick's (YARDSTICK=its source), in one sitting
-	@scripts/packages install agent driver
-	@$(SUBMAKE) agent $(BUILD)/tests/bench/bandwidth $(if $(wildcard $(YARDSTICK)),$(BUILD)/yardstick)
-	@$(BUILD)/tests/bench/bandwidth $(BUILD)/clfleet-agent $(if $(wildcard $(YARDSTICK)),$(BUILD)/yardstick)
+bench: ## Compare with clpeak, other PEERS (binaries) and the YARDSTICK (its source), in one sitting
+	@scripts/packages install agent driver bench
+	@$(SUBMAKE) agent $(BUILD)/tests/bench $(BUILT_YARDSTICK)
+	@$(BUILD)/tests/bench $(BUILD)/clfleet-agent "$(BUILT_YARDSTICK)" clpeak $(PEERS)
 
 install: all ## Install both programs and the manual under DESTDIR and PREFIX
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/clfleet-agent $(BUILD)/clfleet-server
@@ -147,7 +148,7 @@ $(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(filter-out %/m
 		$(COMMON_OBJECTS)
 	@$(call link,$(AGENT_LIBRARIES) cmocka)
 
-$(BUILD)/tests/bench/%: $(BUILD)/objects/tests/bench/%.o $(COMMON_OBJECTS)
+$(BUILD)/tests/bench: $(call objects,$(wildcard tests/bench/*.c)) $(COMMON_OBJECTS)
 	@$(call link,$(COMMON_LIBRARIES))
 
 $(BUILD)/tests/fake_driver.so: $(wildcard tests/fake_driver/*)

@@ -1,0 +1,31 @@
+/* One sitting: the agent and other programs, in turn, on the first GPU, else the first device. */
+#pragma once
+
+#include "common/error.h"
+#include "common/text.h"
+
+typedef struct {
+    char *agent, *state_folder;
+    json_t *device; /* as the agent lists it */
+    bool is_gpu;
+    size_t missed; /* targets */
+} Sitting;
+
+/* Hides the other drivers from every program that is started afterwards. */
+bool sitting_choose_device(Sitting *sitting, Error *error);
+
+/* Fails unless the program exits 0. The caller frees `output` either way. */
+bool sitting_capture(char **command, Buffer *output, Error *error);
+
+/* Runs the agent with further `arguments`, which end with NULL. The caller owns the run document. */
+json_t *sitting_run_agent(const Sitting *sitting, char **arguments, Error *error);
+
+/* A field of a metric's result; 0 if there is none. */
+double sitting_number(const json_t *run, const char *metric, const char *field);
+
+/* "met" or "MISSED", which is counted. */
+const char *sitting_judge(Sitting *sitting, bool is_met);
+
+/* The parts. Each prints a table. */
+bool bench_yardstick(Sitting *sitting, char *yardstick, Error *error);
+bool bench_peers(Sitting *sitting, char **peers, Error *error);
