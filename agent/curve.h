@@ -1,4 +1,4 @@
-/* A result's `curves`: charts that describe themselves. docs/api.md has the format. */
+/* A result's `curves`: charts that describe themselves. docs/measuring.md has the format. */
 #pragma once
 
 #include <jansson.h>

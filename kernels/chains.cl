@@ -38,14 +38,7 @@ typedef VECTOR(TYPE) vector;
 /* Squaring an integer again and again forgets where it began, so integers multiply by the next chain.
  * With odd starts and an even c, each step can be undone, and so loses nothing. */
 vector advance(vector x, vector next, vector c) {
-#if OP == FMA && BITS == 16 && WIDTH == 2 && IS_NVIDIA /* which has no fma() for halves, and fuses none */
-    union {
-        half2 halves;
-        uint word;
-    } in = {x}, addend = {c}, out;
-    asm("fma.rn.f16x2 %0, %1, %1, %2;" : "=r"(out.word) : "r"(in.word), "r"(addend.word));
-    return out.halves;
-#elif OP == FMA
+#if OP == FMA
     return fma(x, x, c);
 #elif OP == MAD
     return mad(x, x, c);
@@ -76,10 +69,16 @@ typedef union {
 /* Work-items start from one of seven sets of values: few enough for the host to follow them all. */
 #define CLASSES 7
 
-kernel void chains(global uint *digests, uint seed, uint constant_word, uint rounds) {
+/* Both `constants` are the same, which the compiler must not know: with one c in both halves of a pair,
+ * NVIDIA's leaves one of two pipes idle. */
+kernel void chains(global uint *digests, uint seed, uint2 constants, uint rounds) {
     uint first = (uint)get_global_id(0) % CLASSES * CHAINS * WIDTH, digest = 0;
-    vector x[CHAINS], c = (vector)(CONSTANT(constant_word));
+    vector x[CHAINS];
     Lanes parts;
+#pragma unroll
+    for (uint l = 0; l < WIDTH; l++)
+        parts.lanes[l] = CONSTANT(l % 2 ? constants.y : constants.x);
+    const vector c = parts.whole;
 #pragma unroll
     for (uint j = 0; j < CHAINS; j++) {
 #pragma unroll

@@ -10,10 +10,10 @@
 #define BENCHMARK_MOST_METRICS 8
 
 /* Shares of the profile's times. The bandwidths get all, since fleets are judged by tenths of a percent
- * there. What the host's clock times is too noisy to gain from many samples. */
+ * there. Studies get least: what the host's clock times is too noisy to gain from many samples. */
 #define EFFORT_FULL 1.0
-#define EFFORT_KERNEL 0.25
-#define EFFORT_HOST 0.06
+#define EFFORT_PEAK 0.25
+#define EFFORT_BRIEF 0.06
 
 typedef struct Benchmark Benchmark;
 

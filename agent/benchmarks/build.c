@@ -42,7 +42,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark BUILD_BENCHMARKS[] = {
-    {run, .effort = EFFORT_HOST, .fills_driver_cache = true,
+    {run, .effort = EFFORT_BRIEF, .fills_driver_cache = true,
      .metrics = {{"launch.build", 1, "ms", "lower",
                   "Compiling a small kernel that no cache holds, and running it once."}}},
     {0},

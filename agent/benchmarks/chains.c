@@ -28,9 +28,10 @@ static void lay_out(void *state, Setup *setup) {
 
 static bool bind(void *state, const Setup *setup, Error *error) {
     const Chains *chains = state;
+    const cl_uint2 constants = {{chains->constant_word, chains->constant_word}};
     return launch_bind(&setup->launch,
                        ARGUMENTS(ARGUMENT(chains->digests.buffer), ARGUMENT(chains->seed),
-                                 ARGUMENT(chains->constant_word), ARGUMENT(setup->rounds)),
+                                 ARGUMENT(constants), ARGUMENT(setup->rounds)),
                        error);
 }
 

@@ -3,6 +3,7 @@
 
 #include "agent/benchmarks/benchmark.h"
 #include "agent/checks/random_data.h"
+#include "agent/checks/tally.h"
 #include "agent/harness/evidence.h"
 #include "agent/machine.h"
 #include "agent/verdicts/chunk_pattern.h"
@@ -58,6 +59,14 @@ static bool fill(const Survey *survey, const Chunk *chunk, size_t launches, Timi
            launch_burst(survey->harness->rig, &survey->fill, launches, timing, error);
 }
 
+static bool leaves_room_to_check(Rig *rig, Error *error) {
+    size_t mark = rig->held_count;
+    cl_mem tally = NULL;
+    bool ok = tally_create(rig, &tally, error);
+    rig_release(rig, mark);
+    return ok;
+}
+
 /* Cold is by the host's clock, since a driver that allocates lazily does so before the event starts. */
 static bool allocate(Survey *survey, Error *error) {
     Rig *rig = survey->harness->rig;
@@ -67,7 +76,7 @@ static bool allocate(Survey *survey, Error *error) {
         Timing timing;
         chunk->seed = randombytes_random();
         if (!rig_buffer(rig, survey->chunk_bytes, &chunk->buffer, error) ||
-            !fill(survey, chunk, 1, &timing, error)) {
+            !fill(survey, chunk, 1, &timing, error) || !leaves_room_to_check(rig, error)) {
             rig_release(rig, mark);
             survey->was_refused = true;
             return error->kind == ERROR_UNAVAILABLE && survey->count > 0;
@@ -175,7 +184,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark CHUNKS_BENCHMARKS[] = {
-    {run, .effort = EFFORT_KERNEL,
+    {run, .effort = EFFORT_PEAK,
      .metrics = {{"memory.chunks", 1, "GB/s", "higher",
                   "Filling one buffer after another with a plain kernel: the median buffer, warm."},
                  {"memory.chunks_slowest", 1, "GB/s", "higher", "The slowest of those buffers, warm."},

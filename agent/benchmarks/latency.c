@@ -143,7 +143,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark LATENCY_BENCHMARKS[] = {
-    {run, .effort = EFFORT_HOST,
+    {run, .effort = EFFORT_BRIEF,
      .metrics = {{"memory.latency", 1, "ns", "lower",
                   "One load that depends on the last, at random in a buffer beyond the caches."}}},
     {0},

@@ -111,7 +111,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark LAUNCH_BENCHMARKS[] = {
-    {run, .effort = EFFORT_HOST, .quick_metrics = 4,
+    {run, .effort = EFFORT_BRIEF, .quick_metrics = 4,
      .metrics =
          {{"launch.roundtrip", 1, "us", "lower", "Queueing a kernel of one work-item, and waiting for it."},
           {"launch.dispatch", 1, "us", "lower", "From queued to started, by the driver's event times."},

@@ -112,7 +112,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark MAPPING_BENCHMARKS[] = {
-    {run, .effort = EFFORT_HOST,
+    {run, .effort = EFFORT_BRIEF,
      .metrics = {{"transfer.map", 1, "GB/s", "higher",
                   "Mapping a buffer that the device has written, for the host to read."},
                  {"transfer.unmap", 1, "GB/s", "higher", "Unmapping a buffer that the host has written."}}},

@@ -100,7 +100,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark OCCUPANCY_BENCHMARKS[] = {
-    {run, .effort = EFFORT_KERNEL,
+    {run, .effort = EFFORT_BRIEF,
      .metrics = {{"occupancy.dependent", 1, "GFLOP/s", "higher",
                   "One chain of dependent multiply-adds, in 4,096 work-items for each compute unit."},
                  {"occupancy.independent", 1, "GFLOP/s", "higher",

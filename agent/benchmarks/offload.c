@@ -177,7 +177,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark OFFLOAD_BENCHMARKS[] = {
-    {run, .effort = EFFORT_HOST,
+    {run, .effort = EFFORT_BRIEF,
      .metrics = {{"offload.large", 1, "GB/s", "higher",
                   "Adding two vectors of 2^24 floats, from allocation to read-back; 12 bytes an element."},
                  {"offload.small", 1, "us", "lower",

@@ -224,7 +224,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark PIPELINE_BENCHMARKS[] = {
-    {run, .effort = EFFORT_HOST,
+    {run, .effort = EFFORT_BRIEF,
      .metrics = {{"pipeline.one_queue", 1, "us", "lower",
                   "A cycle of three uploads and three dependent kernels in one queue, with a wait after each "
                   "cycle."},

@@ -98,7 +98,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark REDUCTION_BENCHMARKS[] = {
-    {run, .effort = EFFORT_KERNEL,
+    {run, .effort = EFFORT_PEAK,
      .metrics = {{"reduction.sum", 1, "GB/s", "higher",
                   "Adding a buffer of 32-bit words up to one number, tuned."},
                  {"reduction.naive", 1, "GB/s", "higher",

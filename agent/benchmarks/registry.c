@@ -9,8 +9,9 @@
     ROW(LATENCY)                                                                                             \
     ROW(CHUNKS)                                                                                              \
     ROW(COMPUTE)                                                                                             \
-    ROW(TRANSFER) ROW(MAPPING) ROW(LAUNCH) ROW(PIPELINE) ROW(OFFLOAD) ROW(WORKGROUP) ROW(SPLIT_JOB)          \
-        ROW(REDUCTION) ROW(OCCUPANCY) ROW(ROOFLINE) ROW(BUILD)
+    ROW(TRANSFER)                                                                                            \
+    ROW(MAPPING) ROW(LAUNCH) ROW(PIPELINE) ROW(OFFLOAD) ROW(WORKGROUP) ROW(SPLIT_JOB) ROW(REDUCTION)         \
+        ROW(OCCUPANCY) ROW(ROOFLINE) ROW(BUILD)
 
 #define DECLARE(name) extern const Benchmark name##_BENCHMARKS[];
 #define LIST(name) name##_BENCHMARKS,

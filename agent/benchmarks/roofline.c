@@ -161,7 +161,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark ROOFLINE_BENCHMARKS[] = {
-    {run, .effort = EFFORT_HOST,
+    {run, .effort = EFFORT_BRIEF,
      .metrics = {{"roofline.bandwidth", 1, "GB/s", "higher", "Reading floats with one multiply-add on each."},
                  {"roofline.peak", 1, "GFLOP/s", "higher",
                   "The same kernel with 2,048 multiply-adds on each."},

@@ -94,7 +94,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark SPLIT_JOB_BENCHMARKS[] = {
-    {run, .effort = EFFORT_HOST,
+    {run, .effort = EFFORT_BRIEF,
      .metrics = {{"workgroup.split", 1, "Gitem/s", "higher",
                   "Starting nearly empty work-items, in a job of over 2^32 that is split into launches."}}},
     {0},

@@ -166,7 +166,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark TRANSFER_BENCHMARKS[] = {
-    {run, .effort = EFFORT_HOST, .quick_metrics = SMALL,
+    {run, .effort = EFFORT_BRIEF, .quick_metrics = SMALL,
      .metrics = {{"transfer.to_device", 1, "GB/s", "higher", "Copying pinned host memory to the device."},
                  {"transfer.to_host", 1, "GB/s", "higher", "Copying from the device to pinned host memory."},
                  {"transfer.bidirectional", 1, "GB/s", "higher",

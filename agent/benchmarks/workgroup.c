@@ -212,7 +212,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark WORKGROUP_BENCHMARKS[] = {
-    {run, .effort = EFFORT_HOST,
+    {run, .effort = EFFORT_BRIEF,
      .metrics = {{"workgroup.best_1d", 1, "GB/s", "higher",
                   "a += b on 2^24 words, one a work-item, with the best local size."},
                  {"workgroup.best_2d", 1, "GB/s", "higher",

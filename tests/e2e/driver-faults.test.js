@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { before, describe, it } from "node:test";
-import { Agent, BRIEFLY, faulty, METRICS } from "../support/agent.js";
+import { Agent, BANDWIDTHS, BRIEFLY, faulty, METRICS } from "../support/agent.js";
 import { AGENT, assertExit, isAlive, POCL, printed, start, until } from "../support/programs.js";
 
 describe("simulated driver faults", () => {
@@ -27,7 +27,12 @@ describe("simulated driver faults", () => {
 
   // Also tunes, so that the faults below strike while measuring.
   before(async () =>
-    assert.deepEqual(statuses(await agent.measure(BRIEFLY, faulty("none"))), ["ok", "ok", "ok", "ok"]),
+    assert.deepEqual(statuses(await agent.measure([...BRIEFLY, ...BANDWIDTHS], faulty("none"))), [
+      "ok",
+      "ok",
+      "ok",
+      "ok",
+    ]),
   );
 
   for (const metric of METRICS) {
@@ -67,13 +72,13 @@ describe("simulated driver faults", () => {
     });
 
   it("a crash costs one benchmark, and the reason has the driver's last words", async () => {
-    const outcome = await agent.measure(BRIEFLY, faulty("crash", "memory_write"));
+    const outcome = await agent.measure([...BRIEFLY, ...BANDWIDTHS], faulty("crash", "memory_write"));
     assert.deepEqual([statuses(outcome), outcome.code], [["ok", "failed", "ok", "ok"], 1]);
     assert.match(outcome.results[1].reason, /died of signal 9.*simulated crash/);
   });
 
   it("a hang ends at the deadline, and a device that keeps hanging is given up", async () => {
-    const outcome = await agent.measure([...BRIEFLY, "--timeout", "2"], faulty("hang"));
+    const outcome = await agent.measure([...BRIEFLY, ...BANDWIDTHS, "--timeout", "2"], faulty("hang"));
     assert.deepEqual(statuses(outcome), ["timeout", "timeout", "skipped", "skipped"]);
     assertNoValue(outcome, "timeout", /--timeout of 2 s/);
   });
@@ -127,7 +132,10 @@ describe("simulated driver faults", () => {
   });
 
   it("a GPU of 256 MiB, with a small group limit, no stated allocation limit and a garbled name, is measured", async () => {
-    const outcome = await agent.measure(["--profile", "quick", "--device", "gpu"], faulty("small-gpu"));
+    const outcome = await agent.measure(
+      ["--profile", "quick", "--device", "gpu", ...BANDWIDTHS],
+      faulty("small-gpu"),
+    );
     assert.deepEqual(
       outcome.results.map((result) => [result.reason, result.buffer_bytes, result.tuning?.local]),
       Array(4).fill([undefined, 32 * 2 ** 20, 16]),

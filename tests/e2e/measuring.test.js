@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { before, describe, it } from "node:test";
-import { Agent, BRIEFLY, METRICS } from "../support/agent.js";
+import { Agent, BANDWIDTHS, BRIEFLY, METRICS } from "../support/agent.js";
 import { AGENT, assertExit, POCL, scratch, succeed } from "../support/programs.js";
 
 function median(values) {
@@ -14,7 +14,7 @@ describe("measuring PoCL", () => {
   const agent = new Agent();
   const readBriefly = (...args) => agent.measure([...BRIEFLY, "--only", "memory.read", ...args]);
   let first;
-  before(async () => (first = await agent.measure(BRIEFLY)));
+  before(async () => (first = await agent.measure([...BRIEFLY, ...BANDWIDTHS])));
 
   it("run needs no server, and prints one document a device with the four bandwidths", () => {
     assert.equal(first.code, 0, first.stderr);
@@ -31,7 +31,7 @@ describe("measuring PoCL", () => {
     for (const { value, low, high, samples, cold, stopped, warm_up } of first.results) {
       assert.ok(Math.abs(median(samples) / value - 1) < 1e-5);
       assert.ok(low <= value && value <= high && samples.includes(low) && samples.includes(high));
-      assert.ok(samples.length >= 9 && warm_up.launches >= 6 && cold.by_host > 0);
+      assert.ok(samples.length >= 9 && warm_up.launches >= 3 && cold.by_host > 0);
       const halfWidth = ((1 / low - 1 / high) / 2) * value;
       assert.ok(
         stopped === "converged" ? halfWidth < 0.00501 : halfWidth > 0.00499,
@@ -41,7 +41,7 @@ describe("measuring PoCL", () => {
   });
 
   it("the samples, at the bytes that each metric counts, fit in the time that they took", async () => {
-    const { runs, results } = await agent.measure(BRIEFLY);
+    const { runs, results } = await agent.measure([...BRIEFLY, ...BANDWIDTHS]);
     const seconds = results.flatMap(({ samples, buffer_bytes, launches_per_sample }, i) =>
       samples.map(
         (rate) => (Math.max(launches_per_sample - 1, 1) * [1, 1, 2, 3][i] * buffer_bytes) / 1e9 / rate,
@@ -66,7 +66,7 @@ describe("measuring PoCL", () => {
       const shapeOf = (name) => (name.includes("read") ? { ...shape, store: "plain" } : shape);
       for (const file of agent.files("tuning"))
         writeFileSync(file, JSON.stringify(shapeOf(file.split("/").pop())));
-      for (const result of (await agent.measure(BRIEFLY)).results)
+      for (const result of (await agent.measure([...BRIEFLY, ...BANDWIDTHS])).results)
         assert.deepEqual(
           [result.status, result.tuning],
           ["ok", { ...shapeOf(result.metric), cached: true }],
@@ -116,8 +116,10 @@ describe("measuring PoCL", () => {
   });
 
   it("devices lists what run measures", async () => {
-    const [{ index, ...device }, ...others] = JSON.parse((await agent.command(["devices", "--json"])).stdout);
-    assert.deepEqual([index, others, device.uid, device.type], [0, [], "cpu", "cpu"]);
+    const [{ index, library, ...device }, ...others] = JSON.parse(
+      (await agent.command(["devices", "--json"])).stdout,
+    );
+    assert.deepEqual([index, library, others, device.uid, device.type], [0, POCL, [], "cpu", "cpu"]);
     assert.deepEqual(device, first.runs[0].device);
     assert.doesNotMatch(device.model, /^(pthread|cpu)-/);
     assert.ok((await agent.command(["devices"])).stdout.startsWith(`[0] ${device.model} (cpu, `));

@@ -70,7 +70,10 @@ describe("flags, variables and the INI file", () => {
       [["run", "--token", "t"], /'run' does not take --token/],
       [["run", "--profile"], /'profile' needs a value/],
       [["run", "--profile", "fast"], /quick, standard or thorough/],
-      [["run", "--only", "memory.read,memory.raed"], /'memory\.raed' matches no metric/],
+      [
+        ["run", "--only", "memory.read,memory.raed"],
+        /'memory\.raed' matches no metric; did you mean 'memory\.read'/,
+      ],
       [["run", "--timeout", "0"], /'timeout' is a whole number from 1/],
       [["run", "--buffer-mib", "100"], /power of two/],
       [["enroll", "--token", "t"], /needs --server/],

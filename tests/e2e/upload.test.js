@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { Agent, BRIEFLY, faulty } from "../support/agent.js";
-import { assertExit, scratch, succeed } from "../support/programs.js";
+import { assertExit, ROOT, scratch, succeed } from "../support/programs.js";
 import { Server, simulatedRun } from "../support/server.js";
 
 /** A run that is made at once, for tests that are about its way to the server. */
@@ -80,6 +80,24 @@ describe("enrolling and uploading", () => {
     const agent = await enrolled();
     assertExit(await agent.measure(["--only", "memory.read"], faulty("crash")), 1, /Uploaded 1 run/);
     assert.match((await server.items(`/api/v1/latest?host=${agent.name}`))[0].reason, /simulated crash/);
+  });
+
+  it("studies and custom benchmarks are stored too, and a smoke run is not", async () => {
+    const agent = await enrolled();
+    const outcome = await agent.measure([
+      "--profile",
+      "quick",
+      "--only",
+      "pipeline.streamed,transfer.map",
+      "--benchmark",
+      join(ROOT, "examples/matmul.ini"),
+    ]);
+    assertExit(outcome, 0, /Uploaded 1 run/);
+    assert.equal(
+      await server.sql(`SELECT count(value) FROM measurements WHERE run_id = '${outcome.runs[0].id}'`),
+      "2",
+    );
+    assertExit(await instantRun(agent, "--profile", "smoke"), 0, /not uploading: with the smoke profile/);
   });
 
   it("a run made while the server is down arrives on the next flush", async () => {

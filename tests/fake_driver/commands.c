@@ -3,10 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/fake_driver/fake_driver.h"
 
-#define FLIPPED_WORD 123457
+#define FLIPPED_WORD 1237
+#define CROSSING_US 100000 /* of a buffer that lies across a bus */
 
 static size_t allocated_bytes;
 
@@ -39,17 +41,44 @@ static cl_int release_buffer(cl_mem buffer) {
     return real.clReleaseMemObject(buffer);
 }
 
-static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
-    if (index == 0 || (index == 1 && !first_buffer))
-        first_buffer = *(const cl_mem *)value;
-    return real.clSetKernelArg(kernel, index, size, value);
-}
-
 static bool is_target(cl_kernel kernel) {
     const char *target = getenv("FAKE_DRIVER_KERNEL");
     char name[64] = "";
     real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
     return !target || strcmp(target, name) == 0;
+}
+
+static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    const char *lowered = getenv("FAKE_DRIVER_INDEX");
+    if (value && size == sizeof(cl_mem) && (index == 0 || (index == 1 && !first_buffer)))
+        first_buffer = *(const cl_mem *)value;
+    if (value && lowered && acting("one-less") && is_target(kernel) && index == strtoul(lowered, NULL, 10))
+        return real.clSetKernelArg(kernel, index, size, &(cl_uint){*(const cl_uint *)value - 1});
+    return real.clSetKernelArg(kernel, index, size, value);
+}
+
+/* Waits as long as a slower device would; its event times are stretched to match. */
+static cl_int stretch(cl_event event) {
+    cl_ulong start_ns = 0, end_ns = 0;
+    real.clWaitForEvents(1, &event);
+    real.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start_ns, &start_ns, NULL);
+    real.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end_ns, &end_ns, NULL);
+    double seconds = (double)(end_ns - start_ns) * 1e-9;
+    if (seconds * SLOWDOWN > WATCHDOG_S / 10)
+        printf("a launch of %.2f s\n", seconds * SLOWDOWN);
+    fflush(stdout);
+    if (seconds * SLOWDOWN > WATCHDOG_S)
+        return CL_OUT_OF_RESOURCES;
+    usleep((useconds_t)(seconds * (SLOWDOWN - 1) * 1e6));
+    return CL_SUCCESS;
+}
+
+/* Every buffer but the first that the kernel sees. */
+static bool has_spilled(void) {
+    static cl_mem resident;
+    if (!resident)
+        resident = first_buffer;
+    return first_buffer != resident;
 }
 
 /* Sets one bit, or clears it, so that the word is wrong however often this happens. */
@@ -67,10 +96,11 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
                      const size_t *global, const size_t *local, cl_uint waits, const cl_event *wait_list,
                      cl_event *event) {
     static unsigned launches;
-    size_t items = *global;
+    size_t items[3] = {0};
+    memcpy(items, global, dimensions * sizeof *global);
     if (local && acting("small-gpu") && *local > SMALL_KERNEL_GROUP)
         return CL_INVALID_WORK_GROUP_SIZE;
-    if (local && acting("narrow") && *local > SMALL_FIRST_DIMENSION)
+    if (local && acting("narrow") && (*local > SMALL_FIRST_DIMENSION || (dimensions > 1 && local[1] > 1)))
         return CL_INVALID_WORK_ITEM_SIZE;
     bool target = is_target(kernel);
     if (target && acting("crash")) {
@@ -85,12 +115,14 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     if (target && (acting("idle") || (acting("skip-some") && ++launches % 3 == 0)))
         return real.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
     if (target && acting("half"))
-        items /= 2;
-    cl_int code = real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, &items, local, waits,
-                                              wait_list, event);
+        items[0] /= 2;
+    if (target && acting("spill") && has_spilled())
+        usleep(CROSSING_US);
+    cl_int code =
+        real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, items, local, waits, wait_list, event);
     if (target && acting("flip-bit"))
         spoil_word(queue);
-    return code;
+    return code == CL_SUCCESS && event && acting("slow-gpu") ? stretch(*event) : code;
 }
 
 static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
@@ -102,6 +134,23 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blockin
     return code;
 }
 
+static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                           size_t size, const void *data, cl_uint waits, const cl_event *wait_list,
+                           cl_event *event) {
+    if (acting("short-write") && size > sizeof(cl_uint))
+        size -= sizeof(cl_uint);
+    return real.clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, data, waits, wait_list, event);
+}
+
+static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
+                        size_t offset, size_t size, cl_uint waits, const cl_event *wait_list, cl_event *event,
+                        cl_int *code) {
+    if (acting("copying-map"))
+        usleep(CROSSING_US);
+    return real.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, waits, wait_list, event,
+                                   code);
+}
+
 void replace_commands(cl_icd_dispatch *table) {
     table->clBuildProgram = build;
     table->clCreateBuffer = create_buffer;
@@ -109,4 +158,6 @@ void replace_commands(cl_icd_dispatch *table) {
     table->clSetKernelArg = set_argument;
     table->clEnqueueNDRangeKernel = launch;
     table->clEnqueueReadBuffer = read_buffer;
+    table->clEnqueueWriteBuffer = write_buffer;
+    table->clEnqueueMapBuffer = map_buffer;
 }

@@ -3,7 +3,8 @@
  *
  *   FAKE_DRIVER_REAL    PoCL's library
  *   FAKE_DRIVER_FAULT   the fault; see the calls of acting()
- *   FAKE_DRIVER_KERNEL  the kernel that a fault in launches applies to (default: all) */
+ *   FAKE_DRIVER_KERNEL  the kernel that a fault in launches applies to (default: all)
+ *   FAKE_DRIVER_INDEX   the argument that "one-less" lowers */
 #pragma once
 
 #include <stdbool.h>
@@ -23,4 +24,9 @@ void replace_commands(cl_icd_dispatch *table);
 /* Of the fault "small-gpu", which refuses whatever exceeds them. */
 #define SMALL_MEMORY_BYTES (256UL << 20)
 #define SMALL_KERNEL_GROUP 24
+/* Of the fault "slow-gpu", which stretches every kernel, and has a watchdog. */
+#define SLOW_MEMORY_BYTES (32UL << 30)
+#define SLOWDOWN 8
+#define WATCHDOG_S 2.0
+
 #define SMALL_FIRST_DIMENSION 8 /* of the fault "narrow" */

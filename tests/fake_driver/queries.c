@@ -54,7 +54,9 @@ static cl_int small_gpu_info(cl_device_id device, cl_device_info name, size_t si
 
 static cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void *result,
                           size_t *result_size) {
-    if (acting("small-gpu"))
+    if (acting("slow-gpu") && name == CL_DEVICE_GLOBAL_MEM_SIZE)
+        return ANSWER(cl_ulong, SLOW_MEMORY_BYTES);
+    if (acting("small-gpu") || acting("slow-gpu"))
         return small_gpu_info(device, name, size, result, result_size);
     if (acting("narrow") && name == CL_DEVICE_MAX_WORK_ITEM_SIZES)
         return ANSWER(size_t, SMALL_FIRST_DIMENSION, 1, 1);
@@ -84,6 +86,8 @@ static cl_int profiling_info(cl_event event, cl_profiling_info name, size_t size
         time_ns = 1;
     if (acting("events-short"))
         time_ns /= SHORT_BY;
+    if (acting("slow-gpu"))
+        time_ns *= SLOWDOWN;
     if (acting("events-backwards"))
         time_ns = ~time_ns;
     return code == CL_SUCCESS ? ANSWER(cl_ulong, time_ns) : code;

@@ -7,6 +7,16 @@ export const METRICS = ["memory.read", "memory.write", "memory.copy", "memory.tr
 
 /** Small and brief, for tests that are not about the value. */
 export const BRIEFLY = ["--profile", "quick", "--buffer-mib", "16"];
+export const BANDWIDTHS = ["--only", METRICS.join()];
+export const SMOKE = ["--profile", "smoke"];
+
+/** The results that are neither measured nor unsupported, as text. */
+export const troubles = (results) =>
+  results
+    .filter(({ status }) => status !== "ok" && status !== "unsupported")
+    .map(({ metric, reason }) => `${metric}: ${reason}`);
+
+export const byMetric = (results) => Object.fromEntries(results.map((result) => [result.metric, result]));
 
 /** The environment in which the agent sees only the fake driver. */
 export const faulty = (fault, kernel) => ({

@@ -10,12 +10,15 @@ static const Space SPACE = {
     .start = {{1, 1}, 64},
 };
 
+static const Shape CHALLENGER = {{8, 8}, 512};
+
 typedef struct {
     double step;  /* the cost of each doubling away from width 4, items 2, local 256 */
     double drift; /* a launch */
     double noise;
     int unbuildable_width;
     size_t local_limit, lucky_launch, last_launch;
+    const Shape *hidden_best; /* which its neighbours give no hint of */
     size_t launches;
     uint64_t seed;
 } Simulated;
@@ -36,7 +39,8 @@ static bool time_shape(void *context, const Shape *shape, double *seconds, Error
                       fabs(log2((double)shape->local / 256));
     *seconds = 1e-3 * (1 + device->step * distance) * pow(1 + device->drift, (double)device->launches) *
                (1 + device->noise * uniform(&device->seed));
-    if (++device->launches == device->lucky_launch)
+    if (++device->launches == device->lucky_launch ||
+        (device->hidden_best && shape_equal(shape, device->hidden_best)))
         *seconds /= 2;
     return true;
 }
@@ -49,7 +53,9 @@ static bool out_of_time(void *context) {
 static void assert_finds(Simulated *device, Shape expected) {
     Shape best = SPACE.start;
     Error error;
-    assert_true(tuner_search(&SPACE, &(Trials){fit, time_shape, out_of_time, device}, &best, &error));
+    Space space = SPACE;
+    space.challenger = &CHALLENGER;
+    assert_true(tuner_search(&space, &(Trials){fit, time_shape, out_of_time, device}, &best, &error));
     assert_int_equal(best.values[0], expected.values[0]);
     assert_int_equal(best.values[1], expected.values[1]);
     assert_int_equal(best.local, expected.local);
@@ -67,6 +73,10 @@ TEST(a_device_that_keeps_getting_faster_does_not_favour_late_shapes) {
 TEST(one_lucky_launch_does_not_win) {
     for (size_t lucky = 1; lucky < 200; lucky++)
         assert_finds(&(Simulated){.step = 0.02, .lucky_launch = lucky}, (Shape){{4, 2}, 256});
+}
+
+TEST(a_challenger_wins_where_no_single_step_leads_to_it) {
+    assert_finds(&(Simulated){.step = 0.02, .hidden_best = &CHALLENGER}, CHALLENGER);
 }
 
 TEST(ties_go_to_the_starting_shape) {
