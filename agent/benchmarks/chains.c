@@ -14,7 +14,7 @@ static size_t lanes_of(const Shape *shape) {
 }
 
 static uint64_t steps_a_round(const Shape *shape) {
-    return (size_t)shape->values[CHAINS_BODY] / lanes_of(shape);
+    return (uint64_t)(shape->values[CHAINS_BODY] / shape->values[CHAINS_COUNT] / shape->values[CHAINS_WIDTH]);
 }
 
 static void lay_out(void *state, Setup *setup) {

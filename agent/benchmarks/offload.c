@@ -37,7 +37,7 @@ static bool sweep_sizes(const Harness *harness, VectorAdd *job, uint32_t steps, 
     const Operation on_device = vector_add_on_device(job), on_host = vector_add_on_host(job);
     size_t most_steps = harness_is_smoke(harness) ? SMOKE_STEPS_IN_ALL : MOST_STEPS_IN_ALL;
     harness->report_stage("sweeping");
-    sweep->count = 0;
+    *sweep = (Sweep){0};
     job->steps = steps;
     for (job->elements = 1; job->elements <= job->most_elements && job->elements * steps <= most_steps;
          job->elements *= SIZE_GROWTH) {
@@ -51,7 +51,7 @@ static bool sweep_sizes(const Harness *harness, VectorAdd *job, uint32_t steps, 
         if (steps > 0 && sweep->host_s[i] > DECISIVE_SPEEDUP * sweep->device_s[i])
             break;
     }
-    return true;
+    return sweep->count > 0 || fail(error, "no size of job fits");
 }
 
 /* The size from which the device wins, or 0 if it never did. */

@@ -1,25 +1,22 @@
 #include "agent/benchmarks/registry.h"
 
-/* A row for each file. Its table ends with a NULL `run`. BUILD may need a worker of its own, so it is last.
- */
-#define FILES(ROW)                                                                                           \
-    ROW(MEMORY)                                                                                              \
-    ROW(LOCAL_MEMORY)                                                                                        \
-    ROW(IMAGE)                                                                                               \
-    ROW(LATENCY)                                                                                             \
-    ROW(CHUNKS)                                                                                              \
-    ROW(COMPUTE)                                                                                             \
-    ROW(TRANSFER)                                                                                            \
-    ROW(MAPPING) ROW(LAUNCH) ROW(PIPELINE) ROW(OFFLOAD) ROW(WORKGROUP) ROW(SPLIT_JOB) ROW(REDUCTION)         \
-        ROW(OCCUPANCY) ROW(ROOFLINE) ROW(BUILD)
+/* One table from each file, which ends with a NULL `run`. */
+extern const Benchmark MEMORY_BENCHMARKS[], LOCAL_MEMORY_BENCHMARKS[], IMAGE_BENCHMARKS[],
+    LATENCY_BENCHMARKS[], CHUNKS_BENCHMARKS[], COMPUTE_BENCHMARKS[], TRANSFER_BENCHMARKS[],
+    MAPPING_BENCHMARKS[], LAUNCH_BENCHMARKS[], PIPELINE_BENCHMARKS[], OFFLOAD_BENCHMARKS[],
+    WORKGROUP_BENCHMARKS[], SPLIT_JOB_BENCHMARKS[], REDUCTION_BENCHMARKS[], OCCUPANCY_BENCHMARKS[],
+    ROOFLINE_BENCHMARKS[], BUILD_BENCHMARKS[];
 
-#define DECLARE(name) extern const Benchmark name##_BENCHMARKS[];
-#define LIST(name) name##_BENCHMARKS,
-
-FILES(DECLARE)
+/* Building may need a worker of its own, so it is last. */
+static const Benchmark *const TABLES[] = {
+    MEMORY_BENCHMARKS,    LOCAL_MEMORY_BENCHMARKS, IMAGE_BENCHMARKS,     LATENCY_BENCHMARKS,
+    CHUNKS_BENCHMARKS,    COMPUTE_BENCHMARKS,      TRANSFER_BENCHMARKS,  MAPPING_BENCHMARKS,
+    LAUNCH_BENCHMARKS,    PIPELINE_BENCHMARKS,     OFFLOAD_BENCHMARKS,   WORKGROUP_BENCHMARKS,
+    SPLIT_JOB_BENCHMARKS, REDUCTION_BENCHMARKS,    OCCUPANCY_BENCHMARKS, ROOFLINE_BENCHMARKS,
+    BUILD_BENCHMARKS,
+};
 
 const Benchmark *registry_get(size_t index) {
-    static const Benchmark *const TABLES[] = {FILES(LIST)};
     for (size_t i = 0; i < COUNT_OF(TABLES); i++)
         for (const Benchmark *benchmark = TABLES[i]; benchmark->run; benchmark++)
             if (index-- == 0)

@@ -117,7 +117,7 @@ static bool measure_small(const Harness *harness, const Transfer *pinned, json_t
 }
 
 static void explain(const Harness *harness, const double *rates, Results *results) {
-    if (harness->rig->device->shares_host_memory)
+    if (rates[TO_DEVICE] > 0 && harness->rig->device->shares_host_memory)
         result_add_note(
             results->of[TO_DEVICE],
             "This device shares the host's memory, so transfers are copies within it and cross no link.");

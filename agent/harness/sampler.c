@@ -63,11 +63,12 @@ bool sampler_warm_up(const Sampler *sampler, WarmUp *warm_up, Error *error) {
     if (!take_window(sampler, &later, error))
         return false;
     *warm_up = (WarmUp){.launches = later.launches};
-    for (double elapsed_s = later.elapsed_s;
-         !warm_up->settled && elapsed_s < sampler->profile->warm_up_budget_s; elapsed_s += later.elapsed_s) {
+    double elapsed_s = later.elapsed_s;
+    while (!warm_up->settled && elapsed_s < sampler->profile->warm_up_budget_s) {
         const Window earlier = later;
         if (!take_window(sampler, &later, error))
             return false;
+        elapsed_s += later.elapsed_s;
         warm_up->launches += later.launches;
         warm_up->settled = windows_agree(&earlier, &later);
     }

@@ -72,8 +72,10 @@ bool sizing_choose(const Capacity *capacity, unsigned buffer_count, Sizing *sizi
                        "--buffer-mib is too large: there is room for %zu MiB a buffer", (size_t)(room / MIB));
     }
     uint64_t usual =
-        min_u64(wanted_bytes(capacity, buffer_count, memory, cache),
-                power_of_two_within(min_u64(device_room, launch_room_for(capacity, buffer_count))));
+        min_u64(wanted_bytes(capacity, buffer_count, memory, cache), power_of_two_within(device_room));
+    uint64_t paced = power_of_two_within(launch_room_for(capacity, buffer_count));
+    bool is_paced = paced < usual;
+    usual = min_u64(usual, paced);
     *sizing = (Sizing){.buffer_bytes = min_u64(usual, power_of_two_within(host_room))};
     bool near_caches = sizing->buffer_bytes * buffer_count < LEAST_CACHE_MULTIPLE * cache;
     if (sizing->buffer_bytes < usual && near_caches)
@@ -82,6 +84,9 @@ bool sizing_choose(const Capacity *capacity, unsigned buffer_count, Sizing *sizi
                        (size_t)(capacity->host_available_bytes / MIB), (size_t)(cache / MIB));
     if (sizing->buffer_bytes < usual)
         sizing->caveat = "The buffers are smaller than usual because host memory is short.";
+    else if (is_paced)
+        sizing->caveat =
+            "The device is slow or busy, so its buffers were made smaller to stay clear of a watchdog.";
     else if (capacity->is_cpu && near_caches)
         sizing->caveat = "The device has little memory beside its caches, which may raise the reading.";
     return true;

@@ -59,7 +59,7 @@ json_t *sitting_run_agent(const Sitting *sitting, char **arguments, Error *error
                                      "--json",       "--no-upload",
                                      "--device",     (char *)text_field(sitting->device, "uid"),
                                      "--state-dir",  sitting->state_folder};
-    size_t count = 0;
+    size_t count = 1;
     while (command[count])
         count++;
     while (*arguments && count + 1 < MOST_ARGUMENTS)

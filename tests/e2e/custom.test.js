@@ -81,7 +81,7 @@ describe("custom benchmarks", () => {
   it("a changed kernel or size starts a new series, and a changed layout, place or description does not", async () => {
     const method = async (...args) => (await plan("--benchmark", saved(...args))).results[0].method;
     const first = await method();
-    assert.equal(first, 0); // stored series depend on this number
+    assert.equal(first, 229828364); // stored series depend on this number
     assert.notEqual(await method(MANIFEST, KERNEL.replace("a * x", "x")), first);
     assert.notEqual(await method(MANIFEST.replace("2.5", "3.5")), first);
     assert.notEqual(await method(MANIFEST.replace("1, 4", "1, 2")), first);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { Agent, byMetric, faulty, SMOKE } from "../support/agent.js";
+import { Agent, BRIEFLY, byMetric, faulty, SMOKE } from "../support/agent.js";
 
 describe("no benchmark gives a value for a simulated wrong result", () => {
   const agent = new Agent();
@@ -45,6 +45,14 @@ describe("no benchmark gives a value for a simulated wrong result", () => {
     ["transfer.to*,transfer.bidirectional,transfer.small", undefined, "short-write"],
   ])
     it(`${only}: ${fault}`, () => assertAllWrong(only, faulty(fault, kernel)));
+
+  it("a wrong last word is found where the device does the checking", async () => {
+    const { results } = await agent.measure(
+      [...BRIEFLY, "--only", "transfer.to_device"],
+      faulty("small-gpu,short-write"),
+    );
+    assert.match(results[0].reason, /wrong result: word 4194303 is 00000000/);
+  });
 
   it("one metric's failure costs neither its neighbour in the benchmark nor the next benchmark", async () => {
     const { results } = await agent.measure(

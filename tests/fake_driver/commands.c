@@ -36,8 +36,10 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
 
 static cl_int release_buffer(cl_mem buffer) {
     size_t size = 0;
+    cl_mem_object_type type = 0;
     real.clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
-    allocated_bytes -= size;
+    real.clGetMemObjectInfo(buffer, CL_MEM_TYPE, sizeof type, &type, NULL);
+    allocated_bytes -= type == CL_MEM_OBJECT_BUFFER ? size : 0;
     return real.clReleaseMemObject(buffer);
 }
 
@@ -137,7 +139,7 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blockin
 static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                            size_t size, const void *data, cl_uint waits, const cl_event *wait_list,
                            cl_event *event) {
-    if (acting("short-write") && size > sizeof(cl_uint))
+    if (acting("short-write") && size > sizeof(cl_uint) && (size & (size - 1)) == 0)
         size -= sizeof(cl_uint);
     return real.clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, data, waits, wait_list, event);
 }

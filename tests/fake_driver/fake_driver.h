@@ -2,7 +2,7 @@
  * loads it; it loads PoCL and replaces entries of PoCL's dispatch table, so all else is really computed.
  *
  *   FAKE_DRIVER_REAL    PoCL's library
- *   FAKE_DRIVER_FAULT   the fault; see the calls of acting()
+ *   FAKE_DRIVER_FAULT   the faults, with commas; see the calls of acting()
  *   FAKE_DRIVER_KERNEL  the kernel that a fault in launches applies to (default: all)
  *   FAKE_DRIVER_INDEX   the argument that "one-less" lowers */
 #pragma once

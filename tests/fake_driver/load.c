@@ -13,7 +13,10 @@ cl_icd_dispatch real;
 
 bool acting(const char *fault) {
     const char *chosen = getenv("FAKE_DRIVER_FAULT");
-    return chosen && strcmp(chosen, fault) == 0;
+    for (size_t length = strlen(fault); chosen; chosen = strchr(chosen, ',') ? strchr(chosen, ',') + 1 : NULL)
+        if (strcspn(chosen, ",") == length && strncmp(chosen, fault, length) == 0)
+            return true;
+    return false;
 }
 
 _Noreturn void hang(void) {

@@ -102,8 +102,8 @@ TEST(events_of_the_wrong_scale_give_way_to_the_host_clock) {
 }
 
 TEST(a_host_that_sometimes_wakes_late_does_not_discredit_events) {
-    const Timing prompt = {1, 0.010, 0.010, 0.0101}, late = {1, 0.010, 0.010, 0.014},
-                 missing = {1, 0, 0, 0.0101};
+    const Timing prompt = {1, 0.010, 0.010, 0.0101, 0}, late = {1, 0.010, 0.010, 0.014, 0},
+                 missing = {1, 0, 0, 0.0101, 0};
     assert_true(timing_events_agree((Timing[]){late, late, prompt, late}, 4, OVERHEAD_S));
     assert_false(timing_events_agree((Timing[]){prompt, prompt, prompt, missing}, 4, OVERHEAD_S));
 }

@@ -71,9 +71,9 @@ TEST(a_chosen_size_is_used_or_refused_but_never_changed) {
 TEST(a_slow_gpu_gets_buffers_that_one_short_launch_can_cover) {
     Capacity capacity = gpu(81920);
     uint64_t size_bytes = 512 * MIB;
-    Error error;
     capacity.launch_bytes = 160 * MIB;
     assert_int_equal(mib_for(capacity, 3), 32);
+    assert_non_null(strstr(sizing.caveat, "watchdog"));
     assert_true(sizing_fit(&capacity, 1, 0, &size_bytes, &error));
     assert_int_equal(size_bytes, 128 * MIB);
 }
@@ -81,7 +81,6 @@ TEST(a_slow_gpu_gets_buffers_that_one_short_launch_can_cover) {
 TEST(a_study_is_skipped_rather_than_shrunk_when_host_memory_is_short) {
     const Capacity capacity = cpu(32, 1000);
     uint64_t size_bytes = 128 * MIB;
-    Error error;
     assert_true(sizing_fit(&capacity, 1, 2, &size_bytes, &error));
     assert_false(sizing_fit(&capacity, 2, 2, &size_bytes, &error));
     assert_int_equal(error.kind, ERROR_UNAVAILABLE);
