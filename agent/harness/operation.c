@@ -6,6 +6,8 @@
 #include "common/clock.h"
 #include "common/stats.h"
 
+/* Runs are averaged only while they are short: a mean takes in the disturbances that a median leaves out. */
+#define LONGEST_AVERAGE_S 0.002
 #define MOST_RUNS_A_SAMPLE 1024
 
 /* A glance takes the least runs, and more while they are cheap. Of only two, the faster counts. */
@@ -33,15 +35,16 @@ static bool reset(const Operation *operation, Error *error) {
 
 bool operation_measure(const Harness *harness, const Operation *operation, json_t *result, Error *error) {
     Operation repeated = *operation;
-    const Sampler sampler = {repeat, &repeated, 0, &harness->profile, MOST_RUNS_A_SAMPLE};
+    Sampler sampler = {repeat, &repeated, 0, &harness->profile, 1};
     Evidence evidence = {.work = operation->work};
     harness->report_stage("sampling");
-    if (!repeat(&repeated, 1, &evidence.cold, error) ||
-        !sampler_warm_up(&sampler, &evidence.warm_up, error) || !reset(operation, error) ||
-        !sampler_collect(&sampler, &evidence.warm_up, &evidence.samples, error) ||
+    if (!repeat(&repeated, 1, &evidence.cold, error) || !sampler_warm_up(&sampler, &evidence.warm_up, error))
+        return false;
+    sampler.most_launches += (size_t)fmin(LONGEST_AVERAGE_S / evidence.warm_up.launch_s, MOST_RUNS_A_SAMPLE - 1);
+    if (!reset(operation, error) || !sampler_collect(&sampler, &evidence.warm_up, &evidence.samples, error) ||
         !operation->verify(operation->state, evidence.samples.count * evidence.samples.burst_length, error))
         return false;
-    evidence_add(&evidence, result);
+evidence_add(&evidence, result);
     return true;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     void *context;
     double overhead_s; /* see timing.h */
     const Profile *profile;
-    size_t most_launches; /* in a burst; at least 2 */
+    size_t most_launches; /* in a burst */
 } Sampler;
 
 typedef struct {

@@ -20,7 +20,7 @@
 size_t timing_burst_length(double launch_s, double span_s, size_t most) {
     if (launch_s >= LONG_LAUNCH_S)
         return 1;
-    return 2 + (size_t)fmin(span_s / launch_s, (double)most - 2);
+    return (size_t)fmin(2 + span_s / launch_s, (double)most);
 }
 
 bool timing_events_agree(const Timing *timings, size_t count, double overhead_s) {

@@ -110,7 +110,8 @@ bool bench_peers(Sitting *sitting, char **peers, Error *error) {
            "standard, with tuning", clock_seconds() - start_s);
     ok = ok && time_profiles(sitting, runs, error);
     for (; ok && *peers; peers++)
-        ok = run_peer(*peers, bests, error);
+        if (!run_peer(*peers, bests, error))
+            log_error("comparison %s: %s", sitting_judge(sitting, false), error->message);
     if (ok)
         report(sitting, runs, bests);
     json_decref(runs);
