@@ -32,7 +32,7 @@ bool file_read(const char *path, size_t limit_bytes, Buffer *content, Error *err
 }
 
 char *file_read_text(const char *path, size_t limit_bytes, Error *error) {
-    static const char BOM[] = "\xef\xbb\xbf";
+    static const char BOM[] = "\xef\xbb\xbf", NO_BREAK_SPACE[] = "\xc2\xa0";
     Buffer content = {0};
     if (!file_read(path, limit_bytes, &content, error) ||
         (strlen(content.data) != content.size &&
@@ -41,9 +41,14 @@ char *file_read_text(const char *path, size_t limit_bytes, Error *error) {
         return NULL;
     }
     char *end = content.data;
-    for (const char *c = content.data + (text_starts_with(content.data, BOM) ? strlen(BOM) : 0); *c; c++)
-        if (c[0] != '\r' || c[1] != '\n')
+    for (const char *c = content.data + (text_starts_with(content.data, BOM) ? strlen(BOM) : 0); *c; c++) {
+        if (text_starts_with(c, NO_BREAK_SPACE)) {
+            *end++ = ' ';
+            c++;
+        } else if (c[0] != '\r' || c[1] != '\n') {
             *end++ = (char)(*c == '\r' ? '\n' : *c);
+        }
+    }
     *end = '\0';
     return content.data;
 }

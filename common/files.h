@@ -11,7 +11,8 @@ bool file_exists(const char *path);
 /* Appends the file to `content`, which the caller frees either way. */
 bool file_read(const char *path, size_t limit_bytes, Buffer *content, Error *error);
 
-/* A file that a person wrote, without a BOM, and with every line ending as "\n". The caller frees it. */
+/* A file that a person wrote or pasted: no BOM, "\n" for every line ending, and spaces for no-break ones. The
+ * caller frees it. */
 char *file_read_text(const char *path, size_t limit_bytes, Error *error);
 
 /* Replaces the file in one step: a reader sees the old content or the new, never a part. */

@@ -40,11 +40,12 @@ bool operation_measure(const Harness *harness, const Operation *operation, json_
     harness->report_stage("sampling");
     if (!repeat(&repeated, 1, &evidence.cold, error) || !sampler_warm_up(&sampler, &evidence.warm_up, error))
         return false;
-    sampler.most_launches += (size_t)fmin(LONGEST_AVERAGE_S / evidence.warm_up.launch_s, MOST_RUNS_A_SAMPLE - 1);
+    sampler.most_launches +=
+        (size_t)fmin(LONGEST_AVERAGE_S / evidence.warm_up.launch_s, MOST_RUNS_A_SAMPLE - 1);
     if (!reset(operation, error) || !sampler_collect(&sampler, &evidence.warm_up, &evidence.samples, error) ||
         !operation->verify(operation->state, evidence.samples.count * evidence.samples.burst_length, error))
         return false;
-evidence_add(&evidence, result);
+    evidence_add(&evidence, result);
     return true;
 }
 

@@ -57,6 +57,12 @@ describe("the bandwidth page", () => {
     assert.deepEqual(problems, []);
   });
 
+  it("a window with no room for the chart causes no error", async () => {
+    const { page, problems } = await signedIn(server, "", { viewport: { width: 40, height: 400 } });
+    await page.locator("svg rect").first().waitFor({ state: "attached" });
+    assert.deepEqual(problems, []);
+  });
+
   it("a failure has no bar and no number, and markup stays text", async () => {
     const { page, problems } = await signedIn(server, "?metric=memory.write");
     const row = (await tableOf(page))[2];

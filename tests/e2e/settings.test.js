@@ -38,6 +38,7 @@ describe("flags, variables and the INI file", () => {
     for (const content of [
       "\ufeff[Agent]\r\nPROFILE = Quick\r\n",
       "timeout = 60\n   profile=quick   ",
+      "profile\u00a0=\u00a0quick\n",
       "no_upload: yes\rprofile: quick\r",
       '# why\nprofile = "quick"  # a remark\n',
       "profile = quick ; a remark\n[server]\nlisten = 127.0.0.1:1\n",

@@ -2,6 +2,9 @@ import * as Plot from "@observablehq/plot";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
+/** Below this, margins leave no room for labels, and Plot throws. */
+const LEAST_WIDTH_PX = 240;
+
 /** An Observable Plot that fills the width that it is given. */
 export function Figure({ options }: { options: (width: number) => Plot.PlotOptions }): JSX.Element {
   const holder = useRef<HTMLDivElement>(null);
@@ -9,7 +12,7 @@ export function Figure({ options }: { options: (width: number) => Plot.PlotOptio
     const element = holder.current;
     if (!element) return;
     const draw = (): void => {
-      const width = element.clientWidth;
+      const width = Math.max(element.clientWidth, LEAST_WIDTH_PX);
       const plot = Plot.plot({ ...options(width), width });
       // The Content-Security-Policy forbids Plot's inline style sheet; style.css stands in for it.
       plot.querySelector("style")?.remove();
