@@ -24,6 +24,7 @@ typedef VECTOR(uint) vector;
 
 kernel void memory_read(global const vector *restrict in, WITNESS_ARGUMENTS) {
     vector sums = 0;
+#pragma unroll 16
     for (int k = 0; k < ITEMS; k++)
         sums += in[AT(k)];
     uint sum = SUM_LANES(sums);
@@ -31,6 +32,7 @@ kernel void memory_read(global const vector *restrict in, WITNESS_ARGUMENTS) {
 }
 
 kernel void memory_write(ARGUMENTS) {
+#pragma unroll 16
     for (int k = 0; k < ITEMS; k++) {
         vector index = (uint)AT(k) * WIDTH + JOIN(LANES_, WIDTH);
         PUT(out + AT(k), RANDOM_WORDS(index, scalar));
@@ -39,12 +41,14 @@ kernel void memory_write(ARGUMENTS) {
 }
 
 kernel void memory_copy(ARGUMENTS) {
+#pragma unroll 16
     for (int k = 0; k < ITEMS; k++)
         PUT(out + AT(k), in[SHIFTED(k, shift)]);
     COUNT_LAUNCH(tally);
 }
 
 kernel void memory_triad(ARGUMENTS) {
+#pragma unroll 16
     for (int k = 0; k < ITEMS; k++)
         PUT(out + AT(k), in[SHIFTED(k, shift)] + scalar * other[SHIFTED(k, other_shift)]);
     COUNT_LAUNCH(tally);

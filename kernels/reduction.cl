@@ -28,6 +28,7 @@ kernel void sum_tuned(global const vector *restrict in, global uint *restrict ta
     local uint sums[COMBINE == 0 ? 1 : LARGEST_GROUP];
     uint id = get_local_id(0);
     vector own = 0;
+#pragma unroll 16
     for (int k = 0; k < ITEMS; k++)
         own += in[AT(k)];
 #if COMBINE == 0 /* local atomics */

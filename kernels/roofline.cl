@@ -1,18 +1,24 @@
-/* Reads a buffer and spends `steps` multiply-adds on each word. See agent/checks/rounding.h. */
+/* Reads a buffer and spends STEPS multiply-adds on each word. See agent/checks/rounding.h. */
 
 typedef VECTOR(uint) vector;
+typedef VECTOR(float) floats;
 
-kernel void roofline(global const vector *restrict in, WITNESS_ARGUMENTS, float c, uint steps) {
-    VECTOR(float) x[ITEMS];
+/* A function, because PoCL 7 uses 512-bit registers only in kernels that pass such vectors to one. */
+floats advance(floats x, floats c) {
+    return OP ? fma(x, x, c) : x * x + c;
+}
+
+kernel void roofline(global const vector *restrict in, WITNESS_ARGUMENTS, float c) {
+    floats x[ITEMS];
     vector sums = 0;
 #pragma unroll
     for (int k = 0; k < ITEMS; k++)
         x[k] = VECTOR(as_float)(START_BITS(in[AT(k)]));
-#pragma unroll UNROLL
-    for (uint i = 0; i < steps; i++) {
+#pragma unroll 32
+    for (uint i = 0; i < STEPS; i++) {
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            x[k] = x[k] * x[k] + c;
+            x[k] = advance(x[k], (floats)(c));
     }
 #pragma unroll
     for (int k = 0; k < ITEMS; k++)

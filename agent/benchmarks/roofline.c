@@ -30,7 +30,14 @@ typedef struct {
     Cycle cycle;
     float c;
     uint32_t steps;
+    Label options; /* the steps are compiled in: a short loop of unknown length costs more than its arithmetic
+                    */
 } Roofline;
+
+static void set_steps(Roofline *roofline, uint32_t steps) {
+    roofline->steps = steps;
+    roofline->options = label_format("-DSTEPS=%u", steps);
+}
 
 static void lay_out_whole(void *state, Setup *setup) {
     const Roofline *roofline = state;
@@ -49,8 +56,7 @@ static void lay_out_part(void *state, Setup *setup) {
 static bool bind(void *state, const Setup *setup, Error *error) {
     const Roofline *roofline = state;
     return witness_bind(&setup->launch, roofline->data, roofline->tally, error) &&
-           launch_bind_from(&setup->launch, FIRST_OWN_ARGUMENT,
-                            ARGUMENTS(ARGUMENT(roofline->c), ARGUMENT(roofline->steps)), error);
+           launch_bind_from(&setup->launch, FIRST_OWN_ARGUMENT, ARGUMENTS(ARGUMENT(roofline->c)), error);
 }
 
 static bool reset(void *state, const Setup *setup, Error *error) {
@@ -80,14 +86,15 @@ static bool verify(void *state, const Setup *setup, size_t launches, Error *erro
 
 /* All of a work-item's vectors must fit in registers. */
 static Space space_for(const Device *device) {
-    Space space = streaming_space(device, (Axis){"unroll", 1, {32}, NULL});
+    static const char *const OPS[] = {"plain", "fma"};
+    Space space = streaming_space(device, (Axis){"op", 2, {0, 1}, OPS});
     space.axes[AXIS_WIDTH] =
         device->is_cpu ? (Axis){"width", 2, {8, 16}, NULL} : (Axis){"width", 2, {2, 4}, NULL};
     space.axes[AXIS_ITEMS] = (Axis){"items", 3, {2, 4, 8}, NULL};
     space.locals.count = 0;
     space.cross_locals = false;
     space.challenger = NULL;
-    space.start.values[AXIS_OWN] = space.axes[AXIS_OWN].values[0];
+
     space.start.values[AXIS_ITEMS] = 4;
     return space;
 }
@@ -105,7 +112,7 @@ static bool sweep(const Harness *harness, Experiment experiment, const Setup end
     uint32_t most_steps = roofline->steps;
     experiment.launch_s = 0;
     harness->report_stage("sweeping");
-    for (roofline->steps = 1; roofline->steps <= most_steps; roofline->steps *= 2) {
+    for (set_steps(roofline, 1); roofline->steps <= most_steps; set_steps(roofline, 2 * roofline->steps)) {
         double intensity = FLOPS_A_BYTE_A_STEP * roofline->steps, best = 0;
         const bool is_tried[] = {
             [BANDWIDTH] =
@@ -130,9 +137,10 @@ static bool sweep(const Harness *harness, Experiment experiment, const Setup end
 }
 
 static bool run(const Harness *harness, Results *results, Error *error) {
-    Roofline roofline = {.rig = harness->rig, .c = rounding_random_constant(), .steps = 1};
+    Roofline roofline = {.rig = harness->rig, .c = rounding_random_constant()};
     const uint32_t seed = randombytes_random();
     Setup ends[2];
+    set_steps(&roofline, 1);
     cycle_from_seed(seed, &roofline.cycle);
     if (!harness_size_buffers(harness, 1, &roofline.size_bytes, results->of[BANDWIDTH], error) ||
         !rig_buffer(roofline.rig, roofline.size_bytes, &roofline.data, error) ||
@@ -140,7 +148,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         !tally_create(roofline.rig, &roofline.tally, error))
         return false;
     Experiment experiment = {
-        .source.file = "roofline.cl",
+        .source = {.file = "roofline.cl", .options = roofline.options.text},
         .kernel = "roofline",
         .space = space_for(roofline.rig->device),
         .size = roofline.size_bytes,
@@ -152,8 +160,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     };
     if (!experiment_measure(harness, &experiment, results->of[BANDWIDTH], &ends[BANDWIDTH], error))
         return false;
-    roofline.steps = harness_is_smoke(harness) ? SMOKE_MOST_STEPS : MOST_STEPS;
-    experiment.size = 0; /* so that this end is tuned apart */
+    set_steps(&roofline, harness_is_smoke(harness) ? SMOKE_MOST_STEPS : MOST_STEPS);
     experiment.launch_s = USUAL_LAUNCH_S;
     experiment.lay_out = lay_out_part;
     return experiment_measure(harness, &experiment, results->of[PEAK], &ends[PEAK], error) &&

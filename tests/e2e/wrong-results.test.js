@@ -27,7 +27,6 @@ describe("no benchmark gives a value for a simulated wrong result", () => {
     ["memory.local", "local_read", 3],
     ["memory.latency", "chase", 2],
     ["pipeline.*", "stage", 3],
-    ["roofline.*", "roofline", 5],
   ])
     it(`${only}: a loop that is one round short`, () =>
       assertAllWrong(only, { ...faulty("one-less", kernel), FAKE_DRIVER_INDEX: index }));
@@ -42,6 +41,7 @@ describe("no benchmark gives a value for a simulated wrong result", () => {
     ["workgroup.split", "piece", "half"],
     ["reduction.sum", "sum_tuned", "flip-bit"],
     ["reduction.naive", "sum_naive", "half"],
+    ["roofline.*", "roofline", "skip-some"],
     ["transfer.to*,transfer.bidirectional,transfer.small", undefined, "short-write"],
   ])
     it(`${only}: ${fault}`, () => assertAllWrong(only, faulty(fault, kernel)));

@@ -33,8 +33,9 @@ const ENVIRONMENT = {
   CLFLEET_POSTGRES_BIN: process.env.CLFLEET_POSTGRES_BIN,
   OCL_ICD_VENDORS: poclIcd,
   POCL_CACHE_DIR: built("tests/pocl-cache"),
-  // LLVM replaces the signal stack, which ASan then fails to free.
-  ASAN_OPTIONS: `${reports}:use_sigaltstack=0`,
+  // LLVM replaces the signal stack, which ASan then fails to free. And up to GCC 13, the leak check crashes
+  // when a driver's thread-local block happens to lie 16 bytes into a page, unless it leaves those alone.
+  ASAN_OPTIONS: `${reports}:use_sigaltstack=0:intercept_tls_get_addr=0`,
   UBSAN_OPTIONS: `${reports}:print_stacktrace=1`,
   LSAN_OPTIONS: `suppressions=${ROOT}/tests/support/leaks.supp:print_suppressions=0`,
 };
