@@ -20,6 +20,7 @@
  * the factor, so that no bit of a block is lost. */
 #define GPU_STEPS 1023
 #define CPU_STEPS 3
+#define SLOW_KERNEL_S 0.005 /* a GPU that needs this long gets no more steps */
 #define FACTOR 0x9e3779b1U
 
 typedef enum {
@@ -128,13 +129,36 @@ static bool set_up(const Harness *harness, Pipeline *pipeline, Error *error) {
                         pipeline->block_bytes);
     }
     pipeline->launch.global[0] = pipeline->block_bytes / sizeof(cl_uint4);
-    pipeline->steps = rig->device->is_cpu || harness_is_smoke(harness) ? CPU_STEPS : GPU_STEPS;
+    return ok;
+}
+
+static void set_steps(Pipeline *pipeline, uint32_t steps) {
+    pipeline->steps = steps;
     pipeline->kept = 1;
-    for (uint32_t step = 0; step < pipeline->steps; step++) {
+    pipeline->added = 0;
+    for (uint32_t step = 0; step < steps; step++) {
         pipeline->added = pipeline->added * FACTOR + 1;
         pipeline->kept *= FACTOR;
     }
-    return ok;
+}
+
+/* The faster of two launches counts, since the first may include a compilation. */
+static bool choose_steps(const Harness *harness, Pipeline *pipeline, Error *error) {
+    uint32_t most = pipeline->rig->device->is_cpu || harness_is_smoke(harness) ? CPU_STEPS : GPU_STEPS;
+    for (set_steps(pipeline, CPU_STEPS); pipeline->steps < most;
+         set_steps(pipeline, 4 * pipeline->steps + 3)) {
+        double seconds[2] = {0};
+        for (size_t i = 0; i < COUNT_OF(seconds); i++) {
+            Batch batch;
+            batch_begin(&batch, pipeline->rig, NULL, error);
+            compute(pipeline, &batch, (Route){0}, 0);
+            if (!batch_end(&batch, &seconds[i]))
+                return false;
+        }
+        if (fmin(seconds[0], seconds[1]) > SLOW_KERNEL_S)
+            break;
+    }
+    return true;
 }
 
 /* Of one cycle, if commands cost nothing but their own time and overlapped wherever the arrangement lets
@@ -196,7 +220,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     double parts_s[2] = {0};
     pipeline->rig = harness->rig;
     pipeline->block_bytes = harness_is_smoke(harness) ? SMOKE_BLOCK_BYTES : BLOCK_BYTES;
-    if (!set_up(harness, pipeline, error))
+    if (!set_up(harness, pipeline, error) || !choose_steps(harness, pipeline, error))
         return false;
     for (size_t i = 0; i < COUNT_OF(parts_s); i++) {
         pipeline->arrangement = UPLOADS_ALONE + i;
@@ -212,6 +236,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         result_set_buffer_bytes(result, pipeline->block_bytes);
         result_add_fact(result, "upload_us", parts_s[0] * 1e6);
         result_add_fact(result, "kernel_us", parts_s[1] * 1e6);
+        result_add_fact(result, "kernel_steps", pipeline->steps);
         result_add_fact(result, "ideal_us", ideal_s * 1e6);
         result_add_note(result,
                         "With uploads of %s and kernels of %s, a cycle should take %s this way; it takes %s.",

@@ -217,11 +217,13 @@ describe("what the studies say", () => {
   });
 
   it("a slow GPU with much memory gets launches that its simulated watchdog lets pass", async () => {
-    const only = "reduction.naive,occupancy.dependent,workgroup.split,workgroup.driver_choice";
+    const only =
+      "pipeline.streamed,reduction.naive,occupancy.dependent,workgroup.split,workgroup.driver_choice";
     const outcome = await agent.measure(["--profile", "quick", "--only", only], faulty("slow-gpu"));
     assert.deepEqual(
       outcome.results.map(({ status, reason }) => reason ?? status),
-      ["ok", "ok", "ok", "ok"],
+      Array(5).fill("ok"),
     );
+    assert.ok(outcome.results[0].facts.kernel_steps < 1023);
   });
 });
