@@ -16,12 +16,15 @@ static const Space GPU_SPACE = {
     .start = {{OP_PLAIN, 1, 4, 1024, 8192}, 256},
 };
 
+/* PoCL takes minutes to compile a long run of scalar steps. */
+#define CPU_SCALAR_BODY 192
+
 /* Two pipes with a latency of four want eight chains or more, in sixteen registers or more. */
 static const Space CPU_SPACE = {
     .axes = {{"op", 1, {OP_PLAIN}, OPS},
              {"width", 4, {1, 4, 8, 16}, NULL},
              {"chains", 3, {4, 8, 12}, NULL},
-             {"body", 2, {768, 3072}, NULL},
+             {"body", 3, {CPU_SCALAR_BODY, 768, 3072}, NULL},
              {"items_per_unit", 1, {512}, NULL}},
     .launch_axes = 1,
     .start = {{OP_PLAIN, 8, 12, 768, 512}, 16},
@@ -32,6 +35,12 @@ static void adjust(Shape *shape) {
         shape->values[CHAINS_WIDTH] = 1;
 }
 
+static void adjust_for_cpu(Shape *shape) {
+    adjust(shape);
+    if (shape->values[CHAINS_WIDTH] == 1)
+        shape->values[CHAINS_BODY] = CPU_SCALAR_BODY;
+}
+
 /* mad() may be as inexact as a device likes, and then cannot be checked. */
 static bool is_doubtful(const Shape *shape) {
     return shape->values[CHAINS_OP] == OP_MAD;
@@ -39,7 +48,7 @@ static bool is_doubtful(const Shape *shape) {
 
 static Space space_for(const Device *device, const Arithmetic *arithmetic) {
     Space space = device->is_cpu ? CPU_SPACE : GPU_SPACE;
-    space.adjust = adjust;
+    space.adjust = device->is_cpu ? adjust_for_cpu : adjust;
     space.is_doubtful = is_doubtful;
     if (arithmetic->is_float)
         space.axes[CHAINS_OP] = (Axis){"op", 3, {OP_PLAIN, OP_FMA, OP_MAD}, OPS};

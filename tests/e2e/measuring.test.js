@@ -81,6 +81,15 @@ describe("measuring PoCL", () => {
     assert.match((await readBriefly()).results[0].notes.join(), /Tuning ran out of time/);
   });
 
+  it("scalar arithmetic on a CPU gets a short loop, since a long one takes minutes to compile", async () => {
+    const measure = () => agent.measure([...BRIEFLY, "--only", "compute.fp32"]);
+    await measure();
+    const file = agent.files("tuning").find((path) => path.includes("chains"));
+    writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), width: 1, body: 3072 }));
+    const [{ tuning }] = (await measure()).results;
+    assert.deepEqual([tuning.width, tuning.body, tuning.cached], [1, 192, true]);
+  });
+
   it("a damaged tuning file is tuned afresh and replaced", async () => {
     const file = agent.files("tuning").find((path) => path.includes("memory_read"));
     writeFileSync(file, '{"store":"plain","pattern":"blocked","width":3,"items":4,"local":0}');

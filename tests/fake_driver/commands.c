@@ -120,11 +120,18 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
         items[0] /= 2;
     if (target && acting("spill") && has_spilled())
         usleep(CROSSING_US);
+    cl_event own = NULL;
+    if (!event && acting("slow-gpu"))
+        event = &own;
     cl_int code =
         real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, items, local, waits, wait_list, event);
     if (target && acting("flip-bit"))
         spoil_word(queue);
-    return code == CL_SUCCESS && event && acting("slow-gpu") ? stretch(*event) : code;
+    if (code == CL_SUCCESS && event && acting("slow-gpu"))
+        code = stretch(*event);
+    if (own)
+        real.clReleaseEvent(own);
+    return code;
 }
 
 static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
