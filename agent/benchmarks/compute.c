@@ -54,8 +54,8 @@ static Space space_for(const Device *device, const Arithmetic *arithmetic) {
         space.axes[CHAINS_OP] = (Axis){"op", 3, {OP_PLAIN, OP_FMA, OP_MAD}, OPS};
     else if (arithmetic->bits == 8)
         space.axes[CHAINS_OP] = (Axis){"op", 2, {OP_PLAIN, OP_DOT}, OPS};
-    if (arithmetic->bits == 16 && !device->is_cpu)
-        space.start.values[CHAINS_WIDTH] = 2; /* GPUs work on pairs */
+    if (arithmetic->bits == 16)
+        space.start.values[CHAINS_WIDTH] = device->is_cpu ? 16 : 2; /* GPUs work on pairs */
     return space;
 }
 
