@@ -94,16 +94,24 @@ static void spoil_word(cl_command_queue queue) {
     real.clEnqueueWriteBuffer(queue, first_buffer, CL_TRUE, offset, sizeof word, &spoiled, 0, NULL, NULL);
 }
 
+static cl_int check_local(cl_uint dimensions, const size_t *local) {
+    size_t height = dimensions > 1 ? local[1] : 1;
+    if (acting("small-gpu") && local[0] * height > SMALL_KERNEL_GROUP)
+        return CL_INVALID_WORK_GROUP_SIZE;
+    if (acting("narrow") && (local[0] > SMALL_FIRST_DIMENSION || height > 1))
+        return CL_INVALID_WORK_ITEM_SIZE;
+    return CL_SUCCESS;
+}
+
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                      const size_t *global, const size_t *local, cl_uint waits, const cl_event *wait_list,
                      cl_event *event) {
     static unsigned launches;
     size_t items[3] = {0};
     memcpy(items, global, dimensions * sizeof *global);
-    if (local && acting("small-gpu") && *local > SMALL_KERNEL_GROUP)
-        return CL_INVALID_WORK_GROUP_SIZE;
-    if (local && acting("narrow") && (*local > SMALL_FIRST_DIMENSION || (dimensions > 1 && local[1] > 1)))
-        return CL_INVALID_WORK_ITEM_SIZE;
+    cl_int refusal = local ? check_local(dimensions, local) : CL_SUCCESS;
+    if (refusal != CL_SUCCESS)
+        return refusal;
     bool target = is_target(kernel);
     if (target && acting("crash")) {
         puts("simulated crash");
