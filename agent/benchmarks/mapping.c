@@ -8,9 +8,8 @@
 
 #define BUFFER_BYTES (32 * MIB)
 
-/* A map that is this much faster than a plain copy of the buffer cannot have moved it. Pinned memory alone
- * makes a copy up to ten times faster, so the copy is to pinned memory too. */
-#define ZERO_COPY_FACTOR 10
+/* A copy to pinned memory runs at the link's rate, so a map that is this much faster has moved nothing. */
+#define ZERO_COPY_FACTOR 3
 #define PROBES 5
 
 enum {

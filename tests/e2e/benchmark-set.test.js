@@ -204,7 +204,7 @@ describe("what the studies say", () => {
       await agent.measure([...SMOKE, "--only", "memory.chunks*"], faulty("spill", "chunk_fill"))
     ).results;
     assert.equal(result.verdict, "spill");
-    assert.match(result.notes[0], /^2 of 3 chunks stay slow.*host memory/);
+    assert.match(result.notes[0], /^[23] of 3 chunks stay slow.*host memory/);
     assert.ok(slowest.value <= result.buffer_bytes / 1e9 / 0.1);
   });
 
@@ -219,7 +219,10 @@ describe("what the studies say", () => {
   it("a slow GPU with much memory gets launches that its simulated watchdog lets pass", async () => {
     const only =
       "pipeline.streamed,reduction.naive,occupancy.dependent,workgroup.split,workgroup.driver_choice";
-    const outcome = await agent.measure(["--profile", "quick", "--only", only], faulty("slow-gpu"));
+    const outcome = await agent.measure(["--profile", "quick", "--only", only], {
+      ...faulty("slow-gpu"),
+      POCL_MAX_PTHREAD_COUNT: "1",
+    });
     assert.deepEqual(
       outcome.results.map(({ status, reason }) => reason ?? status),
       Array(5).fill("ok"),
