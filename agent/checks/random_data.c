@@ -8,7 +8,7 @@
 
 /* The host reads the first stretch, the last, and some at random. */
 #define STRETCHES 8
-#define STRETCH_WORDS 4096
+#define STRETCH_WORDS 16384
 
 uint32_t random_word(uint32_t index, uint32_t seed) {
     uint32_t word = index * 0x9e3779b1U + seed;
