@@ -2,6 +2,7 @@
 #include "agent/benchmarks/benchmark.h"
 #include "agent/benchmarks/chains.h"
 #include "agent/verdicts/sweep.h"
+#include "common/stats.h"
 
 #define BODY 512
 #define LARGEST_GROUP 128 /* small, so that groups spread evenly over the compute units */
@@ -50,10 +51,11 @@ static bool sweep(const Harness *harness, Experiment experiment, json_t *result,
             if (!experiment_glance(harness, &experiment, &setup, &seconds, error))
                 return false;
             rates[column] = setup.work / seconds;
-            peaks[row] = rates[column] > peaks[row] ? rates[column] : peaks[row];
+
             curve_point(curve, label_format("%d chain%s", CHAIN_COUNTS[row], row ? "s" : "").text,
                         ITEMS[column], rates[column]);
         }
+        peaks[row] = stats_quantile(rates, columns, 1);
         knees[row] = sweep_knee(ITEMS, rates, columns, SATURATED_SHARE);
     }
     return true;

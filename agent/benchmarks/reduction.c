@@ -1,9 +1,6 @@
 /* Adding a large buffer up to one number: tuned, and with the tree that tutorials begin with. */
-#include <sodium.h>
-
 #include "agent/benchmarks/benchmark.h"
 #include "agent/benchmarks/streaming.h"
-#include "agent/checks/cycle.h"
 #include "agent/checks/tally.h"
 
 #define NAIVE_GROUP 256
@@ -13,44 +10,24 @@ enum {
     NAIVE
 };
 
-typedef struct {
-    Rig *rig;
-    size_t size_bytes;
-    cl_mem data, tally;
-    Cycle cycle;
-} Reduction;
-
-static void lay_out_tuned(void *state, Setup *setup) {
-    const Reduction *reduction = state;
-    streaming_cover(setup, reduction->size_bytes);
-    setup->work = (double)reduction->size_bytes / 1e9;
-}
-
 /* It can be a hundred times slower than the memory, so it gets only as much of the buffer as it can do. */
 static void lay_out_naive(void *state, Setup *setup) {
-    const Reduction *reduction = state;
-    streaming_cover_part(setup, setup->scale * 1e9, reduction->size_bytes);
+    const Stream *stream = state;
+    streaming_cover_part(setup, setup->scale * 1e9, stream->size_bytes);
     setup->work = (double)streaming_words(setup) * sizeof(uint32_t) / 1e9;
 }
 
 static bool bind(void *state, const Setup *setup, Error *error) {
-    const Reduction *reduction = state;
-    return launch_bind(&setup->launch, ARGUMENTS(ARGUMENT(reduction->data), ARGUMENT(reduction->tally)),
-                       error);
-}
-
-static bool reset(void *state, const Setup *setup, Error *error) {
-    const Reduction *reduction = state;
-    (void)setup;
-    return tally_clear(reduction->rig, reduction->tally, error);
+    const Stream *stream = state;
+    return launch_bind(&setup->launch, ARGUMENTS(ARGUMENT(stream->data), ARGUMENT(stream->tally)), error);
 }
 
 static bool verify(void *state, const Setup *setup, size_t launches, Error *error) {
-    const Reduction *reduction = state;
+    const Stream *stream = state;
     uint32_t counters[TALLY_COUNTERS],
-        expected = (uint32_t)launches * cycle_sum(&reduction->cycle, streaming_words(setup));
-    return tally_check_launches(reduction->rig, reduction->tally, launches, error) &&
-           tally_read(reduction->rig, reduction->tally, counters, error) &&
+        expected = (uint32_t)launches * cycle_sum(&stream->cycle, streaming_words(setup));
+    return tally_check_launches(stream->rig, stream->tally, launches, error) &&
+           tally_read(stream->rig, stream->tally, counters, error) &&
            (counters[TALLY_AUDIT_SUM] == expected ||
             fail(error, "wrong result: the sum is %08x, but the host's is %08x", counters[TALLY_AUDIT_SUM],
                  expected));
@@ -58,23 +35,18 @@ static bool verify(void *state, const Setup *setup, size_t launches, Error *erro
 
 static bool run(const Harness *harness, Results *results, Error *error) {
     static const char *const COMBINES[] = {"atomics", "tree"};
-    Reduction reduction = {.rig = harness->rig};
-    const uint32_t seed = randombytes_random();
-    cycle_from_seed(seed, &reduction.cycle);
-    if (!harness_size_buffers(harness, 1, &reduction.size_bytes, results->of[TUNED], error) ||
-        !rig_buffer(reduction.rig, reduction.size_bytes, &reduction.data, error) ||
-        !cycle_fill(reduction.rig, reduction.data, reduction.size_bytes, seed, error) ||
-        !tally_create(reduction.rig, &reduction.tally, error))
+    Stream stream;
+    if (!stream_create(harness, &stream, results->of[TUNED], error))
         return false;
     Experiment experiment = {
         .source.file = "reduction.cl",
         .kernel = "sum_tuned",
-        .space = streaming_space(reduction.rig->device, (Axis){"combine", 2, {0, 1}, COMBINES}),
-        .size = reduction.size_bytes,
-        .state = &reduction,
-        .lay_out = lay_out_tuned,
+        .space = streaming_space(stream.rig->device, (Axis){"combine", 2, {0, 1}, COMBINES}),
+        .size = stream.size_bytes,
+        .state = &stream,
+        .lay_out = stream_lay_out,
         .bind = bind,
-        .reset = reset,
+        .reset = stream_reset,
         .verify = verify,
     };
     experiment.space.start.values[AXIS_ITEMS] = 8;

@@ -1,12 +1,9 @@
 /* One kernel from next to no arithmetic a byte to a great deal: where memory stops being the limit. */
 #include <math.h>
-#include <sodium.h>
 
 #include "agent/benchmarks/benchmark.h"
 #include "agent/benchmarks/streaming.h"
-#include "agent/checks/cycle.h"
 #include "agent/checks/rounding.h"
-#include "agent/checks/tally.h"
 #include "agent/checks/witness.h"
 
 #define MOST_STEPS 2048
@@ -24,14 +21,10 @@ enum {
 };
 
 typedef struct {
-    Rig *rig;
-    size_t size_bytes;
-    cl_mem data, tally;
-    Cycle cycle;
+    Stream stream; /* first, for its callbacks */
     float c;
     uint32_t steps;
-    Label options; /* the steps are compiled in: a short loop of unknown length costs more than its arithmetic
-                    */
+    Label options; /* with the steps: a short loop of unknown length costs more than its arithmetic */
 } Roofline;
 
 static void set_steps(Roofline *roofline, uint32_t steps) {
@@ -39,37 +32,25 @@ static void set_steps(Roofline *roofline, uint32_t steps) {
     roofline->options = label_format("-DSTEPS=%u", steps);
 }
 
-static void lay_out_whole(void *state, Setup *setup) {
-    const Roofline *roofline = state;
-    streaming_cover(setup, roofline->size_bytes);
-    setup->work = (double)roofline->size_bytes / 1e9;
-}
-
 /* The work is in GFLOP. */
 static void lay_out_part(void *state, Setup *setup) {
     const Roofline *roofline = state;
     double intensity = FLOPS_A_BYTE_A_STEP * roofline->steps;
-    streaming_cover_part(setup, setup->scale * 1e9 / intensity, roofline->size_bytes);
+    streaming_cover_part(setup, setup->scale * 1e9 / intensity, roofline->stream.size_bytes);
     setup->work = (double)streaming_words(setup) * sizeof(uint32_t) * intensity / 1e9;
 }
 
 static bool bind(void *state, const Setup *setup, Error *error) {
     const Roofline *roofline = state;
-    return witness_bind(&setup->launch, roofline->data, roofline->tally, error) &&
+    return witness_bind(&setup->launch, roofline->stream.data, roofline->stream.tally, error) &&
            launch_bind_from(&setup->launch, FIRST_OWN_ARGUMENT, ARGUMENTS(ARGUMENT(roofline->c)), error);
-}
-
-static bool reset(void *state, const Setup *setup, Error *error) {
-    const Roofline *roofline = state;
-    (void)setup;
-    return tally_clear(roofline->rig, roofline->tally, error);
 }
 
 static uint32_t expected_sum(const Roofline *roofline, const Setup *setup, Rounding rounding) {
     double x[CYCLE_WORDS];
     Cycle ends;
     for (size_t i = 0; i < CYCLE_WORDS; i++)
-        x[i] = rounding_start_of(roofline->cycle.words[i]);
+        x[i] = rounding_start_of(roofline->stream.cycle.words[i]);
     rounding_iterate(PRECISION_SINGLE, rounding, x, CYCLE_WORDS, roofline->c, roofline->steps);
     for (size_t i = 0; i < CYCLE_WORDS; i++)
         ends.words[i] = rounding_bits_of((float)x[i]);
@@ -79,7 +60,8 @@ static uint32_t expected_sum(const Roofline *roofline, const Setup *setup, Round
 static bool verify(void *state, const Setup *setup, size_t launches, Error *error) {
     const Roofline *roofline = state;
     uint32_t sum = 0;
-    return witness_audit(roofline->rig, &setup->launch, roofline->tally, launches, &sum, error) &&
+    return witness_audit(roofline->stream.rig, &setup->launch, roofline->stream.tally, launches, &sum,
+                         error) &&
            (sum == expected_sum(roofline, setup, ROUNDING_FUSED) ||
             witness_check_sum(sum, expected_sum(roofline, setup, ROUNDING_UNFUSED), error));
 }
@@ -114,14 +96,14 @@ static bool sweep(const Harness *harness, Experiment experiment, const Setup end
     harness->report_stage("sweeping");
     for (set_steps(roofline, 1); roofline->steps <= most_steps; set_steps(roofline, 2 * roofline->steps)) {
         double intensity = FLOPS_A_BYTE_A_STEP * roofline->steps, best = 0;
-        const bool is_tried[] = {
-            [BANDWIDTH] =
-                intensity<BOTH_SHAPES_FACTOR * ridge, [PEAK] = BOTH_SHAPES_FACTOR * intensity> ridge};
+        const bool tries_bandwidth = intensity < BOTH_SHAPES_FACTOR * ridge;
+        const bool tries_peak = ridge < BOTH_SHAPES_FACTOR * intensity;
         for (size_t end = BANDWIDTH; end <= PEAK; end++) {
             Setup setup = {.shape = ends[end].shape,
                            .scale = peak * fmax(2 * ends[BANDWIDTH].work / bandwidth, USUAL_LAUNCH_S)};
             double seconds = INFINITY;
-            if (is_tried[end] && !experiment_glance(harness, &experiment, &setup, &seconds, error))
+            if ((end == PEAK ? tries_peak : tries_bandwidth) &&
+                !experiment_glance(harness, &experiment, &setup, &seconds, error))
                 return false;
             best = fmax(best, setup.work / seconds);
         }
@@ -137,25 +119,20 @@ static bool sweep(const Harness *harness, Experiment experiment, const Setup end
 }
 
 static bool run(const Harness *harness, Results *results, Error *error) {
-    Roofline roofline = {.rig = harness->rig, .c = rounding_random_constant()};
-    const uint32_t seed = randombytes_random();
+    Roofline roofline = {.c = rounding_random_constant()};
     Setup ends[2];
     set_steps(&roofline, 1);
-    cycle_from_seed(seed, &roofline.cycle);
-    if (!harness_size_buffers(harness, 1, &roofline.size_bytes, results->of[BANDWIDTH], error) ||
-        !rig_buffer(roofline.rig, roofline.size_bytes, &roofline.data, error) ||
-        !cycle_fill(roofline.rig, roofline.data, roofline.size_bytes, seed, error) ||
-        !tally_create(roofline.rig, &roofline.tally, error))
+    if (!stream_create(harness, &roofline.stream, results->of[BANDWIDTH], error))
         return false;
     Experiment experiment = {
         .source = {.file = "roofline.cl", .options = roofline.options.text},
         .kernel = "roofline",
-        .space = space_for(roofline.rig->device),
-        .size = roofline.size_bytes,
+        .space = space_for(harness->rig->device),
+        .size = roofline.stream.size_bytes,
         .state = &roofline,
-        .lay_out = lay_out_whole,
+        .lay_out = stream_lay_out,
         .bind = bind,
-        .reset = reset,
+        .reset = stream_reset,
         .verify = verify,
     };
     if (!experiment_measure(harness, &experiment, results->of[BANDWIDTH], &ends[BANDWIDTH], error))

@@ -56,9 +56,7 @@ static bool verify(void *state, size_t runs, Error *error) {
 
 static bool size_pieces(const Harness *harness, Job *job, Error *error) {
     job->launch.global[0] = ITEMS_A_MARK;
-    job->launch.local[0] = LARGEST_GROUP;
-    while (job->launch.local[0] > launch_local_limit(job->rig, job->launch.kernel))
-        job->launch.local[0] /= 2;
+    job->launch.local[0] = launch_local_within(job->rig, job->launch.kernel, LARGEST_GROUP);
     for (; !harness_is_smoke(harness) && job->launch.global[0] < MOST_PIECE_ITEMS;
          job->launch.global[0] *= 4) {
         double first_s = 0, second_s = 0; /* the first may include a compilation */

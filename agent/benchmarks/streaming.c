@@ -1,6 +1,9 @@
 #include "agent/benchmarks/streaming.h"
 
 #include <math.h>
+#include <sodium.h>
+
+#include "agent/checks/tally.h"
 
 static const char *const PATTERNS[] = {"interleaved", "blocked", "strided"};
 
@@ -48,4 +51,26 @@ void streaming_cover_part(Setup *setup, double wanted_bytes, size_t size_bytes) 
 uint64_t streaming_words(const Setup *setup) {
     return setup->launch.global[0] * (uint64_t)setup->shape.values[AXIS_WIDTH] *
            (uint64_t)setup->shape.values[AXIS_ITEMS];
+}
+
+bool stream_create(const Harness *harness, Stream *stream, json_t *result, Error *error) {
+    const uint32_t seed = randombytes_random();
+    stream->rig = harness->rig;
+    cycle_from_seed(seed, &stream->cycle);
+    return harness_size_buffers(harness, 1, &stream->size_bytes, result, error) &&
+           rig_buffer(stream->rig, stream->size_bytes, &stream->data, error) &&
+           cycle_fill(stream->rig, stream->data, stream->size_bytes, seed, error) &&
+           tally_create(stream->rig, &stream->tally, error);
+}
+
+void stream_lay_out(void *state, Setup *setup) {
+    const Stream *stream = state;
+    streaming_cover(setup, stream->size_bytes);
+    setup->work = (double)stream->size_bytes / 1e9;
+}
+
+bool stream_reset(void *state, const Setup *setup, Error *error) {
+    const Stream *stream = state;
+    (void)setup;
+    return tally_clear(stream->rig, stream->tally, error);
 }

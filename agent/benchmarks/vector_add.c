@@ -64,10 +64,8 @@ static double lap(double *since_s) {
 static bool upload_compute_and_read(VectorAdd *job, const cl_mem buffers[3], double *phases_s,
                                     double *since_s, Error *error) {
     size_t size_bytes = job->elements * sizeof(float);
-    Launch launch = {job->kernel, .global = {job->elements},
-                     .local = {min_u64(job->elements, LARGEST_GROUP)}};
-    while (launch.local[0] > launch_local_limit(job->rig, job->kernel))
-        launch.local[0] /= 2;
+    size_t local = launch_local_within(job->rig, job->kernel, min_u64(job->elements, LARGEST_GROUP));
+    const Launch launch = {job->kernel, .global = {job->elements}, .local = {local}};
     if (!launch_bind(&launch,
                      ARGUMENTS(ARGUMENT(buffers[0]), ARGUMENT(buffers[1]), ARGUMENT(buffers[2]),
                                ARGUMENT(job->c), ARGUMENT(job->steps)),

@@ -62,10 +62,10 @@ bool experiment_prepare(const Harness *harness, const Experiment *experiment, Se
     free(options);
     if (!built)
         return false;
-    for (size_t limit = launch_local_limit(harness->rig, kernel);; shape->local /= 2) {
+    for (shape->local = launch_local_within(harness->rig, kernel, shape->local);; shape->local /= 2) {
         setup->launch = (Launch){.kernel = kernel, .local = {shape->local, 1, 1}};
         experiment->lay_out(experiment->state, setup);
-        if (shape->local == 0 || (shape->local <= limit && setup->launch.global[0] % shape->local == 0))
+        if (shape->local == 0 || setup->launch.global[0] % shape->local == 0)
             return experiment->bind(experiment->state, setup, error);
     }
 }

@@ -20,8 +20,11 @@ size_t launch_group_limit(const Rig *rig, cl_kernel kernel) {
     return limit > 0 ? min_u64(limit, rig->device->max_group_size) : rig->device->max_group_size;
 }
 
-size_t launch_local_limit(const Rig *rig, cl_kernel kernel) {
-    return min_u64(launch_group_limit(rig, kernel), rig->device->max_item_sizes[0]);
+size_t launch_local_within(const Rig *rig, cl_kernel kernel, size_t local) {
+    size_t limit = min_u64(launch_group_limit(rig, kernel), rig->device->max_item_sizes[0]);
+    while (local > limit)
+        local /= 2;
+    return local;
 }
 
 bool launch_burst(Rig *rig, const Launch *launch, size_t launches, Timing *timing, Error *error) {

@@ -24,9 +24,11 @@ typedef struct {
 bool launch_bind(const Launch *launch, const Argument *arguments, Error *error);
 bool launch_bind_from(const Launch *launch, cl_uint first, const Argument *arguments, Error *error);
 
-/* The largest group that the device and this kernel allow, and the largest in the first dimension alone. */
+/* The largest group that the device and this kernel allow. */
 size_t launch_group_limit(const Rig *rig, cl_kernel kernel);
-size_t launch_local_limit(const Rig *rig, cl_kernel kernel);
+
+/* `local`, halved until it is within that and the first dimension's limit. */
+size_t launch_local_within(const Rig *rig, cl_kernel kernel, size_t local);
 
 /* A burst has at most BURST_MOST_LAUNCHES. */
 bool launch_burst(Rig *rig, const Launch *launch, size_t launches, Timing *timing, Error *error);
