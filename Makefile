@@ -17,7 +17,7 @@ WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-pro
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I.
 COMMON_LIBRARIES = libsodium jansson inih
 AGENT_LIBRARIES = OpenCL libcurl $(COMMON_LIBRARIES)
-SERVER_LIBRARIES = libmicrohttpd libpq $(COMMON_LIBRARIES)
+SERVER_LIBRARIES = libmicrohttpd libpq expat zlib $(COMMON_LIBRARIES)
 includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
 link = echo "link $@" && mkdir -p $(@D) && \
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs $(1)) -lm -pthread
@@ -100,7 +100,7 @@ $(BUILD)/clfleet-agent: $(AGENT_OBJECTS) $(COMMON_OBJECTS)
 	@$(call link,$(AGENT_LIBRARIES))
 
 $(BUILD)/clfleet-server: $(SERVER_OBJECTS) $(COMMON_OBJECTS)
-	@$(call link,$(SERVER_LIBRARIES))
+	@$(call link,$(SERVER_LIBRARIES)) -lcsv
 
 $(BUILD)/objects/%.o: LIBRARIES = $(AGENT_LIBRARIES)
 $(BUILD)/objects/common/%.o: LIBRARIES = $(COMMON_LIBRARIES)

@@ -25,16 +25,20 @@ static void print_program_help(const Program *program, FILE *stream) {
 }
 
 static void print_command_help(const Program *program, const Command *command) {
-    printf("%s\n\nUsage: clfleet-%s %s [OPTION]...\n\n", command->summary, program->name, command->name);
+    printf("%s\n\nUsage: clfleet-%s %s [OPTION]...%s%s\n\n", command->summary, program->name, command->name,
+           *command->operands ? " " : "", command->operands);
+    bool has_flag_only = false;
     for (const Option *option = program->options; option->name; option++) {
         char *flag = text_format("--%s %s", option->name, option->argument ? option->argument : "");
         if (takes(command, option))
-            printf("  %-22s %s\n", flag, option->help);
+            printf("  %-22s %s%s\n", flag, option->help, option->use == OPTION_FLAG_ONLY ? " *" : "");
+        has_flag_only |= takes(command, option) && option->use == OPTION_FLAG_ONLY;
         free(flag);
     }
-    printf("\nAn option --some-name can also be set as CLFLEET_SOME_NAME, or as some-name in %s.ini.\n"
+    printf("\nAn option --some-name%s can also be set as CLFLEET_SOME_NAME, or as some-name in %s.ini.\n"
            "\nExample: clfleet-%s %s %s\n",
-           program->name, program->name, command->name, command->example);
+           has_flag_only ? " without a *" : "", program->name, program->name, command->name,
+           command->example);
 }
 
 /* Finds the command that `*words` start with, and moves past its name. */
@@ -53,8 +57,6 @@ static const Command *take_command(const Program *program, char ***words) {
 /* Reads --name, --name=value or --name value, and moves past it. */
 static bool take_flag(const Command *command, char ***words, Settings *settings, Error *error) {
     const char *word = *(*words)++;
-    if (!text_starts_with(word, "--"))
-        return fail_invalid(error, "unexpected argument '%s'; options start with --", word);
     const char *equals = strchrnul(word, '=');
     char *name = text_format("%.*s", (int)(equals - word - 2), word + 2);
     const Option *option = settings_find_option(settings, name, error);
@@ -73,11 +75,21 @@ static bool take_flag(const Command *command, char ***words, Settings *settings,
     return settings_add(settings, option, SOURCE_FLAG, value, error);
 }
 
+static bool take_operand(const Command *command, const char *word, Settings *settings, Error *error) {
+    if (!*command->operands || (settings->operands.count > 0 && !text_ends_with(command->operands, "...")))
+        return fail_invalid(error, "unexpected argument '%s'; options start with --", word);
+    texts_add(&settings->operands, text_copy(word));
+    return true;
+}
+
 static bool gather(const Program *program, const Command *command, char **words, Settings *settings,
                    Error *error) {
     while (*words)
-        if (!take_flag(command, &words, settings, error))
+        if (text_starts_with(*words, "--") ? !take_flag(command, &words, settings, error)
+                                           : !take_operand(command, *words++, settings, error))
             return false;
+    if (settings->operands.count == 0 && *command->operands && *command->operands != '[')
+        return fail_invalid(error, "'%s' needs %s", command->name, command->operands);
     for (const Option *option = program->options; option->name; option++)
         if (takes(command, option) && !settings_add_variable(settings, option, error))
             return false;

@@ -9,8 +9,8 @@ enum {
 
 /* Rows that every program's option table holds and every command takes. */
 #define CLI_COMMON_OPTIONS                                                                                   \
-    {"config", "FILE", "read settings from this INI file", false}, {                                         \
-        "verbose", NULL, "log every step", false                                                             \
+    {"config", "FILE", "read settings from this INI file", OPTION_ONCE}, {                                   \
+        "verbose", NULL, "log every step", OPTION_ONCE                                                       \
     }
 
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
     const char *example; /* the arguments after the name */
     const char *options[16];
     bool (*run)(const Settings *settings, Error *error);
+    const char *operands; /* "" for none, "ID" for one, "[ID]" for at most one, "FILE..." for one or more */
 } Command;
 
 typedef struct {

@@ -5,9 +5,6 @@
 #include <string.h>
 #include <time.h>
 
-/* 2100-01-01. Each month with a measurement costs a partition, so the range has an end. */
-#define END_OF_TIME_S 4102444800LL
-
 double clock_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -25,6 +22,10 @@ static Timestamp format(time_t seconds, long fraction, int digits) {
     size_t length = strftime(timestamp.text, sizeof timestamp.text, "%FT%T", gmtime_r(&seconds, &parts));
     snprintf(timestamp.text + length, sizeof timestamp.text - length, ".%0*ldZ", digits, fraction);
     return timestamp;
+}
+
+Timestamp clock_format(Moment moment) {
+    return format(moment / SECOND, moment % SECOND, 6);
 }
 
 Timestamp clock_now(void) {
@@ -64,6 +65,16 @@ static bool parse_zone(const char *text, long *offset_s) {
     return ok;
 }
 
+bool clock_from_calendar(struct tm given, long offset_s, Moment *moment) {
+    /* timegm carries 30 February over into March, which gives it away. */
+    struct tm carried = given;
+    time_t seconds = timegm(&carried) - offset_s;
+    *moment = seconds * SECOND;
+    return carried.tm_mon == given.tm_mon && carried.tm_mday == given.tm_mday &&
+           carried.tm_hour == given.tm_hour && carried.tm_min == given.tm_min && seconds >= 0 &&
+           *moment < END_OF_TIME;
+}
+
 bool clock_parse(const char *text, Timestamp *timestamp) {
     struct tm given = {0};
     long offset_s = 0;
@@ -76,13 +87,9 @@ bool clock_parse(const char *text, Timestamp *timestamp) {
         return false;
     given.tm_year -= 1900;
     given.tm_mon -= 1;
-    /* timegm carries 30 February over into March, which gives it away. */
-    struct tm carried = given;
-    time_t seconds = timegm(&carried) - offset_s;
-    if (carried.tm_mon != given.tm_mon || carried.tm_mday != given.tm_mday ||
-        carried.tm_hour != given.tm_hour || carried.tm_min != given.tm_min || seconds < 0 ||
-        seconds >= END_OF_TIME_S)
+    Moment moment = 0;
+    if (!clock_from_calendar(given, offset_s, &moment))
         return false;
-    *timestamp = format(seconds, microseconds, 6);
+    *timestamp = clock_format(moment + microseconds);
     return true;
 }

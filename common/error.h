@@ -8,6 +8,7 @@ typedef enum {
     ERROR_FAILED,      /* something broke */
     ERROR_INVALID,     /* the input is wrong, and will be wrong next time too */
     ERROR_CONFLICT,    /* the input contradicts what is stored */
+    ERROR_ABSENT,      /* the input names something that does not exist */
     ERROR_UNAVAILABLE, /* may work later: the database is away, the memory is taken */
     ERROR_UNSUPPORTED, /* this device cannot do it */
 } ErrorKind;

@@ -39,9 +39,11 @@ bool settings_add(Settings *settings, const Option *option, Source source, const
     bool on = false;
     if (!option->argument && !parse_switch(value, &on))
         return fail_invalid(error, "'%s' is true or false, not '%s'", option->name, value);
+    if (option->use == OPTION_FLAG_ONLY && source != SOURCE_FLAG)
+        return fail_invalid(error, "'%s' can only be given as a flag", option->name);
     if (!*value)
         return fail_invalid(error, "'%s' needs a value: %s", option->name, option->argument);
-    for (size_t i = 0; i < settings->count && !option->repeats; i++) {
+    for (size_t i = 0; i < settings->count && option->use != OPTION_REPEATS; i++) {
         const Setting *earlier = &settings->given[i];
         if (earlier->option == option && earlier->source == source && !text_equal(earlier->value, value))
             return fail_invalid(error, "'%s' is given twice, with different values", option->name);
@@ -55,7 +57,7 @@ bool settings_add_variable(Settings *settings, const Option *option, Error *erro
     char *variable = text_format("CLFLEET_%s", option->name);
     for (char *c = variable; *c; c++)
         *c = (char)(*c == '-' ? '_' : toupper((unsigned char)*c));
-    const char *value = getenv(variable);
+    const char *value = option->use == OPTION_FLAG_ONLY ? NULL : getenv(variable);
     bool ok = !value || !*value || settings_add(settings, option, SOURCE_ENVIRONMENT, value, error) ||
               fail_within(error, "%s", variable);
     free(variable);
@@ -66,6 +68,7 @@ void settings_free(Settings *settings) {
     for (size_t i = 0; i < settings->count; i++)
         free(settings->given[i].value);
     free(settings->given);
+    texts_free(&settings->operands);
     *settings = (Settings){.options = settings->options};
 }
 

@@ -3,12 +3,17 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/text.h"
 
 typedef struct {
     const char *name;     /* NULL ends a table */
     const char *argument; /* its placeholder in the help; NULL for a switch */
     const char *help;
-    bool repeats;
+    enum {
+        OPTION_ONCE,
+        OPTION_REPEATS,
+        OPTION_FLAG_ONLY, /* about one call: left in a variable or a file, it would quietly change the next */
+    } use;
 } Option;
 
 typedef enum {
@@ -29,6 +34,7 @@ typedef struct {
     const Option *options;
     Setting *given;
     size_t count;
+    Texts operands; /* the words that are no options */
 } Settings;
 
 /* NULL if there is no such option; the error then names the nearest one. */

@@ -12,23 +12,50 @@ static int by_value(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static double *sorted_copy(const double *values, size_t count) {
-    double *sorted = allocated(malloc(count * sizeof *sorted));
-    memcpy(sorted, values, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, by_value);
-    return sorted;
+void stats_sort(double *values, size_t count) {
+    qsort(values, count, sizeof *values, by_value);
 }
 
-static double quantile_of_sorted(const double *sorted, size_t count, double fraction) {
-    double position = fraction * (double)(count - 1);
-    size_t below = (size_t)position, above = min_u64(below + 1, count - 1);
-    return sorted[below] + (position - (double)below) * (sorted[above] - sorted[below]);
+static double *copy_of(const double *values, size_t count) {
+    return memcpy(allocated(malloc(count * sizeof *values)), values, count * sizeof *values);
+}
+
+/* Hoare's partition of values[low..high] around the value in the middle. Gives the lower part's last index.
+ */
+static size_t partition(double *values, size_t low, size_t high) {
+    double pivot = values[low + (high - low) / 2];
+    for (;; low++, high--) {
+        while (values[low] < pivot)
+            low++;
+        while (values[high] > pivot)
+            high--;
+        if (low >= high)
+            return high;
+        double held = values[low];
+        values[low] = values[high];
+        values[high] = held;
+    }
+}
+
+double stats_select(double *values, size_t count, size_t rank) {
+    for (size_t low = 0, high = count - 1; low < high;) {
+        size_t last = partition(values, low, high);
+        if (rank <= last)
+            high = last;
+        else
+            low = last + 1;
+    }
+    return values[rank];
 }
 
 double stats_quantile(const double *values, size_t count, double fraction) {
-    double *sorted = sorted_copy(values, count);
-    double quantile = quantile_of_sorted(sorted, count, fraction);
-    free(sorted);
+    double *work = copy_of(values, count), position = fraction * (double)(count - 1);
+    size_t below = (size_t)position;
+    double quantile = stats_select(work, count, below);
+    if (position > (double)below)
+        quantile +=
+            (position - (double)below) * (stats_select(work + below + 1, count - below - 1, 0) - quantile);
+    free(work);
     return quantile;
 }
 
@@ -50,19 +77,27 @@ static size_t values_outside_interval(size_t count) {
     return outside;
 }
 
-Summary stats_summarise(const double *values, size_t count) {
-    double *work = sorted_copy(values, count);
-    size_t outside = values_outside_interval(count);
-    Summary summary = {
-        .median = quantile_of_sorted(work, count, 0.5),
-        .low = work[outside],
-        .high = work[count - 1 - outside],
-    };
+double stats_spread(const double *values, size_t count, double centre) {
+    double *distances = copy_of(values, count);
     for (size_t i = 0; i < count; i++)
-        work[i] = fabs(work[i] - summary.median);
+        distances[i] = fabs(distances[i] - centre);
+    double spread = MAD_TO_SIGMA * stats_median(distances, count);
+    free(distances);
+    return spread;
+}
+
+Summary stats_summarise(const double *values, size_t count) {
+    double *sorted = copy_of(values, count);
+    size_t outside = values_outside_interval(count);
+    stats_sort(sorted, count);
+    Summary summary = {
+        .median = stats_median(sorted, count),
+        .low = sorted[outside],
+        .high = sorted[count - 1 - outside],
+    };
     if (summary.median != 0)
-        summary.spread = MAD_TO_SIGMA * stats_median(work, count) / fabs(summary.median);
-    free(work);
+        summary.spread = stats_spread(values, count, summary.median) / fabs(summary.median);
+    free(sorted);
     return summary;
 }
 

@@ -1,4 +1,4 @@
-/* Robust statistics. No function changes its input, and each needs at least one value. */
+/* Robust statistics. Each function needs at least one value. */
 #pragma once
 
 #include "common/base.h"
@@ -11,6 +11,15 @@ typedef struct {
     double low, high; /* 95% interval of the median, from order statistics: no distribution assumed */
     double spread;    /* MAD scaled to a standard deviation, as a fraction of the median */
 } Summary;
+
+void stats_sort(double *values, size_t count);
+
+/* The value that sorting would put at `rank`, in linear time. It ends up there, with none larger before it.
+ */
+double stats_select(double *values, size_t count, size_t rank);
+
+/* The MAD around `centre`, scaled to a standard deviation. */
+double stats_spread(const double *values, size_t count, double centre);
 
 /* Interpolates between neighbours; `fraction` runs from 0 to 1. */
 double stats_quantile(const double *values, size_t count, double fraction);

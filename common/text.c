@@ -22,6 +22,16 @@ void buffer_append_text(Buffer *buffer, const char *text) {
     buffer_append(buffer, text, strlen(text));
 }
 
+void buffer_format(Buffer *buffer, const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    buffer_append(buffer, allocated(length < 0 ? NULL : text), (size_t)length);
+    free(text);
+}
+
 void buffer_free(Buffer *buffer) {
     free(buffer->data);
     *buffer = (Buffer){0};
@@ -173,4 +183,24 @@ size_t text_distance(const char *a, const char *b) {
     size_t distance = row[length];
     free(row);
     return distance;
+}
+
+int text_index(const char *text, const char *const *names) {
+    for (int i = 0; names[i]; i++)
+        if (text_equal(text, names[i]))
+            return i;
+    return -1;
+}
+
+char *text_join(const char *const *names, const char *separator) {
+    Buffer joined = {0};
+    buffer_append_text(&joined, "");
+    for (size_t i = 0; names[i]; i++)
+        buffer_format(&joined, "%s%s", i ? separator : "", names[i]);
+    return joined.data;
+}
+
+void text_replace(char **text, const char *other) {
+    free(*text);
+    *text = other ? text_copy(other) : NULL;
 }

@@ -13,6 +13,7 @@ typedef struct {
 
 void buffer_append(Buffer *buffer, const void *data, size_t size);
 void buffer_append_text(Buffer *buffer, const char *text);
+void buffer_format(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 void buffer_free(Buffer *buffer);
 
 /* A list that owns its strings. Starts as {0}; after the first addition `items` ends with NULL. */
@@ -26,6 +27,9 @@ void texts_free(Texts *texts);
 
 char *text_copy(const char *text);
 char *text_format(const char *format, ...) PRINTF_LIKE(1);
+
+/* Frees `*text`, and makes it a copy of `other`. Either may be NULL. */
+void text_replace(char **text, const char *other);
 
 /* False if either is NULL. */
 bool text_equal(const char *a, const char *b);
@@ -49,6 +53,12 @@ json_t *text_to_json(const char *text);
 
 /* The string under `key`, borrowed, or NULL if there is none. */
 const char *text_field(const json_t *object, const char *key);
+
+/* Where `text` stands among `names`, which end with NULL; -1 if it does not. */
+int text_index(const char *text, const char *const *names);
+
+/* `names` ends with NULL. */
+char *text_join(const char *const *names, const char *separator);
 
 /* Edits that turn one word into the other, for "did you mean". */
 size_t text_distance(const char *a, const char *b);

@@ -21,3 +21,7 @@ void csv_append_text(Buffer *output, const char *text) {
     buffer_append_text(output, text);
     buffer_append_text(output, quote);
 }
+
+const char *csv_original_text(const char *cell) {
+    return cell + (*cell == '\'' && looks_like_formula(cell));
+}

@@ -3,5 +3,11 @@
 
 #include "common/settings.h"
 
-bool command_serve(const Settings *settings, Error *error);
-bool command_token_create(const Settings *settings, Error *error);
+typedef bool CommandFunction(const Settings *settings, Error *error);
+
+CommandFunction command_serve;                                       /* serve.c */
+CommandFunction command_token_create;                                /* token.c */
+CommandFunction command_import;                                      /* import.c */
+CommandFunction command_findings, command_drivers, command_variance; /* show.c */
+CommandFunction command_acknowledge, command_accept, command_reopen; /* choose.c */
+CommandFunction command_exclude, command_retire, command_analyse;    /* choose.c */

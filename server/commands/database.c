@@ -50,3 +50,17 @@ void database_close(Database *database) {
     cluster_close(database->cluster);
     *database = (Database){0};
 }
+
+bool database_use(const Settings *settings,
+                  bool (*work)(Store *store, const Settings *settings, Error *error), Error *error) {
+    Database database;
+    bool ok = database_open(settings, 1, &database, error) && work(database.store, settings, error);
+    database_close(&database);
+    return ok;
+}
+
+bool database_is_interrupted(void) {
+    sigset_t pending;
+    return sigpending(&pending) == 0 &&
+           (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP));
+}

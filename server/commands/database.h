@@ -16,6 +16,13 @@ typedef struct {
 bool database_open(const Settings *settings, size_t pool_size, Database *database, Error *error);
 void database_close(Database *database);
 
+/* Runs `work` on it, and closes it. */
+bool database_use(const Settings *settings,
+                  bool (*work)(Store *store, const Settings *settings, Error *error), Error *error);
+
+/* Whether one of the signals below has come while it was held. */
+bool database_is_interrupted(void);
+
 /* Blocks the signals that ask a process to end, and gives their set. Opening the private cluster does
  * this too, so that no Ctrl-C leaves it running. */
 sigset_t database_hold_signals(void);

@@ -1,4 +1,5 @@
 #include "common/log.h"
+#include "server/analyser/background.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
 #include "server/http/listener.h"
@@ -10,15 +11,19 @@
 
 static bool serve_until_signal(const Listener *listener, const Service *service, Error *error) {
     sigset_t ending = database_hold_signals(); /* before any thread starts, so that none takes them */
-    struct MHD_Daemon *server = server_start(listener->fd, service, error);
-    if (!server)
+    Background *background = background_start(service->store, error);
+    if (!background)
         return false;
-    log_info("Listening on %s", listener->url);
-    int received = 0;
-    sigwait(&ending, &received);
-    log_info("Stopping.");
-    server_stop(server);
-    return true;
+    struct MHD_Daemon *server = server_start(listener->fd, service, error);
+    if (server) {
+        log_info("Listening on %s", listener->url);
+        int received = 0;
+        sigwait(&ending, &received);
+        log_info("Stopping.");
+        server_stop(server);
+    }
+    background_stop(background);
+    return server;
 }
 
 bool command_serve(const Settings *settings, Error *error) {

@@ -68,6 +68,7 @@ static char *checked_fields(const json_t *run) {
     static const char *const OF_RUN[] = {"id", "device", "context"};
     static const char *const OF_RESULT[] = {"metric", "method", "unit", "better", "description", "status",
                                             "value",  "low",    "high", "spread", "reason"};
+    static const Field HEALTH[] = {{"health", FIELD_OBJECT, .required = true}, {0}};
     json_t *fields = pick(run, OF_RUN, COUNT_OF(OF_RUN)), *results = json_array(), *result = NULL;
     size_t index = 0;
     Timestamp started_at;
@@ -79,6 +80,9 @@ static char *checked_fields(const json_t *run) {
         json_array_append_new(results, picked);
     }
     json_object_set_new(fields, "results", results);
+    /* Readings that cannot be stored are no reason to refuse the run. */
+    if (fields_get(run, "health") && fields_check(run, "", HEALTH, &(Error){0}))
+        json_object_set(fields, "health", json_object_get(run, "health"));
     char *text = allocated(json_dumps(fields, JSON_COMPACT));
     json_decref(fields);
     return text;

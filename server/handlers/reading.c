@@ -47,6 +47,42 @@ Reply handle_latest(const Request *request) {
     return list(request, "list_latest");
 }
 
+Reply handle_runs(const Request *request) {
+    return list(request, "list_runs");
+}
+
+Reply handle_findings(const Request *request) {
+    return list(request, "list_findings");
+}
+
+Reply handle_cohorts(const Request *request) {
+    return list(request, "list_cohorts");
+}
+
+Reply handle_drivers(const Request *request) {
+    return list(request, "list_verdicts");
+}
+
+Reply handle_variance(const Request *request) {
+    return list(request, "list_variances");
+}
+
+Reply handle_finding(const Request *request) {
+    json_t *only = json_pack("{so}", "id", text_to_json(request->argument));
+    char *filter = allocated(json_dumps(only, 0));
+    Error error;
+    Rows *rows = store_query(request->service->store, "list_findings", PARAMETERS(filter, "0", "1"), &error);
+    free(filter);
+    json_decref(only);
+    if (!rows)
+        return reply_error(&error);
+    Reply reply = rows_count(rows) > 0
+                      ? reply_bytes(MHD_HTTP_OK, TYPE_JSON, rows_text(rows, 0, 1), rows_size(rows, 0, 1))
+                      : reply_problem(PROBLEM_NOT_FOUND, "there is no finding %s", request->argument);
+    rows_free(rows);
+    return reply;
+}
+
 static Reply reply_signed(const Rows *rows) {
     const char *body = rows_text(rows, 0, 2);
     Reply reply = reply_bytes(MHD_HTTP_OK, TYPE_JSON, body, strlen(body));

@@ -19,6 +19,10 @@ static const char *bearer_token(const Request *request) {
     return header + strspn(header, " ");
 }
 
+static const char *or_admin(const char *scope) {
+    return text_equal(scope, "admin") ? "" : " or admin";
+}
+
 static Reply judge(Request *request, const Rows *found, const char *scope, bool by_token) {
     if (rows_count(found) == 0)
         return reply_problem(PROBLEM_BAD_TOKEN, by_token
@@ -27,8 +31,8 @@ static Reply judge(Request *request, const Rows *found, const char *scope, bool 
     const char *held = rows_text(found, 0, 1);
     if (!text_equal(held, scope) && !text_equal(held, "admin"))
         return reply_problem(PROBLEM_WRONG_SCOPE,
-                             "Authorization: this needs the scope %s or admin, and the token has %s", scope,
-                             held);
+                             "Authorization: this needs the scope %s%s, and the token has %s", scope,
+                             or_admin(scope), held);
     snprintf(request->token_id, sizeof request->token_id, "%s", rows_text(found, 0, 0));
     return (Reply){0};
 }
@@ -36,12 +40,15 @@ static Reply judge(Request *request, const Rows *found, const char *scope, bool 
 bool access_check(Request *request, Access access, Reply *refusal) {
     if (access == ACCESS_OPEN || (access == ACCESS_READ && request->service->public_read))
         return true;
-    const char *scope = access == ACCESS_ENROLL ? "enroll" : "read", *token = bearer_token(request);
-    /* Another site can make a browser send its cookie, so a cookie only ever reads. */
-    const char *secret = token || access != ACCESS_READ ? token : access_cookie(request);
+    const char *scope = access == ACCESS_ENROLL ? "enroll" : access == ACCESS_ADMIN ? "admin" : "read";
+    const char *token = bearer_token(request);
+    bool takes_cookie =
+        access == ACCESS_READ || (access == ACCESS_ADMIN && request_header(request, HEADER_INTENT));
+    const char *secret = token || !takes_cookie ? token : access_cookie(request);
     if (!secret) {
-        *refusal = reply_problem(
-            PROBLEM_BAD_TOKEN, "Authorization: this needs 'Bearer TOKEN', with the scope %s or admin", scope);
+        *refusal =
+            reply_problem(PROBLEM_BAD_TOKEN, "Authorization: this needs 'Bearer TOKEN', with the scope %s%s",
+                          scope, or_admin(scope));
         return false;
     }
     Error error;

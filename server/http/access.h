@@ -6,11 +6,15 @@
 
 #define SIGN_IN_COOKIE "clfleet_sign_in"
 
+/* Another site can make a browser send its cookie, but not this header. */
+#define HEADER_INTENT "Clfleet-Intent"
+
 typedef enum {
     ACCESS_OPEN,    /* anyone; a handler may still ask for a signature */
     ACCESS_READ,    /* a read or admin token, a sign-in made with one, or anyone under --public-read */
     ACCESS_SIGN_IN, /* a read or admin token */
     ACCESS_ENROLL,  /* an enroll or admin token */
+    ACCESS_ADMIN,   /* an admin token, or a sign-in made with one and HEADER_INTENT */
 } Access;
 
 /* Sets the request's `token_id`, or gives the refusal. */

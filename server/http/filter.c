@@ -5,27 +5,7 @@
 #include <string.h>
 
 #include "common/clock.h"
-
-typedef struct {
-    const char *const *allowed;
-    json_t *filter;
-    Error *error;
-    bool ok;
-} Reader;
-
-static bool check_allowed(const char *const *allowed, const char *name, Error *error) {
-    Buffer names = {0};
-    bool found = false;
-    for (; *allowed; allowed++) {
-        found |= text_equal(*allowed, name);
-        buffer_append_text(&names, " ");
-        buffer_append_text(&names, *allowed);
-    }
-    if (!found)
-        error_set(error, ERROR_INVALID, "is not a parameter of this route, which takes:%s", names.data);
-    buffer_free(&names);
-    return found;
-}
+#include "server/findings/finding.h"
 
 static bool add_label(json_t *filter, const char *label, Error *error) {
     size_t key_length = strcspn(label, "=");
@@ -51,7 +31,22 @@ static bool add_time(json_t *filter, const char *name, const char *value, Error 
     return ok || fail_invalid(error, "must be like 2026-12-01 or 2026-12-01T03:00:00Z; a + is written %%2B");
 }
 
-static bool add(json_t *filter, const char *name, const char *value, Error *error) {
+static bool check_list(const char *list, const char *const *names, const char *extra, Error *error) {
+    char *copy = text_copy(list), *rest = copy;
+    bool ok = true;
+    for (const char *item = NULL; ok && (item = strsep(&rest, ","));)
+        ok = text_index(item, names) >= 0 || text_equal(item, extra);
+    free(copy);
+    if (ok)
+        return true;
+    char *choices = text_join(names, ", ");
+    error_set(error, ERROR_INVALID, "must be %s%sone or several of these, with commas between: %s",
+              extra ? extra : "", extra ? ", or " : "", choices);
+    free(choices);
+    return false;
+}
+
+bool filter_add(json_t *filter, const char *name, const char *value, Error *error) {
     long long number = 0;
     if (!value || !*value || !text_is_utf8(value))
         return fail_invalid(error, "needs a value, in UTF-8");
@@ -65,27 +60,9 @@ static bool add(json_t *filter, const char *name, const char *value, Error *erro
         return fail_invalid(error, "must be a whole number from 1 to %d", FILTER_MAX_LIMIT);
     if (text_equal(name, "cursor") && !text_to_number(value, 0, LLONG_MAX, &number))
         return fail_invalid(error, "must be the 'next' of an earlier page");
+    if ((text_equal(name, "state") && !check_list(value, STATE_NAMES, "all", error)) ||
+        (text_equal(name, "kind") && !check_list(value, KIND_NAMES, NULL, error)))
+        return false;
     json_object_set_new(filter, name, json_string(value));
     return true;
-}
-
-static enum MHD_Result on_parameter(void *context, enum MHD_ValueKind kind, const char *name,
-                                    const char *value) {
-    Reader *reader = context;
-    (void)kind;
-    if (!*name && !value)
-        return MHD_YES; /* a stray & */
-    reader->ok = (check_allowed(reader->allowed, name, reader->error) &&
-                  add(reader->filter, name, value, reader->error)) ||
-                 fail_within(reader->error, "%s", name);
-    return reader->ok ? MHD_YES : MHD_NO;
-}
-
-json_t *filter_read(const Request *request, const char *const *allowed, Error *error) {
-    Reader reader = {allowed, json_object(), error, true};
-    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, on_parameter, &reader);
-    if (reader.ok)
-        return reader.filter;
-    json_decref(reader.filter);
-    return NULL;
 }

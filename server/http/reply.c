@@ -66,6 +66,8 @@ Reply reply_error(const Error *error) {
         return reply_problem(PROBLEM_BAD_DOCUMENT, "%s", error->message);
     if (error->kind == ERROR_CONFLICT)
         return reply_problem(PROBLEM_CONFLICT, "%s", error->message);
+    if (error->kind == ERROR_ABSENT)
+        return reply_problem(PROBLEM_NOT_FOUND, "%s", error->message);
     log_error("%s", error->message);
     if (error->kind == ERROR_UNAVAILABLE)
         return reply_problem(PROBLEM_UNAVAILABLE, "the database is not available; try again shortly");

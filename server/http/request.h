@@ -18,7 +18,7 @@ typedef struct {
     const char *method, *path;
     Buffer body;
     char *argument;    /* what the route's * matched */
-    json_t *filter;    /* the checked query parameters; see filter.h */
+    json_t *filter;    /* the checked query parameters; see server/http/filter.h */
     char token_id[24]; /* of the caller's token or sign-in; "" if the route asked for none */
 } Request;
 

@@ -5,7 +5,7 @@
 
 #include "server/handlers/handlers.h"
 #include "server/http/access.h"
-#include "server/http/filter.h"
+#include "server/http/query.h"
 
 typedef struct {
     const char *method;
@@ -16,6 +16,8 @@ typedef struct {
 } Route;
 
 #define DEVICE_FILTERS "host", "device", "model", "platform", "driver", "label"
+#define FINDING_FILTERS DEVICE_FILTERS, "metric", "state", "kind"
+#define COHORT_FILTERS "cohort", "model", "platform"
 #define PAGING "limit", "cursor"
 #define TAKES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -27,7 +29,22 @@ static const Route ROUTES[] = {
     {"GET", "/api/v1/devices", ACCESS_READ, TAKES(DEVICE_FILTERS, PAGING), handle_devices},
     {"GET", "/api/v1/latest", ACCESS_READ, TAKES(DEVICE_FILTERS, "metric", PAGING), handle_latest},
     {"GET", "/api/v1/measurements.csv", ACCESS_READ, TAKES(DEVICE_FILTERS, "metric", "from", "to"),
-     handle_export},
+     handle_measurements_csv},
+    {"GET", "/api/v1/runs", ACCESS_READ, TAKES(DEVICE_FILTERS, "from", "to", PAGING), handle_runs},
+    {"GET", "/api/v1/findings", ACCESS_READ, TAKES(FINDING_FILTERS, PAGING), handle_findings},
+    {"GET", "/api/v1/findings.csv", ACCESS_READ, TAKES(FINDING_FILTERS, "id"), handle_findings_csv},
+    {"GET", "/api/v1/findings/*", ACCESS_READ, NULL, handle_finding},
+    {"GET", "/api/v1/cohorts", ACCESS_READ, TAKES(COHORT_FILTERS, PAGING), handle_cohorts},
+    {"GET", "/api/v1/drivers", ACCESS_READ, TAKES(COHORT_FILTERS, "driver", "metric", PAGING),
+     handle_drivers},
+    {"GET", "/api/v1/variance", ACCESS_READ, TAKES(COHORT_FILTERS, "metric", PAGING), handle_variance},
+    {"POST", "/api/v1/findings/*/acknowledge", ACCESS_ADMIN, NULL, handle_finding_choice},
+    {"POST", "/api/v1/findings/*/accept", ACCESS_ADMIN, NULL, handle_finding_choice},
+    {"POST", "/api/v1/findings/*/reopen", ACCESS_ADMIN, NULL, handle_finding_choice},
+    {"POST", "/api/v1/runs/*/exclude", ACCESS_ADMIN, NULL, handle_run_choice},
+    {"POST", "/api/v1/runs/*/include", ACCESS_ADMIN, NULL, handle_run_choice},
+    {"POST", "/api/v1/devices/*/retire", ACCESS_ADMIN, NULL, handle_device_choice},
+    {"POST", "/api/v1/devices/*/restore", ACCESS_ADMIN, NULL, handle_device_choice},
     {"GET", "/api/v1/sign-in", ACCESS_OPEN, NULL, handle_sign_in_state},
     {"POST", "/api/v1/sign-in", ACCESS_SIGN_IN, NULL, handle_sign_in},
     {"DELETE", "/api/v1/sign-in", ACCESS_OPEN, NULL, handle_sign_out},
@@ -52,7 +69,7 @@ static Reply follow(const Route *route, Request *request) {
     Error error;
     if (!access_check(request, route->access, &refusal))
         return refusal;
-    if (route->parameters && !(request->filter = filter_read(request, route->parameters, &error)))
+    if (route->parameters && !(request->filter = query_read(request, route->parameters, &error)))
         return reply_problem(PROBLEM_BAD_PARAMETER, "%s", error.message);
     Reply reply = route->handle(request);
     json_decref(request->filter);

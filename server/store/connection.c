@@ -75,14 +75,39 @@ static Rows *checked(const PGconn *connection, PGresult *result, Error *error) {
     return NULL;
 }
 
-Rows *connection_query(PGconn *connection, const char *name, Parameters parameters, Error *error) {
+static PGresult *send_query(PGconn *connection, const char *name, Parameters parameters, bool in_binary,
+                            Error *error) {
     char *sql = queries_find(name, error);
     if (!sql)
         return NULL;
     PGresult *result =
-        PQexecParams(connection, sql, (int)parameters.count, NULL, parameters.values, NULL, NULL, 0);
+        PQexecParams(connection, sql, (int)parameters.count, NULL, parameters.values, NULL, NULL, in_binary);
     free(sql);
-    return checked(connection, result, error);
+    return PQresultStatus(result) == PGRES_COPY_IN ? result : checked(connection, result, error);
+}
+
+Rows *connection_query(PGconn *connection, const char *name, Parameters parameters, Error *error) {
+    return send_query(connection, name, parameters, false, error);
+}
+
+Rows *connection_query_binary(PGconn *connection, const char *name, Parameters parameters, Error *error) {
+    return send_query(connection, name, parameters, true, error);
+}
+
+bool connection_copy(PGconn *connection, const char *name, const char *data, size_t size, Error *error) {
+    PGresult *result = send_query(connection, name, (Parameters){0}, false, error);
+    if (!result)
+        return false;
+    PQclear(result);
+    /* A failure to send shows in the result. */
+    for (size_t sent = 0; sent < size; sent += MIB)
+        PQputCopyData(connection, data + sent, (int)min_u64(MIB, size - sent));
+    PQputCopyEnd(connection, NULL);
+    result = checked(connection, PQgetResult(connection), error);
+    bool ok = result;
+    for (; result; result = PQgetResult(connection))
+        PQclear(result);
+    return ok;
 }
 
 bool connection_script(PGconn *connection, const char *sql, Error *error) {

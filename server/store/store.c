@@ -1,10 +1,15 @@
 #include "server/store/store.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#include "common/clock.h"
+#include "common/log.h"
 #include "server/store/connection.h"
 #include "server/store/migrate.h"
 #include "server/store/pool.h"
+
+#define NOTABLE_S 0.1
 
 struct Store {
     Pool *pool;
@@ -50,6 +55,57 @@ bool store_execute(Store *store, const char *name, Parameters parameters, Error 
     return ok;
 }
 
+struct Transaction {
+    PGconn *connection;
+};
+
+bool store_transact(Store *store, bool (*work)(Transaction *transaction, void *context, Error *error),
+                    void *context, Error *error) {
+    Transaction transaction = {0};
+    for (int tries = 0; !transaction.connection; tries++) {
+        if (tries == 2 || !(transaction.connection = pool_take(store->pool, error)))
+            return false;
+        if (transaction_execute(&transaction, "begin", (Parameters){0}, error))
+            break;
+        pool_give_back(store->pool, transaction.connection, true);
+        transaction.connection = NULL;
+    }
+    Error ignored;
+    bool ok = work(&transaction, context, error) &&
+              transaction_execute(&transaction, "commit", (Parameters){0}, error);
+    bool is_usable = ok || (error->kind != ERROR_UNAVAILABLE &&
+                            transaction_execute(&transaction, "rollback", (Parameters){0}, &ignored));
+    pool_give_back(store->pool, transaction.connection, !is_usable);
+    return ok;
+}
+
+Rows *transaction_query(Transaction *transaction, const char *name, Parameters parameters, Error *error) {
+    double start_s = clock_seconds();
+    Rows *rows = connection_query(transaction->connection, name, parameters, error);
+    if (clock_seconds() - start_s > NOTABLE_S)
+        log_debug("query %s took %.2f s", name, clock_seconds() - start_s);
+    return rows;
+}
+
+Rows *transaction_query_binary(Transaction *transaction, const char *name, Parameters parameters,
+                               Error *error) {
+    return connection_query_binary(transaction->connection, name, parameters, error);
+}
+
+bool transaction_execute(Transaction *transaction, const char *name, Parameters parameters, Error *error) {
+    Rows *rows = transaction_query(transaction, name, parameters, error);
+    bool ok = rows;
+    rows_free(rows);
+    return ok;
+}
+
+bool transaction_copy(Transaction *transaction, const char *name, Buffer *rows, Error *error) {
+    bool ok =
+        rows->size == 0 || connection_copy(transaction->connection, name, rows->data, rows->size, error);
+    buffer_free(rows);
+    return ok;
+}
+
 size_t rows_count(const Rows *rows) {
     return (size_t)PQntuples(rows);
 }
@@ -60,6 +116,18 @@ const char *rows_text(const Rows *rows, size_t row, size_t column) {
 
 bool rows_true(const Rows *rows, size_t row, size_t column) {
     return rows_text(rows, row, column)[0] == 't';
+}
+
+int64_t rows_integer(const Rows *rows, size_t row, size_t column) {
+    return strtoll(rows_text(rows, row, column), NULL, 10);
+}
+
+double rows_number(const Rows *rows, size_t row, size_t column) {
+    return rows_size(rows, row, column) ? strtod(rows_text(rows, row, column), NULL) : NAN;
+}
+
+size_t rows_size(const Rows *rows, size_t row, size_t column) {
+    return (size_t)PQgetlength(rows, (int)row, (int)column);
 }
 
 void rows_free(Rows *rows) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/text.h"
 
 typedef struct Store Store;
 typedef struct pg_result Rows;
@@ -26,9 +27,27 @@ Rows *store_query(Store *store, const char *name, Parameters parameters, Error *
 /* The same, for a statement whose rows do not matter. */
 bool store_execute(Store *store, const char *name, Parameters parameters, Error *error);
 
+/* Several statements that stand or fall together, on one connection. Nothing is sent again. */
+typedef struct Transaction Transaction;
+
+/* Commits if `work` succeeds, and rolls back if not. */
+bool store_transact(Store *store, bool (*work)(Transaction *transaction, void *context, Error *error),
+                    void *context, Error *error);
+
+Rows *transaction_query(Transaction *transaction, const char *name, Parameters parameters, Error *error);
+Rows *transaction_query_binary(Transaction *transaction, const char *name, Parameters parameters,
+                               Error *error);
+bool transaction_execute(Transaction *transaction, const char *name, Parameters parameters, Error *error);
+
+/* Sends the rows, built with copy.h, and empties the buffer. */
+bool transaction_copy(Transaction *transaction, const char *name, Buffer *rows, Error *error);
+
 size_t rows_count(const Rows *rows);
 const char *rows_text(const Rows *rows, size_t row, size_t column); /* "" for NULL */
 bool rows_true(const Rows *rows, size_t row, size_t column);
+int64_t rows_integer(const Rows *rows, size_t row, size_t column); /* 0 for NULL */
+double rows_number(const Rows *rows, size_t row, size_t column);   /* NAN for NULL */
+size_t rows_size(const Rows *rows, size_t row, size_t column);     /* in bytes */
 void rows_free(Rows *rows);
 
 typedef enum {

@@ -4,9 +4,10 @@
 SELECT d.id, json_build_object(
     'id', d.id, 'host', h.name, 'labels', h.labels, 'uid', d.uid, 'platform', d.platform, 'model', d.model,
     'type', d.type, 'driver', d.driver, 'compute_units', d.compute_units, 'memory_bytes', d.memory_bytes,
-    'last_run_at', rfc3339(d.last_run_at))
+    'last_run_at', rfc3339(d.last_run_at), 'retired_at', rfc3339(d.retired_at), 'cohort', p.cohort_id)
 FROM devices d
 JOIN hosts h ON h.id = d.host_id
+LEFT JOIN device_histories p ON (p.host_id, p.device_id) = (d.host_id, d.id)
 WHERE d.id > $2 AND device_passes($1, h.name, h.labels, d.uid, d.platform, d.model, d.driver)
 ORDER BY d.id LIMIT $3;
 
@@ -27,6 +28,24 @@ WHERE s.id > $2 AND metric_passes($1, s.metric)
                   WHERE (newer.host_id, newer.device_id, newer.metric) = (s.host_id, s.device_id, s.metric)
                     AND (newer.ranked_at, newer.run_id) > (s.ranked_at, s.run_id))
 ORDER BY s.id LIMIT $3;
+
+-- name: list_runs
+-- The newest first; the cursor is a row number.
+WITH page AS (
+    SELECT r.host_id, r.id, r.started_at, h.name, d.uid, d.platform
+    FROM runs r
+    JOIN devices d ON (d.host_id, d.id) = (r.host_id, r.device_id)
+    JOIN hosts h ON h.id = r.host_id
+    WHERE device_passes($1, h.name, h.labels, d.uid, d.platform, r.device->>'model', r.device->>'driver')
+      AND r.started_at >= coalesce($1->>'from', '-infinity')::timestamptz
+      AND r.started_at < coalesce($1->>'to', 'infinity')::timestamptz
+    ORDER BY r.started_at DESC, r.id OFFSET $2 LIMIT $3)
+SELECT $2 + row_number() OVER (ORDER BY p.started_at DESC, p.id), json_build_object(
+    'id', r.id, 'device_id', r.device_id, 'host', p.name, 'uid', p.uid, 'platform', p.platform,
+    'model', r.device->>'model', 'driver', r.device->>'driver', 'started_at', rfc3339(r.started_at),
+    'signed', r.body IS NOT NULL, 'excluded_at', rfc3339(r.excluded_at), 'context', r.context, 'health', r.health)
+FROM page p JOIN runs r ON (r.host_id, r.id) = (p.host_id, p.id)
+ORDER BY 1;
 
 -- name: find_signed_run
 -- $1 id

@@ -17,6 +17,12 @@ SELECT coalesce(max(version), 0) FROM schema_migrations;
 -- $1 version, $2 name
 INSERT INTO schema_migrations (version, name) VALUES ($1, $2);
 
+-- name: begin
+BEGIN ISOLATION LEVEL READ COMMITTED;
+
+-- name: rollback
+ROLLBACK;
+
 -- name: commit
 COMMIT;
 

@@ -1,0 +1,59 @@
+#include "server/analyser/choices.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "common/uuid.h"
+#include "server/analyser/pass.h"
+
+typedef struct {
+    const char *finding, *state, *note, *token_id;
+} Request;
+
+static bool check_choosable(Transaction *transaction, const char *finding, Error *error) {
+    Rows *rows = transaction_query(transaction, "finding_state", PARAMETERS(finding), error);
+    bool ok = rows &&
+              (rows_count(rows) > 0 || fail_as(error, ERROR_ABSENT, "there is no finding %s", finding)) &&
+              (!text_equal(rows_text(rows, 0, 0), STATE_NAMES[STATE_RESOLVED]) ||
+               fail_as(error, ERROR_CONFLICT, "finding %s is already resolved", finding));
+    rows_free(rows);
+    return ok;
+}
+
+static bool choose(Transaction *transaction, void *context, Error *error) {
+    const Request *request = context;
+    return transaction_execute(transaction, "lock_analysis", (Parameters){0}, error) &&
+           check_choosable(transaction, request->finding, error) &&
+           transaction_execute(transaction, "choose",
+                               PARAMETERS(request->finding, request->state, request->note, request->token_id),
+                               error) &&
+           pass_regroup(transaction, error);
+}
+
+bool choices_set_state(Store *store, const char *finding, State state, const char *note, const char *token_id,
+                       Error *error) {
+    if (!text_is_utf8(finding))
+        return fail_as(error, ERROR_ABSENT, "there is no finding %s", finding);
+    if (note && (!text_is_utf8(note) || strlen(note) > CHOICES_MOST_NOTE_BYTES))
+        return fail_invalid(error, "note: must be UTF-8, and at most %d bytes", CHOICES_MOST_NOTE_BYTES);
+    return store_transact(store, choose, &(Request){finding, STATE_NAMES[state], note, token_id}, error);
+}
+
+static bool set_flag(Store *store, const char *query, const char *what, const char *id, bool is_valid,
+                     bool on, Error *error) {
+    Rows *rows = is_valid ? store_query(store, query, PARAMETERS(id, on ? "true" : "false"), error) : NULL;
+    bool has_failed = is_valid && !rows, is_found = rows && rows_count(rows) > 0;
+    rows_free(rows);
+    return !has_failed && (is_found || fail_as(error, ERROR_ABSENT, "there is no %s %s", what, id)) &&
+           pass_run(store, PASS_NEWS, error);
+}
+
+bool choices_exclude_run(Store *store, const char *run, bool excluded, Error *error) {
+    return set_flag(store, "exclude_run", "run", run, uuid_is_valid(run), excluded, error);
+}
+
+bool choices_retire_device(Store *store, const char *device_id, bool retired, Error *error) {
+    long long number = 0;
+    return set_flag(store, "retire_device", "device", device_id,
+                    text_to_number(device_id, 1, LLONG_MAX, &number), retired, error);
+}

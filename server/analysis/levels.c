@@ -1,0 +1,171 @@
+#include "server/analysis/levels.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "common/stats.h"
+
+#define LEAST_NOISE 0.0005 /* a device that repeats to the last digit still has some */
+#define ZERO_AS_FRACTION 0.001
+#define FINEST_DECIMALS 9
+#define FLOAT_ERROR 2e-7 /* values are kept in single precision */
+#define VALUES_FOR_RESOLUTION 4
+
+/* The mean of the smallest three quarters of |a - b|, for a and b normal with a deviation of 1. */
+#define TRIMMED_DIFFERENCE 0.728
+#define RUNS_FOR_OWN_NOISE 8 /* with fewer, one spike is a quarter of the differences */
+#define NEAR_SIGMAS 4
+
+#define WANDER_LAG 4
+#define RUNS_FOR_WANDER 20
+#define SERIES_FOR_WANDER 200
+
+/* How many findings a panel may owe to spikes that follow each other. */
+#define CHANCE_ALLOWED 0.002
+#define CREDIT_FOR_AGREEING 50 /* a fault repeats its value; spikes come in all sizes */
+#define MOST_SPIKES_IN_A_ROW 5
+
+double level_to_value(const Metric *metric, double level) {
+    return exp(metric->lower_is_better ? -level : level);
+}
+
+/* The coarsest power of ten, from `digit` down, of which the value is a multiple. */
+static double last_digit(double value, double digit) {
+    for (int i = 0; i < FINEST_DECIMALS && fabs(remainder(value, digit)) > FLOAT_ERROR * value; i++)
+        digit /= 10;
+    return digit;
+}
+
+/* Sets the resolution, and gives what stands in for a zero, which has no logarithm. That is a dead device
+ * where higher is better and zeros are the exception. Otherwise it is 0, and the run is dropped. */
+static double survey(Panel *panel) {
+    Numbers latest = {0};
+    size_t zeros = 0;
+    double digit = 1;
+    for (const Series *series = panel->series; series < panel->series + panel->count; series++)
+        for (size_t i = series->count - min_u64(series->count, VALUES_FOR_RESOLUTION); i < series->count;
+             i++) {
+            zeros += series->values[i] == 0;
+            if (series->values[i] <= 0)
+                continue;
+            list_add(&latest, series->values[i]);
+            digit = last_digit(series->values[i], digit);
+        }
+    double typical = latest.count ? stats_median(latest.items, latest.count) : 1;
+    panel->resolution = log1p(digit / typical);
+    free(latest.items);
+    return !panel->metric.lower_is_better && zeros <= latest.count ? ZERO_AS_FRACTION * typical : 0;
+}
+
+void levels_convert(Panel *panel) {
+    double for_zero = survey(panel), sign = panel->metric.lower_is_better ? -1 : 1;
+    size_t filled = 0;
+    for (Series *series = panel->series; series < panel->series + panel->count; series++) {
+        size_t kept = 0;
+        for (size_t i = 0; i < series->count; i++) {
+            double value = series->values[i] == 0 ? for_zero : series->values[i];
+            if (value <= 0)
+                continue;
+            series->times[kept] = series->times[i];
+            series->values[kept++] = sign * log(value);
+        }
+        series->count = kept;
+        if (kept > 0)
+            panel->series[filled++] = *series;
+    }
+    panel->count = filled;
+}
+
+static double noise_at_lag(const double *levels, size_t count, size_t lag, bool without_trend) {
+    size_t total = count - lag, kept = max_u64(1, total * 3 / 4);
+    double *differences = array_of(double, total), sum = 0;
+    for (size_t i = 0; i < total; i++)
+        differences[i] = levels[i + lag] - levels[i];
+    double trend = without_trend ? stats_select(differences, total, total / 2) : 0;
+    for (size_t i = 0; i < total; i++)
+        differences[i] = fabs(differences[i] - trend);
+    stats_select(differences, total, kept - 1);
+    for (size_t i = 0; i < kept; i++)
+        sum += differences[i];
+    free(differences);
+    return sum / (double)kept / TRIMMED_DIFFERENCE;
+}
+
+double levels_noise(const double *levels, size_t count) {
+    return noise_at_lag(levels, count, 1, count >= RUNS_FOR_OWN_NOISE);
+}
+
+/* Where runs far apart differ by more than neighbours do, the excess is wander. */
+static double measure_wander(const Panel *panel, double least_noise) {
+    Numbers ratios = {0};
+    size_t runs = 0;
+    for (size_t i = 0; i < panel->count; i += 1 + panel->count / SERIES_FOR_WANDER) {
+        const Series *series = &panel->series[i];
+        if (series->count < RUNS_FOR_WANDER)
+            continue;
+        double far = noise_at_lag(series->values, series->count, WANDER_LAG, true);
+        list_add(&ratios, far / fmax(series->own_noise, least_noise));
+        runs += series->count;
+    }
+    double ratio = ratios.count ? stats_median(ratios.items, ratios.count) : 0;
+    free(ratios.items);
+    return runs > 0 && ratio > 1 + 2 / sqrt((double)runs) ? panel->noise * sqrt(ratio * ratio - 1) : 0;
+}
+
+void levels_measure_noise(Panel *panel) {
+    Numbers noises = {0};
+    double least = fmax(LEAST_NOISE, panel->resolution / sqrt(12));
+    panel->runs = 0;
+    for (Series *series = panel->series; series < panel->series + panel->count; series++) {
+        series->own_noise = series->count > 1 ? levels_noise(series->values, series->count) : NAN;
+        if (series->count > 1)
+            list_add(&noises, series->own_noise);
+        panel->runs += series->count;
+    }
+    panel->noise =
+        noises.count ? fmax(least, stats_select(noises.items, noises.count, (noises.count - 1) / 2)) : NAN;
+    free(noises.items);
+
+    /* Few runs may agree by luck, so the less is known, the more noise is assumed. */
+    double known = (double)(panel->runs - panel->count), measured = known > 0 ? panel->noise : 0;
+    double assumed = hypot(measured * (1 + 2 / (known + 1)), ASSUMED_SPREAD / (known + 1));
+    for (Series *series = panel->series; series < panel->series + panel->count; series++)
+        series->noise =
+            known == 0 ? least : fmax(assumed, series->count >= RUNS_FOR_OWN_NOISE ? series->own_noise : 0);
+    panel->wander = measure_wander(panel, least);
+}
+
+double levels_typical(const double *levels, size_t count, double noise) {
+    double *work = memcpy(array_of(double, count), levels, count * sizeof *levels);
+    double middle = stats_select(work, count, count / 2), sum = 0, near = 0;
+    free(work);
+    for (size_t i = 0; i < count; i++) {
+        if (fabs(levels[i] - middle) > NEAR_SIGMAS * noise)
+            continue;
+        sum += levels[i];
+        near++;
+    }
+    return sum / near;
+}
+
+double levels_floor(const Panel *panel, double least) {
+    return fmax(least, 1.5 * panel->resolution);
+}
+
+bool levels_may_be_spikes(const Panel *panel, const Series *series, size_t start, size_t end, double normal,
+                          double slow) {
+    double lowest = INFINITY, highest = -INFINITY, bad = 0;
+    for (size_t i = start; i < end && bad <= MOST_SPIKES_IN_A_ROW; i++) {
+        if (series->values[i] > normal - fmin((normal - slow) / 2, NEAR_SIGMAS * series->noise))
+            continue;
+        lowest = fmin(lowest, series->values[i]);
+        highest = fmax(highest, series->values[i]);
+        bad++;
+    }
+    if (bad < 2 || bad > MOST_SPIKES_IN_A_ROW)
+        return bad < 2;
+    /* Only a series' last runs can be a fault that lasts, but any of its runs one that has passed. */
+    double places = (double)(end == series->count ? panel->count : panel->runs);
+    bool agree = highest - lowest <= fmax(NEAR_SIGMAS * series->noise, (normal - highest) / 20);
+    return places * pow(panel->spike_rate, bad) > CHANCE_ALLOWED * (agree ? CREDIT_FOR_AGREEING : 1);
+}

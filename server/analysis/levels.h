@@ -1,0 +1,32 @@
+/* Turns values into levels, and measures how much they move when nothing is wrong. */
+#pragma once
+
+#include "server/analysis/fleet.h"
+
+#define Z_95 1.96
+
+/* Taken for a spread about which nothing is known, and given the weight of one observation. */
+#define ASSUMED_SPREAD 0.02
+
+/* Drops the runs without a usable value, and moves the series that are then empty out of `count`. */
+void levels_convert(Panel *panel);
+
+double level_to_value(const Metric *metric, double level);
+
+/* Sets the noise of each series, and the panel's noise, wander and number of runs. */
+void levels_measure_noise(Panel *panel);
+
+/* The standard deviation from run to run. Steps and spikes do not inflate it. Needs two levels. */
+double levels_noise(const double *levels, size_t count);
+
+/* The mean of the levels near the middle one. Of two that are far apart it takes the faster, since a
+ * disturbance only ever slows a run. */
+double levels_typical(const double *levels, size_t count, double noise);
+
+/* The least difference that is worth a word: `least`, or more than rounding can cause. */
+double levels_floor(const Panel *panel, double least);
+
+/* Whether the runs from `start` up to `end`, which lie at `slow` and not at `normal`, are too few to count:
+ * one alone, or so few that spikes would meet like that somewhere in the panel. */
+bool levels_may_be_spikes(const Panel *panel, const Series *series, size_t start, size_t end, double normal,
+                          double slow);

@@ -1,0 +1,64 @@
+/* A signal is one thing that is, or was, the matter with one device and metric. Findings are made of them. */
+#pragma once
+
+#include "server/analysis/fleet.h"
+
+typedef enum {
+    KIND_OUTLIER,
+    KIND_REGRESSION,
+    KIND_IMPROVEMENT,
+    KIND_DRIVER_REGRESSION,
+    KIND_UNSTABLE,
+    KIND_FAILURE,
+    KIND_HEALTH,
+    KIND_SILENT,
+} Kind;
+
+/* What was seen, within a kind. */
+typedef enum {
+    SHAPE_LEVEL,
+    SHAPE_STEP,
+    SHAPE_DRIFT,
+    SHAPE_NOISY,
+    SHAPE_TWO_SPEEDS,
+    SHAPE_FAILED,
+    SHAPE_TIMEOUT,
+    SHAPE_ECC,
+    SHAPE_LINK,
+    SHAPE_THROTTLE,
+    SHAPE_HOST_SILENT,
+    SHAPE_VANISHED,
+} Shape;
+
+/* In the order of the enums; each ends with NULL. */
+extern const char *const KIND_NAMES[], *const SHAPE_NAMES[];
+
+typedef struct {
+    Kind kind;
+    Shape shape;
+    const Device *device;
+    const char *metric, *unit; /* "" where there is none */
+    int method;
+    Moment since, last; /* the first and the last run that it affects */
+    Moment until;       /* the first run after it; 0 while it lasts */
+    size_t runs;
+    bool is_confirmed; /* by enough runs */
+    bool is_weak;      /* there was little to compare with */
+    size_t peers;      /* the devices that it was judged among */
+    /* Each is NAN where it does not apply. */
+    double change, low, high;            /* in speed, as a fraction, with its 95% interval */
+    double value, reference;             /* what it reads, and what it should */
+    const char *driver_from, *driver_to; /* "" unless the driver changed as it began */
+} Signal;
+
+typedef LIST_OF(Signal) Signals;
+
+/* A confirmed signal that lasts, with no metric and no figures. */
+Signal signal_on_device(Kind kind, Shape shape, const Device *device, Moment since, Moment last);
+
+/* A confirmed signal over the runs from `start` up to `end`. It lasts if the series has no later run. */
+Signal signal_on_runs(Kind kind, Shape shape, const Panel *panel, const Series *series, size_t start,
+                      size_t end);
+
+/* Sets the figures from two levels and the standard error of their difference. */
+void signal_set_levels(Signal *signal, const Metric *metric, double level, double reference, double error);

@@ -1,0 +1,109 @@
+#include "server/commands/print.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define VARIANCE_ROW "  %-28s %12s %-8s %9s %9s %9s %9s %9s %9s"
+
+typedef struct {
+    char text[32];
+} Cell;
+
+void print_line(const char *format, ...) {
+    char *line = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&line, format, arguments);
+    va_end(arguments);
+    char *clean = text_clean(allocated(length < 0 ? NULL : line));
+    printf("%*s%s\n", (int)strspn(format, " "), "", clean);
+    free(clean);
+    free(line);
+}
+
+static const char *text(const json_t *object, const char *key) {
+    return text_field(object, key) ? text_field(object, key) : "-";
+}
+
+static long long count(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+typedef enum {
+    AS_VALUE,
+    AS_PERCENT,
+    AS_CHANGE
+} Style;
+
+/* A dash where there is no such number. */
+static Cell cell(const json_t *object, const char *key, Style style) {
+    Cell cell = {"-"};
+    const json_t *number = json_object_get(object, key);
+    if (json_is_number(number))
+        snprintf(cell.text, sizeof cell.text,
+                 style == AS_VALUE     ? "%.6g"
+                 : style == AS_PERCENT ? "%.2f%%"
+                                       : "%+.2f%%",
+                 json_number_value(number) * (style == AS_VALUE ? 1 : 100));
+    return cell;
+}
+
+void print_finding(const json_t *finding) {
+    print_line("%s  %s %s since %.10s", text(finding, "id"), text(finding, "state"), text(finding, "kind"),
+               text(finding, "since"));
+    print_line("  %s", text(finding, "title"));
+    print_line("  Evidence: %s", text(finding, "evidence"));
+    print_line("  Likely cause: %s", text(finding, "why"));
+    print_line("  Next step: %s", text(finding, "next_step"));
+    if (text_field(finding, "note"))
+        print_line("  Note: %s", text(finding, "note"));
+    puts("");
+}
+
+void print_finding_in_full(const json_t *finding) {
+    const json_t *signals = json_object_get(finding, "signals");
+    print_finding(finding);
+    if (text_field(finding, "run"))
+        print_line("  First run: %s", text(finding, "run"));
+    for (size_t i = 0; i < json_array_size(signals); i++) {
+        const json_t *signal = json_array_get(signals, i);
+        print_line("  %s %-12s %-28s %8s  from %.16s to %.16s", text(signal, "host"), text(signal, "uid"),
+                   text(signal, "metric"), cell(signal, "change", AS_CHANGE).text, text(signal, "since"),
+                   text_field(signal, "until") ? text(signal, "until") : "now");
+    }
+    if (count(finding, "signal_count") > (long long)json_array_size(signals))
+        print_line("  These are the worst of %lld; --csv gives all.", count(finding, "signal_count"));
+}
+
+void print_verdict(const json_t *verdict) {
+    const json_t *metrics = json_object_get(verdict, "metrics");
+    print_line("%s, driver %s to %s: %s (%lld moved from %.10s on, %lld stayed)", text(verdict, "model"),
+               text(verdict, "driver_from"), text(verdict, "driver_to"), text(verdict, "verdict"),
+               count(verdict, "moved"), text(verdict, "since"), count(verdict, "stayed"));
+    for (size_t i = 0; i < json_array_size(metrics); i++) {
+        const json_t *metric = json_array_get(metrics, i);
+        print_line("  %-32s %-16s %9s  (%s to %s)", text(metric, "metric"), text(metric, "verdict"),
+                   cell(metric, "change", AS_CHANGE).text, cell(metric, "low", AS_CHANGE).text,
+                   cell(metric, "high", AS_CHANGE).text);
+    }
+    puts("");
+}
+
+void print_variance(const json_t *variance, const json_t *previous) {
+    const json_t *spread = json_object_get(variance, "spread");
+    if (!text_equal(text_field(variance, "cohort"), text_field(previous, "cohort"))) {
+        fputs(previous ? "\n" : "", stdout);
+        print_line("%s %s: %lld devices on %lld hosts", text(variance, "model"), text(variance, "platform"),
+                   count(variance, "devices"), count(variance, "hosts"));
+        print_line(VARIANCE_ROW, "spread of", "typical", "", "in a run", "runs", "devices", "hosts",
+                   "drivers", "step seen");
+    }
+    print_line(
+        VARIANCE_ROW, text(variance, "metric"), cell(variance, "typical", AS_VALUE).text,
+        text(variance, "unit"), cell(spread, "within_run", AS_PERCENT).text,
+        cell(spread, "between_runs", AS_PERCENT).text, cell(spread, "between_devices", AS_PERCENT).text,
+        cell(spread, "between_hosts", AS_PERCENT).text, cell(spread, "between_drivers", AS_PERCENT).text,
+        cell(json_object_get(variance, "detectable"), "step", AS_PERCENT).text);
+}

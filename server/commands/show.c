@@ -1,0 +1,87 @@
+/* What analysis has found. These commands first analyse what is new, so they need no running server. */
+#include <stdio.h>
+
+#include "server/analyser/pass.h"
+#include "server/commands/commands.h"
+#include "server/commands/database.h"
+#include "server/commands/listing.h"
+#include "server/commands/print.h"
+#include "server/export.h"
+
+typedef void Printer(const json_t *items, size_t index);
+
+static bool show_csv(Store *store, const json_t *filter, Error *error) {
+    Export *export = export_open(store, &SHEET_FINDINGS, filter);
+    Buffer page = {0};
+    bool ok = true;
+    for (; (ok = export_next(export, &page, error)) && page.size > 0; page.size = 0)
+        fputs(page.data, stdout);
+    buffer_free(&page);
+    export_close(export);
+    return ok;
+}
+
+static bool show_items(Store *store, const Settings *settings, const json_t *filter, const char *query,
+                       Printer *print, Error *error) {
+    json_t *items = listing_fetch(store, query, filter, error);
+    bool as_json = settings_is_on(settings, "json");
+    bool ok = items && (json_array_size(items) > 0 || !text_field(filter, "id") ||
+                        fail_as(error, ERROR_ABSENT, "there is no finding %s", text_field(filter, "id")));
+    if (ok && as_json) {
+        json_t *page = json_pack("{sO sn}", "items", items, "next");
+        json_dumpf(page, stdout, JSON_COMPACT | JSON_REAL_PRECISION(15));
+        puts("");
+        json_decref(page);
+    } else if (ok && json_array_size(items) == 0) {
+        puts("There are none.");
+    }
+    for (size_t i = 0; !as_json && i < json_array_size(items); i++)
+        print(items, i);
+    json_decref(items);
+    return ok;
+}
+
+static bool show(const Settings *settings, const char *query, Printer *print, Error *error) {
+    Database database = {0};
+    bool as_csv = settings_is_on(settings, "csv");
+    json_t *filter = listing_filter(settings, error);
+    if (filter && settings->operands.count > 0)
+        json_object_set_new(filter, "id", text_to_json(settings->operands.items[0]));
+    bool ok = filter &&
+              (!as_csv || !settings_is_on(settings, "json") ||
+               fail_invalid(error, "give either --json or --csv")) &&
+              database_open(settings, 1, &database, error) && pass_run(database.store, PASS_NEWS, error) &&
+              (as_csv ? show_csv(database.store, filter, error)
+                      : show_items(database.store, settings, filter, query, print, error));
+    database_close(&database);
+    json_decref(filter);
+    return ok;
+}
+
+static void as_finding(const json_t *items, size_t index) {
+    print_finding(json_array_get(items, index));
+}
+
+static void as_whole_finding(const json_t *items, size_t index) {
+    print_finding_in_full(json_array_get(items, index));
+}
+
+static void as_verdict(const json_t *items, size_t index) {
+    print_verdict(json_array_get(items, index));
+}
+
+static void as_variance(const json_t *items, size_t index) {
+    print_variance(json_array_get(items, index), index ? json_array_get(items, index - 1) : NULL);
+}
+
+bool command_findings(const Settings *settings, Error *error) {
+    return show(settings, "list_findings", settings->operands.count ? as_whole_finding : as_finding, error);
+}
+
+bool command_drivers(const Settings *settings, Error *error) {
+    return show(settings, "list_verdicts", as_verdict, error);
+}
+
+bool command_variance(const Settings *settings, Error *error) {
+    return show(settings, "list_variances", as_variance, error);
+}

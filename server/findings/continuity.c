@@ -1,0 +1,146 @@
+#include "server/findings/continuity.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "common/signing.h"
+#include "common/text.h"
+
+/* A choice lapses once things are this much worse than the worst that it could have meant. */
+#define WORSE_BY 0.03
+
+static int by_signal(const void *a, const void *b) {
+    return finding_compare_signals(&((const Member *)a)->signal, &((const Member *)b)->signal);
+}
+
+/* More history can turn one way of being slow into another. */
+static Kind class_of(Kind kind) {
+    return kind == KIND_OUTLIER || kind == KIND_DRIVER_REGRESSION ? KIND_REGRESSION : kind;
+}
+
+static size_t first_of_series(const Members *members, const Signal *like) {
+    Signal earliest = {.device = like->device, .metric = like->metric, .since = -1};
+    size_t low = 0, high = members->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (finding_compare_signals(&members->items[middle].signal, &earliest) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Of the signals that cover some of the same runs, the one that began nearest. A later step covers none. */
+static Member *successor_of(const Members *members, const Signal *old) {
+    Member *best = NULL;
+    for (size_t i = first_of_series(members, old); i < members->count; i++) {
+        const Signal *signal = &members->items[i].signal;
+        if (signal->device != old->device || !text_equal(signal->metric, old->metric))
+            break;
+        if (class_of(signal->kind) == class_of(old->kind) && signal->since <= old->last &&
+            signal->last >= old->since &&
+            (!best || llabs(signal->since - old->since) < llabs(best->signal.since - old->since)))
+            best = &members->items[i];
+    }
+    return best;
+}
+
+static bool has_worsened(const Signal *signal, const Signal *old) {
+    if (signal->shape == SHAPE_ECC)
+        return signal->value > old->value;
+    if (signal->shape == SHAPE_LINK)
+        return signal->value < old->value;
+    return signal->kind != KIND_IMPROVEMENT && signal->high < old->low - WORSE_BY;
+}
+
+void continuity_match(Members *members, const Precedents *precedents) {
+    list_sort(members, by_signal);
+    for (const Member *old = precedents->items; old < precedents->items + precedents->count; old++) {
+        Member *member = successor_of(members, &old->signal);
+        if (member && *old->heritage.text &&
+            (!*member->heritage.text || old->signal.since == member->signal.since))
+            member->heritage = old->heritage;
+        if (member && old->choice > member->choice) {
+            member->choice = old->choice;
+            member->chosen = has_worsened(&member->signal, &old->signal) ? STATE_OPEN : old->chosen;
+        }
+    }
+}
+
+/* A rollout or a wave that reaches another device is still the incident that the admin saw. Elsewhere a
+ * signal that no choice covers is news. */
+static void set_state(Finding *finding) {
+    const Member *latest = finding->members;
+    bool is_covered = true;
+    for (const Member *member = finding->members; member < finding->members + finding->count; member++) {
+        if (member->signal.until && !finding->until)
+            continue;
+        is_covered &= member->choice && member->chosen != STATE_OPEN;
+        latest = member->choice > latest->choice ? member : latest;
+    }
+    finding->choice = latest->choice;
+    finding->state = finding_lead(finding)->is_confirmed ? STATE_OPEN : STATE_SUSPECTED;
+    if (latest->choice && latest->chosen != STATE_OPEN &&
+        (is_covered || finding->hosts > 1 || finding_lead(finding)->kind == KIND_DRIVER_REGRESSION))
+        finding->state = latest->chosen;
+    if (finding->until)
+        finding->state = STATE_RESOLVED;
+}
+
+/* From the first signal, so that the same data gives the same id on any server. The letter keeps a
+ * spreadsheet from reading it as a number. */
+static FindingId new_id(const Finding *finding, unsigned attempt) {
+    const Signal *first = finding_lead(finding);
+    for (size_t i = 1; i < finding->count; i++) {
+        const Signal *signal = &finding->members[i].signal;
+        if (signal->since < first->since ||
+            (signal->since == first->since && finding_compare_signals(signal, first) < 0))
+            first = signal;
+    }
+    char *seed = text_format("%s\n%s\n%s\n%s\n%lld\n%u", first->device->host, first->device->uid,
+                             first->device->platform, first->metric, (long long)first->since, attempt);
+    Digest digest = digest_of(seed, strlen(seed));
+    FindingId id;
+    snprintf(id.text, sizeof id.text, "f%.8s", digest.hex);
+    free(seed);
+    return id;
+}
+
+static void claim(Finding *finding, FindingId id, json_t *taken) {
+    if (!*id.text || json_object_get(taken, id.text))
+        return;
+    json_object_set_new(taken, id.text, json_null());
+    finding->id = id;
+}
+
+/* Where a finding splits, its id stays with the confirmed part, and then with the larger. */
+static int by_claim(const void *a, const void *b) {
+    const Finding *left = a, *right = b;
+    int order = ORDER(finding_lead(right)->is_confirmed, finding_lead(left)->is_confirmed);
+    order = order ? order : ORDER(right->count, left->count);
+    return order ? order : finding_compare_signals(finding_lead(left), finding_lead(right));
+}
+
+/* Where findings merge, the id of the one that began first lives on. */
+static FindingId heritage_of(const Finding *finding, const json_t *taken) {
+    const Member *eldest = NULL;
+    for (const Member *member = finding->members; member < finding->members + finding->count; member++)
+        if (*member->heritage.text && (!eldest || member->signal.since < eldest->signal.since) &&
+            !json_object_get(taken, member->heritage.text))
+            eldest = member;
+    return eldest ? eldest->heritage : (FindingId){0};
+}
+
+void continuity_settle(Findings *findings) {
+    json_t *taken = json_object();
+    list_sort(findings, by_claim);
+    for (size_t i = 0; i < findings->count; i++)
+        claim(&findings->items[i], heritage_of(&findings->items[i], taken), taken);
+    for (Finding *finding = findings->items; finding < findings->items + findings->count; finding++) {
+        for (unsigned attempt = 0; !*finding->id.text; attempt++)
+            claim(finding, new_id(finding, attempt), taken);
+        set_state(finding);
+    }
+    json_decref(taken);
+}

@@ -1,0 +1,28 @@
+#include "server/findings/finding.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *const STATE_NAMES[] = {"suspected", "open", "acknowledged", "accepted", "resolved", NULL};
+
+static double severity_of(const Signal *signal) {
+    static const double BY_SHAPE[] = {
+        [SHAPE_NOISY] = 0.03, [SHAPE_FAILED] = 1,     [SHAPE_TIMEOUT] = 0.5,      [SHAPE_ECC] = 1,
+        [SHAPE_LINK] = 0.2,   [SHAPE_THROTTLE] = 0.2, [SHAPE_HOST_SILENT] = 0.15, [SHAPE_VANISHED] = 0.8,
+    };
+    if (isnan(signal->change))
+        return BY_SHAPE[signal->shape];
+    return fmax(0, -signal->change) / (signal->kind == KIND_UNSTABLE ? 2 : 1);
+}
+
+double finding_severity(const Finding *finding) {
+    return severity_of(finding_lead(finding)) * sqrt((double)finding->devices);
+}
+
+int finding_compare_signals(const Signal *left, const Signal *right) {
+    int order = ORDER(left->device, right->device);
+    order = order ? order : strcmp(left->metric, right->metric);
+    order = order ? order : ORDER(left->since, right->since);
+    order = order ? order : ORDER(left->kind, right->kind);
+    return order ? order : ORDER(left->method, right->method);
+}

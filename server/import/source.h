@@ -1,0 +1,19 @@
+/* A file to import, as text. */
+#pragma once
+
+#include "common/clock.h"
+#include "common/error.h"
+#include "common/text.h"
+
+/* Starts as {0}. The caller frees `content` either way. */
+typedef struct {
+    Buffer content;
+    const char *text; /* without a BOM or a NUL; not checked to be UTF-8 */
+    Moment modified_at;
+} SourceFile;
+
+/* Unpacks gzip, and converts UTF-16, or `encoding` if that is not NULL. */
+bool source_read(const char *path, const char *encoding, SourceFile *source, Error *error);
+
+/* The start of the next line, or the text's end. A line ends with LF, CRLF or CR. */
+const char *source_next_line(const char *line);

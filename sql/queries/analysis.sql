@@ -1,0 +1,83 @@
+-- One pass of analysis, all in one transaction. Times travel to the server as microseconds.
+
+-- name: analysis_is_due
+-- $1 the version of the methods, $2 seconds after which it is due anyway, since silence sends no news
+SELECT EXISTS (SELECT FROM changed_devices) OR version <> $1 OR analysed_at < now() - make_interval(secs => $2)
+FROM analysis_state;
+
+-- name: begin_analysis
+-- $1 whether to wait for the lock. Gives whether it is held. Compiling these queries costs more than it saves.
+SELECT CASE WHEN $1 THEN (SELECT true FROM pg_advisory_xact_lock(analysis_lock()))
+            ELSE pg_try_advisory_xact_lock(analysis_lock()) END,
+       set_config('jit', 'off', true), set_config('work_mem', '32MB', true),
+       set_config('enable_mergejoin', 'off', true), set_config('random_page_cost', '1.1', true);
+
+-- name: stamp_analysis
+-- $1 the version of the methods. Gives the time, and whether the last pass had another version.
+UPDATE analysis_state SET version = $1, analysed_at = clock_timestamp()
+RETURNING microseconds(analysed_at), (SELECT version FROM analysis_state) <> $1;
+
+-- name: forget_cohorts
+-- $1 model, $2 platform
+DELETE FROM cohorts WHERE (model, platform) = ($1, $2);
+
+-- name: copy_cohorts
+COPY cohorts FROM STDIN;
+
+-- name: copy_variances
+COPY variances FROM STDIN;
+
+-- name: copy_verdicts
+COPY verdicts FROM STDIN;
+
+-- name: assign_cohorts
+-- $1 an array of [host, device, cohort]
+UPDATE device_histories SET cohort_id = given->>2 FROM jsonb_array_elements($1) given
+WHERE (host_id, device_id) = ((given->0)::bigint, (given->1)::bigint);
+
+-- name: load_findings
+SELECT id, digest FROM findings;
+
+-- name: load_signals
+SELECT finding_id, device_id, kind, shape, metric, unit, method, microseconds(since), microseconds(last),
+       microseconds(until), runs, is_confirmed, is_weak, peers, change, low, high, value, reference, driver_from,
+       driver_to
+FROM signals;
+
+-- name: load_choices
+SELECT c.id, c.state, s.device_id, s.kind, s.metric, microseconds(s.since), microseconds(s.last), s.low, s.value
+FROM choices c JOIN chosen_signals s ON s.choice_id = c.id ORDER BY c.id;
+
+-- name: load_circumstances
+-- $1 an array of [host, device, since, metric]. Gives for each, in order: the set-up of the three runs before
+-- `since`, and of the two from then on; the first of those; and the reason why the metric failed in it.
+WITH asked AS (
+    SELECT place, (item->0)::bigint AS host, (item->1)::bigint AS device, (item->>2)::timestamptz AS since,
+           item->>3 AS metric
+    FROM jsonb_array_elements($1) WITH ORDINALITY AS a (item, place))
+SELECT before.setups, after.setups, after.run,
+       (SELECT left(m.reason, 300) FROM series s JOIN measurements m ON (m.host_id, m.series_id) = (s.host_id, s.id)
+        WHERE (s.host_id, s.device_id, s.metric) = (a.host, a.device, a.metric) AND m.time = a.since
+          AND m.reason IS NOT NULL LIMIT 1)
+FROM asked a, LATERAL (
+    SELECT coalesce(jsonb_agg(setup ORDER BY started_at), '[]') AS setups
+    FROM (SELECT started_at, context || coalesce(health, '{}') || jsonb_build_object('driver', r.device->'driver') AS setup
+          FROM runs r WHERE (host_id, device_id) = (a.host, a.device) AND started_at < a.since AND excluded_at IS NULL
+          ORDER BY started_at DESC LIMIT 3) r) before, LATERAL (
+    SELECT coalesce(jsonb_agg(setup ORDER BY started_at), '[]') AS setups, (array_agg(id ORDER BY started_at))[1] AS run
+    FROM (SELECT id, started_at, context || coalesce(health, '{}') || jsonb_build_object('driver', r.device->'driver') AS setup
+          FROM runs r WHERE (host_id, device_id) = (a.host, a.device) AND started_at >= a.since AND excluded_at IS NULL
+          ORDER BY started_at LIMIT 2) r) after
+ORDER BY a.place;
+
+-- name: forget_findings
+-- $1 an object whose keys are their ids
+WITH ids AS (SELECT jsonb_object_keys($1) AS id),
+gone AS (DELETE FROM signals USING ids WHERE finding_id = ids.id)
+DELETE FROM findings USING ids WHERE findings.id = ids.id;
+
+-- name: copy_findings
+COPY findings FROM STDIN;
+
+-- name: copy_signals
+COPY signals FROM STDIN;

@@ -1,0 +1,150 @@
+-- One file, in one transaction: staged in temporary tables under the numbers of server/import/batch.h, then merged.
+
+-- name: ensure_partition
+SELECT ensure_partition($1);
+
+-- name: begin_import
+-- Imports take turns, since each locks many devices.
+DO $$ BEGIN
+    PERFORM pg_advisory_xact_lock(8470003), commit_durably();
+    SET LOCAL jit = off;
+    SET LOCAL work_mem = '64MB';
+    CREATE TEMPORARY TABLE staged_devices (device integer, host text, uid text, platform text) ON COMMIT DROP;
+    CREATE TEMPORARY TABLE staged_runs (
+        run integer, device integer, id uuid, time timestamptz, is_known_by_id boolean, model text, driver text,
+        compute_units integer, context jsonb, line integer) ON COMMIT DROP;
+    CREATE TEMPORARY TABLE staged_values (series integer, run integer, value double precision, line integer)
+    ON COMMIT DROP;
+    -- Each with its latest value.
+    CREATE TEMPORARY TABLE staged_series (
+        LIKE staged_values, device integer, metric text, method integer, unit text, better text) ON COMMIT DROP;
+END $$;
+
+-- name: stage_devices
+COPY staged_devices FROM STDIN;
+
+-- name: stage_runs
+COPY staged_runs FROM STDIN;
+
+-- name: stage_series
+COPY staged_series FROM STDIN;
+
+-- name: stage_values
+COPY staged_values FROM STDIN;
+
+-- name: import_devices
+-- Locks the devices' rows first, as ingest does.
+DO $$ DECLARE clash record; BEGIN
+    ANALYZE staged_devices, staged_runs, staged_series, staged_values;
+    INSERT INTO hosts (name) SELECT host FROM staged_devices EXCEPT SELECT name FROM hosts ORDER BY 1
+    ON CONFLICT DO NOTHING;
+    -- A new device is described as long ago; import_runs brings it up to date.
+    INSERT INTO devices AS d (host_id, uid, platform, model, driver, last_run_at, ranked_at)
+    SELECT h.id, s.uid, s.platform, '', '', '-infinity', '-infinity'
+    FROM staged_devices s JOIN hosts h ON h.name = s.host ORDER BY s.device
+    ON CONFLICT (host_id, uid, platform) DO UPDATE SET uid = d.uid WHERE false;
+    CREATE TEMPORARY TABLE placed_devices ON COMMIT DROP AS
+    SELECT s.device, d.host_id, d.id AS device_id, d.uid, d.platform
+    FROM staged_devices s JOIN hosts h ON h.name = s.host
+    JOIN devices d ON (d.host_id, d.uid, d.platform) = (h.id, s.uid, s.platform);
+    ANALYZE placed_devices;
+
+    -- A run that is known by its figures keeps the time that it first had, or comes just after one that shares it.
+    UPDATE staged_runs s SET time = coalesce(
+        (SELECT started_at FROM runs WHERE (host_id, id) = (d.host_id, s.id)),
+        (SELECT max(started_at) + interval '1 microsecond' FROM runs
+         WHERE (host_id, device_id) = (d.host_id, d.device_id)
+           AND started_at >= s.time AND started_at < s.time + interval '1 millisecond'),
+        s.time)
+    FROM placed_devices d WHERE d.device = s.device AND s.is_known_by_id;
+
+    SELECT s.line, r.device->>'model' AS model, r.device->>'driver' AS driver INTO clash
+    FROM staged_runs s JOIN placed_devices d USING (device) JOIN runs r ON (r.host_id, r.id) = (d.host_id, s.id)
+    WHERE (r.device->>'model', r.device->>'driver') <> (s.model, s.driver) ORDER BY s.line LIMIT 1;
+    IF FOUND THEN
+        RAISE 'line %: this run is already stored with the model "%" and the driver "%"',
+            clash.line, clash.model, clash.driver USING ERRCODE = 'CF409';
+    END IF;
+END $$;
+
+-- name: import_series
+DO $$ DECLARE clash record; BEGIN
+    CREATE TEMPORARY TABLE placed_series ON COMMIT DROP AS
+    SELECT s.series, t.host_id, t.id AS series_id, false AS is_new, s.line, s.metric, s.method, t.unit, t.better,
+           (s.unit, s.better) <> (t.unit, t.better) AS clashes
+    FROM staged_series s JOIN placed_devices d USING (device)
+    JOIN series t ON (t.host_id, t.device_id, t.metric, t.method) = (d.host_id, d.device_id, s.metric, s.method);
+    SELECT * INTO clash FROM placed_series WHERE clashes ORDER BY line LIMIT 1;
+    IF FOUND THEN
+        RAISE 'line %: this device''s % at method % is stored in %, % is better; a change needs a new method',
+            clash.line, clash.metric, clash.method, clash.unit, clash.better USING ERRCODE = 'CF409';
+    END IF;
+    ANALYZE placed_series;
+
+    UPDATE series t SET (run_id, time, ranked_at, status, value, low, high, spread, reason) =
+        (r.id, r.time, least(r.time, now()), 'ok', s.value, NULL, NULL, NULL, NULL)
+    FROM placed_series p JOIN staged_series s USING (series) JOIN staged_runs r USING (run)
+    WHERE (t.host_id, t.id) = (p.host_id, p.series_id) AND r.time > t.time;
+
+    WITH fresh AS (
+        SELECT s.*, d.host_id, d.device_id, r.id AS run_id, r.time
+        FROM staged_series s JOIN placed_devices d USING (device) JOIN staged_runs r USING (run)
+        WHERE NOT EXISTS (SELECT FROM placed_series p WHERE p.series = s.series)),
+    added AS (
+        INSERT INTO series (host_id, device_id, metric, method, unit, better, run_id, time, ranked_at, status, value)
+        SELECT host_id, device_id, metric, method, unit, better, run_id, time, least(time, now()), 'ok', value
+        FROM fresh ORDER BY host_id, device_id, series
+        RETURNING host_id, id, device_id, metric, method)
+    INSERT INTO placed_series (series, host_id, series_id, is_new)
+    SELECT f.series, a.host_id, a.id, true FROM added a JOIN fresh f USING (device_id, metric, method);
+    ANALYZE placed_series;
+END $$;
+
+-- name: import_drop_known
+-- A value that is stored at that time already, signed or not, is not stored again.
+DO $$ DECLARE clash record; BEGIN
+    CREATE TEMPORARY TABLE known_values ON COMMIT DROP AS
+    SELECT v.*, p.metric, m.value AS stored
+    FROM staged_values v JOIN placed_series p USING (series) JOIN staged_runs r USING (run), LATERAL (
+        SELECT value FROM measurements WHERE (host_id, series_id, time) = (p.host_id, p.series_id, r.time)
+        ORDER BY abs(value - v.value) LIMIT 1) m
+    WHERE NOT p.is_new;
+    SELECT * INTO clash FROM known_values WHERE (abs(stored - value) <= 1e-9 * value) IS NOT TRUE ORDER BY line LIMIT 1;
+    IF FOUND THEN
+        RAISE 'line %: % is %, but is already stored as % for this device and time',
+            clash.line, clash.metric, clash.value, coalesce(clash.stored::text, 'not measured') USING ERRCODE = 'CF409';
+    END IF;
+    ANALYZE known_values;
+    DELETE FROM staged_values v USING known_values k WHERE (v.series, v.run) = (k.series, k.run);
+END $$;
+
+-- name: import_runs
+WITH needed AS MATERIALIZED (
+    SELECT r.*, d.host_id, d.device_id, d.uid, d.platform
+    FROM staged_runs r JOIN placed_devices d USING (device) WHERE r.run IN (SELECT run FROM staged_values)),
+claimed AS (INSERT INTO run_ids SELECT id, host_id, '' FROM needed ON CONFLICT DO NOTHING),
+stored AS (
+    INSERT INTO runs AS r (host_id, id, device_id, started_at, device, context)
+    SELECT host_id, id, device_id, time, jsonb_strip_nulls(jsonb_build_object(
+        'uid', uid, 'platform', platform, 'model', model, 'driver', driver, 'compute_units', compute_units)), context
+    FROM needed ORDER BY host_id, device_id, time
+    ON CONFLICT (host_id, id) DO UPDATE SET context = excluded.context || r.context),
+latest AS (SELECT DISTINCT ON (device) * FROM needed ORDER BY device, time DESC),
+described AS (
+    UPDATE devices d SET (model, driver, compute_units, last_run_at, ranked_at) =
+        (l.model, l.driver, coalesce(l.compute_units, d.compute_units), l.time, least(l.time, now()))
+    FROM latest l WHERE (d.host_id, d.id) = (l.host_id, l.device_id) AND l.time > d.last_run_at)
+INSERT INTO changed_devices SELECT host_id, device_id FROM latest;
+
+-- name: import_values
+-- Gives how many were new.
+WITH stored AS (
+    INSERT INTO measurements (host_id, series_id, time, run_id, value, status)
+    SELECT p.host_id, p.series_id, r.time, r.id, v.value, 'ok'
+    FROM staged_values v JOIN placed_series p USING (series) JOIN staged_runs r USING (run)
+    ORDER BY 1, 2, 3)
+SELECT count(*) FROM staged_values;
+
+-- name: update_statistics
+-- After a large import, the planner would else take the tables for as small as they were.
+ANALYZE hosts, devices, runs, series, measurements;
