@@ -37,7 +37,7 @@ NODE_MODULES = node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all agent server run test lint format bench install packages clean help \
+.PHONY: all agent server run test lint format bench bench-agent bench-server install packages clean help \
 	has-agent-packages has-server-packages has-web-packages test-programs tidy
 
 all: agent server ## Build build/clfleet-agent and build/clfleet-server
@@ -71,7 +71,15 @@ format: $(NODE_MODULES) ## Rewrite the code as `make lint` wants it laid out
 	clang-format -i $(C_FILES)
 	npx --no-install prettier --log-level warn --write .
 
-bench: ## Compare with clpeak, other PEERS (binaries) and the YARDSTICK (its source), in one sitting
+bench: ## Run both benchmarks, one after the other
+	@$(MAKE) --no-print-directory -j1 -k bench-server bench-agent
+
+bench-server: ## Time import and analysis on 10,000 simulated devices; FLEET="METRICS DAYS" sizes their history
+	@scripts/packages install server web run test
+	@$(SUBMAKE) server
+	@tests/run "$(BUILD)" --bench $(FLEET)
+
+bench-agent: ## Compare with clpeak, other PEERS (binaries) and the YARDSTICK (its source), in one sitting
 	@scripts/packages install agent driver bench
 	@$(SUBMAKE) agent $(BUILD)/tests/bench $(BUILT_YARDSTICK)
 	@$(BUILD)/tests/bench $(BUILD)/clfleet-agent "$(BUILT_YARDSTICK)" clpeak $(PEERS)
@@ -89,7 +97,7 @@ clean: ## Remove what was built; the results of `make run` stay
 	rm -rf $(BUILD)
 
 help: ## Show this list
-	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  make %-9s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  make %-13s %s\n", $$1, $$2 }'
 
 has-agent-packages has-server-packages has-web-packages: has-%-packages:
 	@scripts/packages check $*

@@ -35,7 +35,8 @@ typedef struct {
 
 static double least_step(const Panel *panel, double noise, double runs_before, double runs_after) {
     double error = hypot(noise * sqrt(1 / runs_before + 1 / runs_after), M_SQRT2 * panel->wander);
-    return fmax(levels_floor(panel, LEAST_STEP), STEP_SIGMAS * error);
+    /* The mean of a few runs keeps their heavy tails, and no later run will mend a baseline. */
+    return fmax(levels_floor(panel, LEAST_STEP), STEP_SIGMAS * (1 + 1 / runs_before) * error);
 }
 
 double course_least_step(const Panel *panel, double noise, size_t runs_before, size_t runs_after) {

@@ -10,6 +10,7 @@
 
 #define LEAST_MOVED 3 /* with fewer, the driver cannot be told from the device */
 #define LEAST_STAYED 3
+#define FEW_CONTROLS 7 /* with more, a switch has only a sample of those that stayed */
 #define LEAST_EFFECT 0.005
 #define PROOF_SIGMAS 4 /* a rollout is judged on dozens of metrics at once */
 #define HARMLESS 0.02  /* "no change" rules out more than this, or than one run's noise */
@@ -23,6 +24,7 @@ const char *const JUDGEMENT_NAMES[] = {"not_enough_data", "no_change", "slower",
 /* Of the devices that made one move. */
 typedef struct {
     Numbers effects, uncorrected, befores, errors;
+    double controls; /* of a switch that has any, on average */
 } Sample;
 
 static int by_pair(const void *a, const void *b) {
@@ -69,6 +71,8 @@ static Sample gather(const Switch *switches, size_t count) {
     size_t controlled = 0;
     for (size_t i = 0; i < count; i++)
         controlled += switches[i].controls > 0;
+    for (size_t i = 0; controlled > 0 && i < count; i++)
+        sample.controls += (double)switches[i].controls / (double)controlled;
     for (size_t start = 0, end = 0; start < count; start = end) {
         double times = 0, effect = 0, uncorrected = 0, squares = 0;
         for (; end < count && switches[end].series == switches[start].series; end++) {
@@ -121,9 +125,11 @@ static Verdict judge(const Panel *panel, const Switch *switches, size_t count) {
     double scatter = 0, each = stats_median(sample.errors.items, used);
     verdict.uncorrected = trimmed_mean(&sample.uncorrected, &scatter);
     verdict.effect = trimmed_mean(&sample.effects, &scatter);
+    verdict.scatter = stats_spread(sample.effects.items, used, verdict.effect);
     verdict.before = stats_median(sample.befores.items, used);
     /* The same controls serve many switches, so their noise does not average out with the switches' own. */
-    double of_controls = verdict.stayed ? MEDIAN_INEFFICIENCY * each / sqrt((double)verdict.stayed) : 0;
+    double controls = sample.controls < FEW_CONTROLS ? sample.controls : (double)verdict.stayed;
+    double of_controls = verdict.stayed ? MEDIAN_INEFFICIENCY * each / sqrt(fmax(1, controls)) : 0;
     double of_noise = each / sqrt((double)used), error = hypot(fmax(scatter, of_noise), of_controls);
     verdict.margin =
         (scatter > of_noise ? t_95((double)used - 1) : t_95(fmin(30, (double)(panel->runs - panel->count)))) *
@@ -226,6 +232,11 @@ bool drivers_explain(const Verdicts *verdicts, const Series *series, size_t run,
     const char *to =
         device_driver_at(series->device, series->times[min_u64(run + SLACK_RUNS, series->count - 1)]);
     const Verdict *verdict = find(verdicts, from, to);
-    return is_proven(verdict) &&
-           fabs(size) <= (verdict->effect < 0 ? WORST_SHARE : 1) * fabs(verdict->effect) + series->noise;
+    if (!is_proven(verdict))
+        return false;
+    /* A device may be spared the effect. It may feel more of it only as far as the others differ too. */
+    double most = size * verdict->effect < 0
+                      ? fabs(verdict->effect)
+                      : fmin(WORST_SHARE * fabs(verdict->effect), PROOF_SIGMAS * verdict->scatter);
+    return fabs(size) <= most + series->noise;
 }

@@ -17,6 +17,7 @@ typedef struct {
     Judgement judgement;
     double effect, margin; /* in levels; the 95% interval is effect ± margin */
     double uncorrected;    /* what the devices that moved saw, whatever its cause */
+    double scatter;        /* of the effect, from one device to another */
     double before;         /* their typical level on the old driver */
     size_t moved, hosts, stayed;
     Moment since;

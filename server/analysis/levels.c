@@ -22,8 +22,11 @@
 
 /* How many findings a panel may owe to spikes that follow each other. */
 #define CHANCE_ALLOWED 0.002
-#define CREDIT_FOR_AGREEING 50 /* a fault repeats its value; spikes come in all sizes */
+#define CREDIT_FOR_AGREEING 50   /* a fault repeats its value; spikes come in all sizes */
+#define STRICTER_FOR_SCATTERED 4 /* such spikes are not urgent, and stay in the history */
 #define MOST_SPIKES_IN_A_ROW 5
+#define SHORT_STRETCH 7
+#define SHARE_OF_SHORT_STRETCH 0.75 /* of its runs must be slow */
 
 double level_to_value(const Metric *metric, double level) {
     return exp(metric->lower_is_better ? -level : level);
@@ -162,10 +165,22 @@ bool levels_may_be_spikes(const Panel *panel, const Series *series, size_t start
         highest = fmax(highest, series->values[i]);
         bad++;
     }
+    if (end - start <= SHORT_STRETCH && bad < SHARE_OF_SHORT_STRETCH * (double)(end - start) &&
+        bad <= MOST_SPIKES_IN_A_ROW)
+        return true;
     if (bad < 2 || bad > MOST_SPIKES_IN_A_ROW)
         return bad < 2;
     /* Only a series' last runs can be a fault that lasts, but any of its runs one that has passed. */
     double places = (double)(end == series->count ? panel->count : panel->runs);
-    bool agree = highest - lowest <= fmax(NEAR_SIGMAS * series->noise, (normal - highest) / 20);
-    return places * pow(panel->spike_rate, bad) > CHANCE_ALLOWED * (agree ? CREDIT_FOR_AGREEING : 1);
+    double credit = (normal - highest) / fmax(highest - lowest, series->noise) / 2;
+    return places * pow(panel->spike_rate, bad) > CHANCE_ALLOWED * fmin(fmax(1, credit), CREDIT_FOR_AGREEING);
+}
+
+bool levels_may_be_chance(const Panel *panel, double spike_rate, size_t bad, size_t runs, bool agree) {
+    /* An upper bound of the binomial tail: any `bad` of the runs are spikes. */
+    double chance = STRICTER_FOR_SCATTERED * (double)panel->runs / (double)runs;
+    for (size_t i = 0; i < bad; i++)
+        chance = fmin(1e100, chance * spike_rate * (double)(runs - i) / (double)(i + 1));
+    return spike_rate * (double)runs >= (double)bad ||
+           chance > CHANCE_ALLOWED * (agree ? CREDIT_FOR_AGREEING : 1);
 }

@@ -30,3 +30,6 @@ double levels_floor(const Panel *panel, double least);
  * one alone, or so few that spikes would meet like that somewhere in the panel. */
 bool levels_may_be_spikes(const Panel *panel, const Series *series, size_t start, size_t end, double normal,
                           double slow);
+
+/* The same for `bad` runs anywhere among `runs`. They `agree` if they have one value. */
+bool levels_may_be_chance(const Panel *panel, double spike_rate, size_t bad, size_t runs, bool agree);

@@ -21,7 +21,6 @@ static Variance judge_devices(Panel *panel, const Verdicts *verdicts, Signals *s
     double spikes = 0;
     for (size_t i = 0; i < panel->count; i++) {
         Series *series = &panel->series[i];
-        stability_check(panel, series, signals);
         courses[i] = course_trace(panel, series);
         spikes += (double)courses[i].spikes;
         first[i] = standing_at(panel, series, 0, courses[i].first, courses[i].first_runs);
@@ -55,6 +54,7 @@ Report panel_analyse(Panel *panel, Signals *signals) {
         return report;
     levels_measure_noise(panel);
     report.verdicts = drivers_judge(panel, signals);
+    stability_check(panel, signals);
     report.variance = judge_devices(panel, &report.verdicts, signals);
     return report;
 }

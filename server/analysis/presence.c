@@ -6,8 +6,8 @@
 #define SILENCE_WITHOUT_SCHEDULE (7 * DAY)
 #define RUNS_FOR_SCHEDULE 5
 #define GAPS_KEPT 30
-#define GAPS_TO_FORGIVE_ONE 10 /* from so many, the longest is taken for an outage and not for the schedule  \
-                                */
+/* From so many, the longest is taken for an outage and not for the schedule. */
+#define GAPS_TO_FORGIVE_ONE 10
 #define PACES_MISSED 3.5
 
 /* The longest silence that is normal after the first `runs` runs; 0 if they show no schedule. */

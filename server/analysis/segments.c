@@ -16,6 +16,8 @@
 #define COST_OF_CUT 22
 #define COST_OF_SLOPE 14
 #define REACH_OF_DATING 3
+#define ERRATIC 1.5 /* times the noise */
+#define SHORT 16
 
 /* Running sums over the runs before an index. */
 typedef struct {
@@ -128,6 +130,20 @@ static void date_step(Segment *before, Segment *after, const double *levels) {
     before->end = after->start = best;
 }
 
+/* Spikes that come close together survive the running median and pull a mean down, but not the middle of the
+ * runs as measured. */
+static void steady(Segment *segment, const double *levels, double noise) {
+    size_t count = segment->end - segment->start, near = 0;
+    bool is_flat = segment->first == segment->last;
+    if (segment->spread < ERRATIC * noise && (!is_flat || count > SHORT))
+        return;
+    double typical = levels_typical(levels + segment->start, count, noise);
+    for (size_t run = segment->start; run < segment->end; run++)
+        near += fabs(levels[run] - typical) <= SPIKE_SIGMAS * noise;
+    if (2 * near > count)
+        *segment = (Segment){segment->start, segment->end, typical, typical, noise};
+}
+
 static int by_start(const void *a, const void *b) {
     return ORDER(((const Segment *)a)->start, ((const Segment *)b)->start);
 }
@@ -160,6 +176,8 @@ Segments segments_fit(const double *levels, size_t count, double noise) {
                            origin + noise * (line.mean + rise), noise * sqrt(fmax(1, line.squares / runs))});
     }
     list_sort(&segments, by_start);
+    for (size_t i = 0; i < segments.count; i++)
+        steady(&segments.items[i], levels, noise);
     for (size_t i = 1; i < segments.count; i++)
         date_step(&segments.items[i - 1], &segments.items[i], levels);
     free(starts);

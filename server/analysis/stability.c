@@ -11,6 +11,7 @@
 #define BLOCK_RUNS 30    /* noise is judged block by block, so that it can begin and end */
 #define LEAST_NOISE 0.01 /* a device that is steadier than this troubles nobody */
 #define NOISE_RATIO 3
+#define MOST_SPIKE_RATE 0.02 /* siblings that are unstable too are no excuse */
 
 #define LEAST_GAP 0.03
 #define GAP_SIGMAS 6
@@ -22,6 +23,8 @@
 
 typedef struct {
     double slow, fast, spread;
+    size_t slow_runs;
+    double slow_range;
 } Speeds;
 
 /* Cheap, and false for nearly every series: whether it jumps often enough to have two speeds. */
@@ -46,20 +49,24 @@ static bool find_speeds(const Series *series, double noise, Speeds *speeds) {
     speeds->fast = stats_median(sorted + split, count - split);
     speeds->spread = fmax(noise, fmax(stats_spread(sorted, split, speeds->slow),
                                       stats_spread(sorted + split, count - split, speeds->fast)));
+    speeds->slow_runs = split;
+    speeds->slow_range = sorted[split - 1] - sorted[0];
     double empty = sorted[split] - sorted[split - 1];
     free(sorted);
     return empty >= EMPTY_SIGMAS * speeds->spread &&
            speeds->fast - speeds->slow >= GAP_SIGMAS * speeds->spread;
 }
 
-static bool check_two_speeds(const Panel *panel, Series *series, Signals *signals) {
+static bool check_two_speeds(const Panel *panel, Series *series, double spike_rate, Signals *signals) {
     double noise = panel->count >= LEAST_PEERS ? panel->noise : 0, least = levels_floor(panel, LEAST_GAP);
     Speeds speeds;
     if (!jumps_often(series, fmax(least, GAP_SIGMAS * noise) / 1.5) || !find_speeds(series, noise, &speeds) ||
-        speeds.fast - speeds.slow < least)
+        speeds.fast - speeds.slow < least ||
+        levels_may_be_chance(panel, spike_rate, speeds.slow_runs, series->count,
+                             speeds.slow_range <= GAP_SIGMAS * noise))
         return false;
     /* Runs at neither speed are spikes, and are passed over. */
-    size_t crossings = 0, first = 0, last = 0;
+    size_t crossings = 0, first = 0, last = 0, stay = 0, longest_stay = 0;
     double reach = (speeds.fast - speeds.slow) / 3;
     for (int side = 0, run = 0; run < (int)series->count; run++) {
         int here = (fabs(series->values[run] - speeds.fast) < reach) -
@@ -69,8 +76,11 @@ static bool check_two_speeds(const Panel *panel, Series *series, Signals *signal
             last = (size_t)run;
         }
         side = here ? here : side;
+        stay = side < 0 ? stay + 1 : 0;
+        longest_stay = max_u64(longest_stay, stay);
     }
-    if (crossings < LEAST_CROSSINGS)
+    /* Mostly one slow stretch is a regression, with a few spikes of about its size. */
+    if (crossings < LEAST_CROSSINGS || 3 * longest_stay > 2 * speeds.slow_runs)
         return false;
     bool is_over = series->count - last >= max_u64(CALM_RUNS, 4 * (last - first) / crossings);
     Signal signal =
@@ -83,24 +93,25 @@ static bool check_two_speeds(const Panel *panel, Series *series, Signals *signal
 }
 
 /* The block's noise if it is far above the siblings', else 0. The margin grows as the block shrinks. */
-static double excess_noise(const Panel *panel, const double *levels, size_t count) {
+static double excess_noise(const Panel *panel, double spike_rate, const double *levels, size_t count) {
     double least =
         fmax(levels_floor(panel, LEAST_NOISE), panel->noise * NOISE_RATIO * (1 + 3 / sqrt((double)count)));
     size_t wide = 0;
     for (size_t i = 1; i < count; i++)
         wide += fabs(levels[i] - levels[i - 1]) > least / 2;
     double noise = 4 * wide >= count ? levels_noise(levels, count) : 0;
-    return noise >= least ? noise : 0;
+    /* A spike makes two wide differences. */
+    return noise >= least && !levels_may_be_chance(panel, spike_rate, wide / 2, count, false) ? noise : 0;
 }
 
-static void check_noise(const Panel *panel, Series *series, Signals *signals) {
+static void check_noise(const Panel *panel, Series *series, double spike_rate, Signals *signals) {
     for (size_t end = series->count, start = end; end > 0; end = start) {
         size_t noisy_from = end;
         double worst = 0;
         for (double noise = 1; start > 0 && noise > 0;) {
             size_t block_end = start;
             start = start >= BLOCK_RUNS + LEAST_RUNS ? start - BLOCK_RUNS : 0;
-            noise = excess_noise(panel, series->values + start, block_end - start);
+            noise = excess_noise(panel, spike_rate, series->values + start, block_end - start);
             noisy_from = noise > 0 ? start : noisy_from;
             worst = fmax(worst, noise);
         }
@@ -117,8 +128,26 @@ static void check_noise(const Panel *panel, Series *series, Signals *signals) {
     }
 }
 
-void stability_check(const Panel *panel, Series *series, Signals *signals) {
-    if (series->count >= LEAST_RUNS && !check_two_speeds(panel, series, signals) &&
-        panel->count >= LEAST_PEERS)
-        check_noise(panel, series, signals);
+/* Runs far below both of their neighbours. */
+static double share_of_spikes(const Panel *panel, const Series *series) {
+    double least = fmax(levels_floor(panel, LEAST_GAP), GAP_SIGMAS * panel->noise), spikes = 0;
+    for (size_t i = 1; i + 1 < series->count; i++)
+        spikes += series->values[i] < series->values[i - 1] - least &&
+                  series->values[i] < series->values[i + 1] - least;
+    return spikes / (double)series->count;
+}
+
+void stability_check(Panel *panel, Signals *signals) {
+    double *shares = array_of(double, panel->count), sum = 0;
+    for (size_t i = 0; i < panel->count; i++)
+        sum += shares[i] = share_of_spikes(panel, &panel->series[i]);
+    for (size_t i = 0; i < panel->count; i++) {
+        Series *series = &panel->series[i];
+        double of_others =
+            fmin(MOST_SPIKE_RATE, fmax(0, sum - shares[i]) / (double)max_u64(1, panel->count - 1));
+        if (series->count >= LEAST_RUNS && !check_two_speeds(panel, series, of_others, signals) &&
+            panel->count >= LEAST_PEERS)
+            check_noise(panel, series, of_others, signals);
+    }
+    free(shares);
 }

@@ -1,7 +1,7 @@
-/* Unstable devices: much noisier than their siblings, or with two speeds. */
+/* Devices that are much noisier than their siblings, or have two speeds. */
 #pragma once
 
 #include "server/analysis/signal.h"
 
-/* Raises the noise of a series that is unstable, so that its swings are not also taken for steps. */
-void stability_check(const Panel *panel, Series *series, Signals *signals);
+/* Raises the noise of each such series, so that its swings are not also found as steps. */
+void stability_check(Panel *panel, Signals *signals);

@@ -15,8 +15,9 @@
 #define FIRST_CUT_SIGMAS 2.5 /* the first spread is too wide where the slow group is large */
 #define ORDINARY_SIGMAS 3.5
 #define ROUNDS 4
-#define DRIVER_ALLOWANCE 0.25 /* what a driver that only one host runs may cost before that host is doubted  \
-                               */
+#define FREEDOM_TO_HALVE_ASSUMPTION 5
+/* What a driver that only one host runs may cost before that host is doubted. */
+#define DRIVER_ALLOWANCE 0.25
 
 typedef struct {
     Standing *standing;
@@ -72,7 +73,8 @@ static Groups group_by_driver(Member *members, size_t count) {
 /* A few devices may be alike by luck, so a spread is drawn towards an assumed one, and never zero. */
 static double tempered(const Panel *panel, double squares, double freedom) {
     double assumed = fmax(ASSUMED_SPREAD, panel->noise); /* fmax passes over a NAN */
-    return fmax(sqrt((squares + assumed * assumed) / (freedom + 1)),
+    double weight = 1 / (1 + freedom / FREEDOM_TO_HALVE_ASSUMPTION);
+    return fmax(sqrt((squares + weight * assumed * assumed) / (freedom + weight)),
                 fmax(LEAST_SPREAD, panel->resolution / sqrt(12)));
 }
 

@@ -6,7 +6,8 @@
 #include "common/text.h"
 #include "server/analysis/levels.h"
 
-#define WINDOW 8 /* runs on each side: enough to average noise, too few for much else to happen */
+#define WINDOW 8        /* runs on each side: enough to average noise, too few for much else to happen */
+#define LEAST_COVERED 3 /* of them, by a control */
 #define MOST_CONTROLS 32
 #define FEWEST_CONTROLS 8
 #define CONTROLS_PER_PANEL 8000 /* many switches average each other's controls, so each needs fewer */
@@ -70,7 +71,9 @@ static bool add_control(Background *background, const Switch *change, Sides wind
             before[befores++] = levels[i];
         afters += !isnan(levels[i]) && !is_before;
     }
-    if (befores == 0 || afters == 0)
+    /* A device that moves a few hours later has not stayed. */
+    if (min_u64(befores, sides.middle - sides.start) < min_u64(LEAST_COVERED, window.middle - window.start) ||
+        min_u64(afters, sides.end - sides.middle) < min_u64(LEAST_COVERED, window.end - window.middle))
         return false;
     double own = levels_typical(before, befores, control->noise);
     for (size_t i = 0; i < window.end - window.start; i++)
@@ -79,16 +82,16 @@ static bool add_control(Background *background, const Switch *change, Sides wind
     return true;
 }
 
-/* The typical level of some runs of the window, less the background. */
+/* The typical level of some runs of the window, less the background. `count` is of those that have one. */
 static double corrected(const Background *background, const Series *series, Sides window, size_t start,
-                        size_t end) {
+                        size_t end, size_t *count) {
     double levels[WINDOW];
-    size_t count = 0;
+    *count = 0;
     for (size_t run = start, i = start - window.start; run < end; run++, i++)
         if (background->counts[i] > 0)
-            levels[count++] =
+            levels[(*count)++] =
                 series->values[run] - stats_median(background->offsets[i], background->counts[i]);
-    return levels_typical(levels, count, series->noise);
+    return levels_typical(levels, *count, series->noise);
 }
 
 static void measure(Switch *change, const Panel *panel, size_t earliest, size_t wanted) {
@@ -99,8 +102,6 @@ static void measure(Switch *change, const Panel *panel, size_t earliest, size_t 
     change->before = levels_typical(series->values + window.start, befores, series->noise);
     change->after = levels_typical(series->values + window.middle, afters, series->noise);
     change->effect = change->after - change->before;
-    change->error =
-        hypot(series->noise * sqrt(1 / (double)befores + 1 / (double)afters), M_SQRT2 * panel->wander);
 
     /* A prime stride visits every series, and spreads the first few over the whole cohort. */
     Background background = {0};
@@ -110,8 +111,10 @@ static void measure(Switch *change, const Panel *panel, size_t earliest, size_t 
         change->controls +=
             add_control(&background, change, window, &panel->series[(place + i * stride) % panel->count]);
     if (change->controls > 0)
-        change->effect = corrected(&background, series, window, window.middle, window.end) -
-                         corrected(&background, series, window, window.start, window.middle);
+        change->effect = corrected(&background, series, window, window.middle, window.end, &afters) -
+                         corrected(&background, series, window, window.start, window.middle, &befores);
+    change->error =
+        hypot(series->noise * sqrt(1 / (double)befores + 1 / (double)afters), M_SQRT2 * panel->wander);
 }
 
 static void find_in_series(Series *series, const Panel *panel, size_t wanted, Switches *switches) {

@@ -13,7 +13,7 @@ typedef struct {
 
 static Figure percent(double fraction) {
     Figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.*f%%", fabs(fraction) < 0.0995, 100 * fraction);
+    snprintf(figure.text, sizeof figure.text, "%.1f%%", 100 * fraction);
     return figure;
 }
 

@@ -11,6 +11,8 @@ export const IS_ROOT = process.getuid() === 0;
 export const built = (path) => join(process.env.TEST_BUILD, path);
 export const AGENT = built("sanitize/clfleet-agent");
 export const SERVER = built("sanitize/clfleet-server");
+/** Without the sanitizers, for large fleets. */
+export const PLAIN_SERVER = built("clfleet-server");
 
 /** Only there to end a test that hangs; no test measures time against it. */
 const PATIENCE_MS = 300_000;

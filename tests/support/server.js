@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { generateKeyPairSync, randomUUID, sign } from "node:crypto";
 import { request as httpRequest } from "node:http";
 import { join } from "node:path";
-import { printed, scratch, SERVER, start, succeed } from "./programs.js";
+import { printed, run, scratch, SERVER, start, succeed } from "./programs.js";
 
 export const bearer = (token) => ({ Authorization: `Bearer ${token}` });
 
@@ -11,13 +11,19 @@ export class Server {
   #tokens = {};
 
   /** With no arguments it has a private cluster in a new folder. */
-  constructor(where = ["--data-dir", scratch()]) {
+  constructor(where = ["--data-dir", scratch()], program = SERVER) {
+    this.program = program;
     this.where = where;
     this.cluster = join(where[1], "postgres");
   }
 
-  async start(args = [], env = {}) {
-    this.process = start(SERVER, ["serve", "--listen", "127.0.0.1:0", ...this.where, ...args], env);
+  async start(args = [], env = {}, options = {}) {
+    this.process = start(
+      this.program,
+      ["serve", "--listen", "127.0.0.1:0", ...this.where, ...args],
+      env,
+      options,
+    );
     this.url = await printed(this.process, /Listening on (\S+)\n/);
     return this;
   }
@@ -30,8 +36,17 @@ export class Server {
   }
 
   async token(scope) {
-    this.#tokens[scope] ??= await succeed(SERVER, ["token", "create", "--scope", scope, ...this.where]);
+    this.#tokens[scope] ??= await this.succeed("token", "create", "--scope", scope);
     return this.#tokens[scope].trim();
+  }
+
+  /** Another command on the same database. */
+  command(...args) {
+    return run(this.program, [...args, ...this.where]);
+  }
+
+  succeed(...args) {
+    return succeed(this.program, [...args, ...this.where]);
   }
 
   conninfo(database = "postgres") {
@@ -104,10 +119,10 @@ export class Host {
 
   /** Posts a run that must be stored, and gives it. */
   async report(changes) {
-    const run = simulatedRun(changes);
-    const { status, text } = await this.post(run);
+    const document = simulatedRun(changes);
+    const { status, text } = await this.post(document);
     assert.equal(status, 201, text);
-    return run;
+    return document;
   }
 }
 
