@@ -60,5 +60,9 @@ int text_index(const char *text, const char *const *names);
 /* `names` ends with NULL. */
 char *text_join(const char *const *names, const char *separator);
 
+static inline const char *text_plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
 /* Edits that turn one word into the other, for "did you mean". */
 size_t text_distance(const char *a, const char *b);

@@ -41,10 +41,11 @@ static void report(const char *path, const Batch *batch, size_t added) {
         last = batch->runs.items[i].time > last ? batch->runs.items[i].time : last;
     }
     char *name = text_clean(path);
-    printf("%s: %zu measurements, %zu of them new, in %zu runs of %zu devices, from %.10s to %.10s; %zu "
+    printf("%s: %zu measurements, %zu of them new, in %zu run%s of %zu device%s, from %.10s to %.10s; %zu "
            "skipped\n",
-           name, batch->values.count, added, batch->runs.count, batch->devices.count,
-           clock_format(first).text, clock_format(last).text, batch->skipped.count);
+           name, batch->values.count, added, batch->runs.count, text_plural(batch->runs.count),
+           batch->devices.count, text_plural(batch->devices.count), clock_format(first).text,
+           clock_format(last).text, batch->skipped.count);
     free(name);
     if (last > time(NULL) * SECOND + DAY)
         log_warning("%s: holds runs from the future, which count as the latest until then", path);

@@ -1,4 +1,4 @@
-/* Three passes, each over what the one before left: by driver move, by wave, and by host. Only signals of one
+/* Three passes, each over what the one before left: by wave, by driver move, and by host. Only signals of one
  * kind meet, and a suspected one never joins a confirmed one, whose state it would borrow. */
 #include "server/findings/grouping.h"
 
@@ -156,13 +156,22 @@ static bool is_dated(Kind kind) {
     return kind != KIND_OUTLIER && kind != KIND_UNSTABLE && kind != KIND_HEALTH;
 }
 
+/* What also struck devices that kept their driver is not the driver's doing. */
+static bool follows_driver(const Member *members, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        kept += !*members[i].signal.driver_from;
+    return (double)kept < WAVE_SHARE * (double)count;
+}
+
 static void mark_waves(Grouper *grouper, Member *members, size_t count) {
     (void)grouper;
     for (size_t start = 0, end = 1; start < count && is_dated(members->signal.kind); start = end++) {
         while (end < count &&
                members[end].signal.since - members[end - 1].signal.since <= reach_of(&members[end].signal))
             end++;
-        mark_wave(members + start, end - start);
+        if (!follows_driver(members + start, end - start))
+            mark_wave(members + start, end - start);
     }
 }
 
@@ -236,9 +245,9 @@ Findings grouping_form(Members *members) {
     Grouper grouper = {members->items, members->count, 0};
     if (members->count == 0)
         return findings;
-    for_each_stretch(&grouper, by_move, by_move, link_move);
     for_each_stretch(&grouper, by_panel_and_time, by_panel, mark_waves);
     for_each_stretch(&grouper, by_wave, by_class, link_waves);
+    for_each_stretch(&grouper, by_move, by_move, link_move);
     for_each_stretch(&grouper, by_host, by_host, link_host);
     list_sort(members, by_link_and_weight);
     for (size_t start = 0, end = 0; start < members->count; start = end) {

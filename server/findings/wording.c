@@ -24,10 +24,6 @@ static Figure number(double value) {
     return figure;
 }
 
-static const char *plural(size_t count) {
-    return count == 1 ? "" : "s";
-}
-
 static void append_subject(Buffer *text, const Finding *finding) {
     const Signal *lead = finding_lead(finding);
     if (lead->shape == SHAPE_HOST_SILENT && finding->hosts == 1)
@@ -81,7 +77,8 @@ char *wording_title(const Finding *finding) {
     if (lead->kind != KIND_HEALTH && lead->kind != KIND_SILENT)
         buffer_format(&text, " %s", lead->metric);
     if (lead->kind != KIND_HEALTH && finding->metrics > 1)
-        buffer_format(&text, " and %zu more metric%s", finding->metrics - 1, plural(finding->metrics - 1));
+        buffer_format(&text, " and %zu more metric%s", finding->metrics - 1,
+                      text_plural(finding->metrics - 1));
     return text.data;
 }
 
@@ -95,7 +92,7 @@ static void append_speed(Buffer *text, const Finding *finding) {
     if (lead->kind == KIND_DRIVER_REGRESSION) {
         buffer_format(text,
                       "%zu device%s moved, each compared with itself and corrected by %zu that stayed: ",
-                      finding->devices, plural(finding->devices), lead->peers);
+                      finding->devices, text_plural(finding->devices), lead->peers);
         append_change(text, lead);
         buffer_append_text(text, ".");
         return;
@@ -107,17 +104,17 @@ static void append_speed(Buffer *text, const Finding *finding) {
     else
         buffer_append_text(text, lead->shape == SHAPE_TWO_SPEEDS ? "at other times: " : "before: ");
     append_change(text, lead);
-    buffer_format(text, ", over %zu run%s.", lead->runs, plural(lead->runs));
+    buffer_format(text, ", over %zu run%s.", lead->runs, text_plural(lead->runs));
 }
 
 static void append_facts(Buffer *text, const Finding *finding, const char *reason) {
     const Signal *lead = finding_lead(finding);
     if (lead->kind == KIND_FAILURE)
-        buffer_format(text, "No result in %zu run%s. The agent said: %s", lead->runs, plural(lead->runs),
+        buffer_format(text, "No result in %zu run%s. The agent said: %s", lead->runs, text_plural(lead->runs),
                       reason);
     else if (lead->shape == SHAPE_THROTTLE)
         buffer_format(text, "It was held back by heat or by the hardware in %zu run%s.", lead->runs,
-                      plural(lead->runs));
+                      text_plural(lead->runs));
     else if (lead->kind == KIND_HEALTH)
         buffer_format(text, "%s reads %s and should read %s.", lead->metric, number(lead->value).text,
                       number(lead->reference).text);

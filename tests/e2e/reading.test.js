@@ -49,6 +49,8 @@ describe("reading", () => {
       compute_units: 132,
       memory_bytes: 150109880320,
       last_run_at: "2025-03-01T23:00:00.5Z",
+      retired_at: null,
+      cohort: first.cohort,
     });
     assert.deepEqual([second.uid, second.platform, rest], ["gpu0", "Other runtime", []]);
   });
