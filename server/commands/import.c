@@ -64,6 +64,8 @@ static bool import_file(Import *import, const char *path, Error *error) {
     if (ok && is_read && load_batch(import->database.store, &batch, &added, &refusal)) {
         report(path, &batch, added);
         import->added += added;
+    } else if (ok && import->settings->operands.count == 1) {
+        ok = fail(error, "%s: %s", path, refusal.message);
     } else if (ok) {
         log_error("%s: %s", path, refusal.message);
         import->refused++;

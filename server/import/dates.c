@@ -107,9 +107,7 @@ static bool take_part(const char **text, Spelling *spelling) {
     if (spelling->has_clock && (**text == '+' || **text == '-') && isdigit((unsigned char)(*text)[1]) &&
         spelling->count + !!spelling->month == 3)
         return take_offset(text, spelling);
-    size_t space = text_starts_with(*text, "\xC2\xA0")       ? 2
-                   : text_starts_with(*text, "\xE2\x80\xAF") ? 3
-                                                             : strspn(*text, " ,./-_") > 0;
+    size_t space = strspn(*text, " ,./-_") > 0;
     *text += space;
     return space > 0;
 }

@@ -29,8 +29,7 @@ char numbers_evident_mark(const char *text) {
 
 /* The length of the separator at `text`, if three digits follow it. */
 static size_t group_separator(const char *text, char mark) {
-    const char *const separators[] = {mark == '.' ? "," : ".", " ",           "'", "\xC2\xA0",
-                                      "\xE2\x80\xAF",          "\xE2\x80\x99"};
+    const char *const separators[] = {mark == '.' ? "," : ".", " ", "'", "\xE2\x80\x99"};
     for (size_t i = 0; i < COUNT_OF(separators); i++)
         if (text_starts_with(text, separators[i]) && strspn(text + strlen(separators[i]), DIGITS) == 3)
             return strlen(separators[i]);

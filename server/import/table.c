@@ -17,27 +17,29 @@ typedef struct {
     bool is_whole;
 } Splitter;
 
-/* Also of the no-break and zero-width spaces and BOMs that pasting and joining files leave. */
-static char *trimmed(char *text) {
-    static const char *const SPACES[] = {"\xC2\xA0", "\xE2\x80\x8B", "\xEF\xBB\xBF"};
-    text = text_trim(text);
-    bool is_plain = !*text || (isascii(*text) && isascii(text[strlen(text) - 1]));
-    for (size_t i = 0; !is_plain && i < COUNT_OF(SPACES);) {
-        if (text_starts_with(text, SPACES[i]))
-            text += strlen(SPACES[i]);
-        else if (text_ends_with(text, SPACES[i]))
-            text[strlen(text) - strlen(SPACES[i])] = '\0';
-        else if (++i)
-            continue;
-        text = text_trim(text);
-        i = 0;
+/* Pasting and joining files leaves characters that nobody sees, and that would make one name two. */
+static char *tidied(char *text) {
+    static const char *const UNSEEN[][2] = {
+        {"\xC2\xA0", " "}, {"\xE2\x80\xAF", " "}, {"\xE2\x80\x8B", ""}, {"\xEF\xBB\xBF", ""}};
+    char *end = text;
+    for (const char *rest = text; *rest;) {
+        size_t i = isascii(*rest) ? COUNT_OF(UNSEEN) : 0;
+        while (i < COUNT_OF(UNSEEN) && !text_starts_with(rest, UNSEEN[i][0]))
+            i++;
+        if (i == COUNT_OF(UNSEEN)) {
+            *end++ = *rest++;
+        } else {
+            rest += strlen(UNSEEN[i][0]);
+            end = mempcpy(end, UNSEEN[i][1], strlen(UNSEEN[i][1]));
+        }
     }
-    return text;
+    *end = '\0';
+    return text_trim(text);
 }
 
 static void on_cell(void *cell, size_t size, void *context) {
     (void)size;
-    texts_add(&((Splitter *)context)->cells, text_copy(cell ? trimmed(cell) : ""));
+    texts_add(&((Splitter *)context)->cells, text_copy(cell ? tidied(cell) : ""));
 }
 
 static void on_row(int terminator, void *context) {

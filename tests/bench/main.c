@@ -1,5 +1,6 @@
-/* What `make bench` runs; see docs/performance.md. It is C so that it runs on a GPU machine with nothing
- * installed. Usage: bench AGENT YARDSTICK [PEER...], where YARDSTICK may be "". Exits 1 on a missed target.
+/* What `make bench-agent` runs; see docs/performance.md. It is C so that it runs on a GPU machine with
+ * nothing installed. Usage: bench AGENT YARDSTICK [PEER...], where YARDSTICK may be "". Exits 1 on a missed
+ * target.
  */
 #include <ftw.h>
 #include <stdio.h>
@@ -19,7 +20,7 @@ static bool run_parts(Sitting *sitting, char *yardstick, char **peers, Error *er
     printf("%s; %s, driver %s\n", text_field(sitting->device, "model"),
            text_field(sitting->device, "platform"), text_field(sitting->device, "driver"));
     if (!*yardstick)
-        puts("There is no yardstick. Name its source with: make bench YARDSTICK=path/to/ceiling.c");
+        puts("There is no yardstick. Name its source with: make bench-agent YARDSTICK=path/to/ceiling.c");
     return bench_peers(sitting, peers, error) &&
            (!*yardstick || bench_yardstick(sitting, yardstick, error)) &&
            (sitting->missed == 0 || fail(error, "%zu of the targets were missed", sitting->missed));
