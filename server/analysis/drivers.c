@@ -53,6 +53,9 @@ static double t_95(double freedom) {
 
 /* The trimmed mean, and its standard error from the winsorised values (Tukey and McLaughlin). */
 static double trimmed_mean(Numbers *values, double *error) {
+    *error = 0;
+    if (values->count == 0)
+        return NAN;
     size_t cut = (size_t)(TRIM * (double)values->count), last = values->count - 1 - cut;
     double kept = (double)(last + 1 - cut), mean = 0, squares = 0;
     stats_sort(values->items, values->count);

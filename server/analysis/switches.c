@@ -58,7 +58,7 @@ typedef struct {
 static bool add_control(Background *background, const Switch *change, Sides window, const Series *control) {
     const Moment *times = change->series->times;
     Moment reach = change->series->device->pace + times[window.middle] - moment_of(change);
-    double levels[2 * WINDOW], before[WINDOW];
+    double levels[2 * WINDOW] = {0}, before[WINDOW];
     size_t befores = 0, afters = 0;
     Sides sides;
     if (!stays_through(control, moment_of(change), &sides))

@@ -29,7 +29,7 @@ static json_t *as_text(const json_t *value) {
         buffer_format(&text, "%s%s", i ? ", " : "", json_is_string(item) ? json_string_value(item) : dumped);
         free(dumped);
     }
-    if (text_ends_with(text.data ? text.data : "", ".0")) /* every number arrives as a real */
+    if (text.data && text_ends_with(text.data, ".0")) /* every number arrives as a real */
         text.data[text.size - 2] = '\0';
     json_t *result = text_to_json(text.data ? text.data : "none");
     buffer_free(&text);

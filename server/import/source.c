@@ -48,6 +48,7 @@ static bool convert(Buffer *content, const char *encoding, Error *error) {
     if ((intptr_t)converter == -1)
         return fail_invalid(error, "--encoding: `iconv --list` does not have '%s'", encoding);
     Buffer converted = {0};
+    buffer_append(&converted, "", 0);
     char *from = content->data, block[BLOCK_BYTES];
     bool ok = true;
     for (size_t left = content->size; ok && left > 0;) {
@@ -59,7 +60,7 @@ static bool convert(Buffer *content, const char *encoding, Error *error) {
     iconv_close(converter);
     buffer_free(content);
     *content = converted;
-    return ok || fail_invalid(error, "line %zu: is not %s", last_line(content->data ? content->data : ""),
+    return ok || fail_invalid(error, "line %zu: is not %s", last_line(content->data),
                               encoding);
 }
 
