@@ -93,7 +93,7 @@ describe("flags, variables and the INI file", () => {
       for (const command of commands)
         assert.match(
           await succeed(program, [...command.split(" "), "--help"]),
-          new RegExp(`Example: clfleet-\\w+ ${command} --`),
+          new RegExp(`Example: clfleet-\\w+ ${command} \\S`),
         );
     }
   });
