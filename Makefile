@@ -37,7 +37,7 @@ NODE_MODULES = node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all agent server run test lint format bench bench-agent bench-server install packages clean help \
+.PHONY: all agent server run demo test lint format bench bench-agent bench-server install packages clean help \
 	has-agent-packages has-server-packages has-web-packages test-programs tidy
 
 all: agent server ## Build build/clfleet-agent and build/clfleet-server
@@ -48,6 +48,11 @@ run: ## Install what is missing, measure this machine and serve the results
 	@scripts/packages install agent server web run
 	@$(SUBMAKE) all
 	@exec scripts/run-here "$(BUILD)" "$(RUN_DIR)"
+
+demo: ## Install what is missing and serve a simulated fleet, to see what the dashboard does
+	@scripts/packages install server web run
+	@$(SUBMAKE) server
+	@exec scripts/demo "$(BUILD)" "$(RUN_DIR)"
 
 test: ## Install what is missing and run every test, with ASan and UBSan
 	@scripts/packages install agent server web run test

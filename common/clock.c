@@ -75,7 +75,7 @@ bool clock_from_calendar(struct tm given, long offset_s, Moment *moment) {
            *moment < END_OF_TIME;
 }
 
-bool clock_parse(const char *text, Timestamp *timestamp) {
+bool clock_read(const char *text, Moment *moment) {
     struct tm given = {0};
     long offset_s = 0;
     if (!take(&text, "", 4, &given.tm_year) || !take(&text, "-", 2, &given.tm_mon) ||
@@ -87,9 +87,16 @@ bool clock_parse(const char *text, Timestamp *timestamp) {
         return false;
     given.tm_year -= 1900;
     given.tm_mon -= 1;
-    Moment moment = 0;
-    if (!clock_from_calendar(given, offset_s, &moment))
+    if (!clock_from_calendar(given, offset_s, moment))
         return false;
-    *timestamp = clock_format(moment + microseconds);
+    *moment += microseconds;
+    return true;
+}
+
+bool clock_parse(const char *text, Timestamp *timestamp) {
+    Moment moment = 0;
+    if (!clock_read(text, &moment))
+        return false;
+    *timestamp = clock_format(moment);
     return true;
 }

@@ -33,5 +33,8 @@ void clock_sleep(double seconds);
 /* Now, to the millisecond. */
 Timestamp clock_now(void);
 
-/* Reads a time with a zone, in the years 1970 to 2099, and gives it in UTC to the microsecond. */
+/* Reads a time with a zone, in the years 1970 to 2099. */
+bool clock_read(const char *text, Moment *moment);
+
+/* The same, and gives it in UTC to the microsecond. */
 bool clock_parse(const char *text, Timestamp *timestamp);

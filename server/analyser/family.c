@@ -9,6 +9,7 @@
 #include "server/analysis/levels.h"
 #include "server/analysis/panel.h"
 #include "server/store/copy.h"
+#include "server/store/packing.h"
 
 typedef struct {
     char text[12];
@@ -18,7 +19,7 @@ typedef struct {
     Transaction *transaction;
     const Roster *roster;
     Signals *signals;
-    Buffer cohorts, variances, verdicts; /* rows to store */
+    Buffer cohorts, variances, verdicts, standings; /* rows to store */
 } Family;
 
 /* Memory sizes move a little with the driver, so a cohort is named by its rank among those that differ only
@@ -95,6 +96,25 @@ static void add_verdict(Buffer *rows, const Metric *metric, const Verdict *verdi
     copy_end_row(rows);
 }
 
+static void add_standings(Buffer *rows, const Panel *panel, const Report *report) {
+    Buffer packed = {0};
+    json_t *band = json_array();
+    for (size_t i = 0; i < report->places.count; i++)
+        packing_add_place(&packed, &report->places.items[i]);
+    for (size_t i = 0; i < report->band.count; i++) {
+        const Slice *slice = &report->band.items[i];
+        json_array_append_new(band, json_pack("[sfff]", clock_format(slice->time).text, slice->low,
+                                              slice->median, slice->high));
+    }
+    copy_integer(rows, (int64_t)report->places.count);
+    copy_text(rows, panel->noise > 0 ? "true" : "false");
+    copy_bytes(rows, &packed);
+    copy_json(rows, band);
+    copy_end_row(rows);
+    json_decref(band);
+    buffer_free(&packed);
+}
+
 static void analyse_panel(Family *family, Panel *panel, const char *measure) {
     CohortId id = cohort_id(family->roster, panel->series->device->cohort);
     Report report = panel_analyse(panel, family->signals);
@@ -106,7 +126,9 @@ static void analyse_panel(Family *family, Panel *panel, const char *measure) {
         buffer_format(&family->verdicts, "%s\t%s\t", id.text, measure);
         add_verdict(&family->verdicts, &panel->metric, &report.verdicts.items[i]);
     }
-    free(report.verdicts.items);
+    buffer_format(&family->standings, "%s\t%s\t", id.text, measure);
+    add_standings(&family->standings, panel, &report);
+    report_free(&report);
 }
 
 static bool analyse_measure(Family *family, const char *measure, Metric metric, Error *error) {
@@ -150,12 +172,14 @@ bool family_analyse(Transaction *transaction, const Roster *roster, const char *
          transaction_execute(transaction, "assign_cohorts", PARAMETERS(assigned), error) &&
          transaction_copy(transaction, "copy_cohorts", &family.cohorts, error) &&
          transaction_copy(transaction, "copy_variances", &family.variances, error) &&
-         transaction_copy(transaction, "copy_verdicts", &family.verdicts, error);
+         transaction_copy(transaction, "copy_verdicts", &family.verdicts, error) &&
+         transaction_copy(transaction, "copy_standings", &family.standings, error);
     free(assigned);
     json_decref(assignments);
     rows_free(measures);
     buffer_free(&family.cohorts);
     buffer_free(&family.variances);
     buffer_free(&family.verdicts);
+    buffer_free(&family.standings);
     return ok;
 }

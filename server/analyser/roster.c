@@ -46,10 +46,6 @@ static double read_real(const char *bytes) {
     return real;
 }
 
-static int64_t integer_at(const Rows *rows, size_t row, size_t column) {
-    return read_integer(rows_text(rows, row, column));
-}
-
 static int64_t item_at(const json_t *array, size_t index) {
     return (int64_t)json_number_value(
         json_array_get(array, index)); /* microseconds fit a double until 2255 */
@@ -64,16 +60,16 @@ static json_t *keep_json(Roster *roster, size_t row, size_t column) {
 static Device read_device(Roster *roster, size_t row) {
     const Rows *rows = roster->rows;
     Device device = {
-        .id = integer_at(rows, row, ID),
-        .host_id = integer_at(rows, row, HOST_ID),
+        .id = rows_binary_integer(rows, row, ID),
+        .host_id = rows_binary_integer(rows, row, HOST_ID),
         .host = rows_text(rows, row, HOST),
         .uid = rows_text(rows, row, UID),
         .model = rows_text(rows, row, MODEL),
         .platform = rows_text(rows, row, PLATFORM),
-        .compute_units = integer_at(rows, row, UNITS),
-        .memory_bytes = integer_at(rows, row, MEMORY),
-        .has_agent = integer_at(rows, row, HAS_AGENT),
-        .heard_at = integer_at(rows, row, HEARD_AT),
+        .compute_units = rows_binary_integer(rows, row, UNITS),
+        .memory_bytes = rows_binary_integer(rows, row, MEMORY),
+        .has_agent = rows_binary_integer(rows, row, HAS_AGENT),
+        .heard_at = rows_binary_integer(rows, row, HEARD_AT),
     };
     for (size_t offset = 0; offset < rows_size(rows, row, TIMES); offset += TIME_BYTES)
         list_add(&device.runs, read_integer(rows_text(rows, row, TIMES) + offset) + POSTGRES_EPOCH);
@@ -150,12 +146,12 @@ bool roster_load_histories(Transaction *transaction, const Roster *roster, const
     points = 0;
     for (size_t row = 0; row < rows_count(rows); row++) {
         Series series = {
-            .device = roster_find(roster, integer_at(rows, row, SERIES_DEVICE)),
+            .device = roster_find(roster, rows_binary_integer(rows, row, SERIES_DEVICE)),
             .count = rows_size(rows, row, SERIES_POINTS) / POINT_BYTES,
             .times = histories->times + points,
             .values = histories->values + points,
             .within_run = read_real(rows_text(rows, row, SERIES_WITHIN_RUN)),
-            .replaced_at = integer_at(rows, row, SERIES_REPLACED_AT),
+            .replaced_at = rows_binary_integer(rows, row, SERIES_REPLACED_AT),
         };
         const char *point = rows_text(rows, row, SERIES_POINTS);
         for (size_t i = 0; i < series.count; i++, point += POINT_BYTES) {

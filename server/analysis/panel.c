@@ -15,7 +15,7 @@ static Standing standing_at(const Panel *panel, const Series *series, size_t run
                       .error = hypot(series->noise / sqrt((double)runs), panel->wander)};
 }
 
-static Variance judge_devices(Panel *panel, const Verdicts *verdicts, Signals *signals) {
+static void judge_devices(Panel *panel, Report *report, Signals *signals) {
     Course *courses = array_of(Course, panel->count);
     Standing *first = array_of(Standing, panel->count), *last = array_of(Standing, panel->count);
     double spikes = 0;
@@ -34,18 +34,18 @@ static Variance judge_devices(Panel *panel, const Verdicts *verdicts, Signals *s
     for (size_t i = 0; i < panel->count; i++) {
         size_t repaired_at =
             outliers_find(panel, &panel->series[i], &courses[i], &first[i], &last[i], signals);
-        changes_find(panel, &panel->series[i], &courses[i], verdicts, repaired_at, signals);
+        changes_find(panel, &panel->series[i], &courses[i], &report->verdicts, repaired_at, signals);
         course_free(&courses[i]);
     }
-    Variance variance = variance_split(panel, last);
+    report->variance = variance_split(panel, last);
+    places_judge(&report->places, panel, last);
     free(last);
     free(first);
     free(courses);
-    return variance;
 }
 
 Report panel_analyse(Panel *panel, Signals *signals) {
-    Report report = {0};
+    Report report = {.places = places_list(panel), .band = places_band(panel)};
     Area area = area_of(panel->metric.name);
     for (size_t i = 0; i < panel->count; i++)
         faults_in_results(panel, &panel->series[i], area == AREA_ERRORS, signals);
@@ -55,6 +55,12 @@ Report panel_analyse(Panel *panel, Signals *signals) {
     levels_measure_noise(panel);
     report.verdicts = drivers_judge(panel, signals);
     stability_check(panel, signals);
-    report.variance = judge_devices(panel, &report.verdicts, signals);
+    judge_devices(panel, &report, signals);
     return report;
+}
+
+void report_free(Report *report) {
+    free(report->verdicts.items);
+    free(report->places.items);
+    free(report->band.items);
 }

@@ -3,12 +3,16 @@
 #pragma once
 
 #include "server/analysis/drivers.h"
+#include "server/analysis/places.h"
 #include "server/analysis/variance.h"
 
 typedef struct {
-    Verdicts verdicts; /* the caller frees them */
+    Verdicts verdicts;
+    Places places;
+    Band band;
     Variance variance; /* with no devices if the metric has no value, or is no speed */
 } Report;
 
 /* Uses the panel up: its series are reordered and their values changed. */
 Report panel_analyse(Panel *panel, Signals *signals);
+void report_free(Report *report);

@@ -6,12 +6,23 @@
 
 typedef Reply Handler(const Request *request);
 
-Handler handle_enrolment, handle_run;                                   /* ingest.c */
-Handler handle_devices, handle_latest, handle_runs, handle_signed_run;  /* reading.c */
-Handler handle_findings, handle_finding;                                /* reading.c */
-Handler handle_cohorts, handle_drivers, handle_variance;                /* reading.c */
-Handler handle_measurements_csv, handle_findings_csv;                   /* download.c */
-Handler handle_finding_choice, handle_run_choice, handle_device_choice; /* choosing.c */
-Handler handle_sign_in_state, handle_sign_in, handle_sign_out;          /* sign_in.c */
-Handler handle_asset;                                                   /* assets.c */
-Handler handle_health;                                                  /* health.c */
+/* ingest.c */
+Handler handle_enrolment, handle_run;
+/* reading.c */
+Handler handle_devices, handle_latest, handle_runs, handle_findings, handle_finding, handle_cohorts,
+    handle_drivers, handle_variance, handle_measures, handle_driver_use, handle_summary, handle_facets,
+    handle_search, handle_history;
+/* runs.c */
+Handler handle_signed_run, handle_stored_run;
+/* viewing.c */
+Handler handle_standings, handle_distribution, handle_heat_map, handle_comparison;
+/* download.c */
+Handler handle_measurements_csv, handle_findings_csv;
+/* choosing.c */
+Handler handle_finding_choice, handle_run_choice, handle_device_choice;
+/* sign_in.c */
+Handler handle_sign_in_state, handle_sign_in, handle_sign_out;
+/* assets.c */
+Handler handle_asset;
+/* health.c */
+Handler handle_health;

@@ -1,12 +1,8 @@
-/* Lists, and a run's signed original. */
+/* Lists and documents that one query gives. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "common/signing.h"
-#include "common/uuid.h"
 #include "server/handlers/handlers.h"
-
-#define DEFAULT_LIMIT 1000
+#include "server/http/filter.h"
 
 /* `rows` holds one more than `limit` if there is a next page. */
 static Reply reply_page(const Rows *rows, size_t limit) {
@@ -26,8 +22,8 @@ static Reply reply_page(const Rows *rows, size_t limit) {
 }
 
 static Reply list(const Request *request, const char *query) {
-    const char *cursor = text_field(request->filter, "cursor"), *given = text_field(request->filter, "limit");
-    size_t limit = given ? strtoul(given, NULL, 10) : DEFAULT_LIMIT;
+    const char *cursor = text_field(request->filter, "cursor");
+    size_t limit = filter_limit(request->filter);
     char *filter = allocated(json_dumps(request->filter, 0)), *one_more = text_format("%zu", limit + 1);
     Error error;
     Rows *rows = store_query(request->service->store, query,
@@ -68,12 +64,11 @@ Reply handle_variance(const Request *request) {
 }
 
 Reply handle_finding(const Request *request) {
-    json_t *only = json_pack("{so}", "id", text_to_json(request->argument));
-    char *filter = allocated(json_dumps(only, 0));
+    json_object_set_new(request->filter, "id", text_to_json(request->argument));
+    char *filter = allocated(json_dumps(request->filter, 0));
     Error error;
     Rows *rows = store_query(request->service->store, "list_findings", PARAMETERS(filter, "0", "1"), &error);
     free(filter);
-    json_decref(only);
     if (!rows)
         return reply_error(&error);
     Reply reply = rows_count(rows) > 0
@@ -83,25 +78,42 @@ Reply handle_finding(const Request *request) {
     return reply;
 }
 
-static Reply reply_signed(const Rows *rows) {
-    const char *body = rows_text(rows, 0, 2);
-    Reply reply = reply_bytes(MHD_HTTP_OK, TYPE_JSON, body, strlen(body));
-    reply_add_header(reply, HEADER_KEY, rows_text(rows, 0, 0));
-    reply_add_header(reply, HEADER_SIGNATURE, rows_text(rows, 0, 1));
+Reply handle_measures(const Request *request) {
+    return list(request, "list_measures");
+}
+
+Reply handle_driver_use(const Request *request) {
+    return list(request, "list_driver_use");
+}
+
+static Reply show(const Request *request, const char *query) {
+    char *filter = allocated(json_dumps(request->filter, 0));
+    Error error;
+    Rows *rows = store_query(request->service->store, query, PARAMETERS(filter), &error);
+    Reply reply = rows ? reply_bytes(MHD_HTTP_OK, TYPE_JSON, rows_text(rows, 0, 0), rows_size(rows, 0, 0))
+                       : reply_error(&error);
+    rows_free(rows);
+    free(filter);
     return reply;
 }
 
-Reply handle_signed_run(const Request *request) {
-    const char *id = request->argument;
-    Error error;
-    if (!uuid_is_valid(id))
-        return reply_problem(PROBLEM_NOT_FOUND, "id: a run's id is a UUID, and '%s' is not", id);
-    Rows *rows = store_query(request->service->store, "find_signed_run", PARAMETERS(id), &error);
-    if (!rows)
-        return reply_error(&error);
-    Reply reply = rows_count(rows) > 0
-                      ? reply_signed(rows)
-                      : reply_problem(PROBLEM_NOT_FOUND, "id: there is no signed run %s", id);
-    rows_free(rows);
-    return reply;
+Reply handle_summary(const Request *request) {
+    return show(request, "show_summary");
+}
+
+Reply handle_facets(const Request *request) {
+    return show(request, "show_facets");
+}
+
+Reply handle_search(const Request *request) {
+    return json_object_get(request->filter, "q") ? show(request, "show_search")
+                                                 : reply_problem(PROBLEM_BAD_PARAMETER, "q: is needed");
+}
+
+Reply handle_history(const Request *request) {
+    const json_t *filter = request->filter;
+    if (!json_object_get(filter, "metric") ||
+        !(json_object_get(filter, "device_id") || json_object_get(filter, "host")))
+        return reply_problem(PROBLEM_BAD_PARAMETER, "metric, and device_id or host, are needed");
+    return show(request, "show_history");
 }

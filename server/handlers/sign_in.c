@@ -7,29 +7,44 @@
 
 #define LIFETIME_S "2592000" /* 30 days */
 
-static Reply reply_state(const Request *request, bool signed_in) {
-    return reply_json(MHD_HTTP_OK, json_pack("{sb sb}", "signed_in", signed_in, "may_read",
-                                             signed_in || request->service->public_read));
+static json_t *state_of(const Request *request, bool signed_in) {
+    return json_pack("{sb sb}", "signed_in", signed_in, "may_read",
+                     signed_in || request->service->public_read);
 }
 
 static Reply reply_cookie(const Request *request, const char *value) {
     bool behind_tls = text_equal(request_header(request, "X-Forwarded-Proto"), "https");
     char *cookie = text_format(SIGN_IN_COOKIE "=%s; Max-Age=%s; Path=/; HttpOnly; SameSite=Strict%s", value,
                                *value ? LIFETIME_S : "0", behind_tls ? "; Secure" : "");
-    Reply reply = reply_state(request, *value);
+    Reply reply = reply_json(MHD_HTTP_OK, state_of(request, *value));
     reply_add_header(reply, "Set-Cookie", cookie);
     free(cookie);
     return reply;
 }
 
+/* Every page must say so if its numbers are simulated, so that comes with the reply that every page asks for.
+ */
+static Reply reply_access(const Request *request, const char *scope) {
+    Error error;
+    Rows *simulated = store_query(request->service->store, "is_simulated", (Parameters){0}, &error);
+    if (!simulated)
+        return reply_error(&error);
+    json_t *state = state_of(request, scope);
+    json_object_update_new(state, json_pack("{sb sb}", "may_admin", text_equal(scope, "admin"), "simulated",
+                                            rows_true(simulated, 0, 0)));
+    rows_free(simulated);
+    return reply_json(MHD_HTTP_OK, state);
+}
+
 Reply handle_sign_in_state(const Request *request) {
     const char *cookie = access_cookie(request);
     if (!cookie)
-        return reply_state(request, false);
+        return reply_access(request, NULL);
     Digest digest = secret_digest(cookie);
     Error error;
     Rows *found = store_query(request->service->store, "find_sign_in", PARAMETERS(digest.hex), &error);
-    Reply reply = found ? reply_state(request, rows_count(found) > 0) : reply_error(&error);
+    Reply reply = found ? reply_access(request, rows_count(found) > 0 ? rows_text(found, 0, 1) : NULL)
+                        : reply_error(&error);
     rows_free(found);
     return reply;
 }

@@ -6,5 +6,10 @@
 #include "common/text.h"
 
 #define FILTER_MAX_LIMIT 10000
+#define FILTER_MOST_SIDES 6 /* of a comparison */
 
 bool filter_add(json_t *filter, const char *name, const char *value, Error *error);
+
+/* With their defaults. */
+size_t filter_limit(const json_t *filter);
+size_t filter_cursor(const json_t *filter);

@@ -38,7 +38,7 @@ Reply reply_bytes(unsigned status, const char *type, const char *data, size_t si
 }
 
 Reply reply_json(unsigned status, json_t *body) {
-    char *text = allocated(json_dumps(body, JSON_COMPACT));
+    char *text = allocated(json_dumps(body, JSON_COMPACT | JSON_REAL_PRECISION(7)));
     Reply reply = reply_bytes(status, TYPE_JSON, text, strlen(text));
     free(text);
     json_decref(body);

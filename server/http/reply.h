@@ -36,7 +36,7 @@ Reply reply_with(unsigned status, const char *type, struct MHD_Response *respons
 /* Copies `data`. */
 Reply reply_bytes(unsigned status, const char *type, const char *data, size_t size);
 
-/* Takes over `body`. */
+/* Takes over `body`. Its reals get seven digits, as the agent's do. */
 Reply reply_json(unsigned status, json_t *body);
 
 Reply reply_problem(Problem problem, const char *format, ...) PRINTF_LIKE(2);

@@ -60,8 +60,7 @@ static bool convert(Buffer *content, const char *encoding, Error *error) {
     iconv_close(converter);
     buffer_free(content);
     *content = converted;
-    return ok || fail_invalid(error, "line %zu: is not %s", last_line(content->data),
-                              encoding);
+    return ok || fail_invalid(error, "line %zu: is not %s", last_line(content->data), encoding);
 }
 
 /* A text that says what it is beats the option, which may be meant for other files of the same call. */

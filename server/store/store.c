@@ -1,7 +1,9 @@
 #include "server/store/store.h"
 
+#include <endian.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/clock.h"
 #include "common/log.h"
@@ -120,6 +122,12 @@ bool rows_true(const Rows *rows, size_t row, size_t column) {
 
 int64_t rows_integer(const Rows *rows, size_t row, size_t column) {
     return strtoll(rows_text(rows, row, column), NULL, 10);
+}
+
+int64_t rows_binary_integer(const Rows *rows, size_t row, size_t column) {
+    uint64_t word = 0;
+    memcpy(&word, rows_text(rows, row, column), min_u64(sizeof word, rows_size(rows, row, column)));
+    return (int64_t)be64toh(word);
 }
 
 double rows_number(const Rows *rows, size_t row, size_t column) {

@@ -45,9 +45,10 @@ bool transaction_copy(Transaction *transaction, const char *name, Buffer *rows, 
 size_t rows_count(const Rows *rows);
 const char *rows_text(const Rows *rows, size_t row, size_t column); /* "" for NULL */
 bool rows_true(const Rows *rows, size_t row, size_t column);
-int64_t rows_integer(const Rows *rows, size_t row, size_t column); /* 0 for NULL */
-double rows_number(const Rows *rows, size_t row, size_t column);   /* NAN for NULL */
-size_t rows_size(const Rows *rows, size_t row, size_t column);     /* in bytes */
+int64_t rows_integer(const Rows *rows, size_t row, size_t column);        /* 0 for NULL */
+double rows_number(const Rows *rows, size_t row, size_t column);          /* NAN for NULL */
+size_t rows_size(const Rows *rows, size_t row, size_t column);            /* in bytes */
+int64_t rows_binary_integer(const Rows *rows, size_t row, size_t column); /* of a bigint */
 void rows_free(Rows *rows);
 
 typedef enum {

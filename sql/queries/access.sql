@@ -22,3 +22,6 @@ WHERE s.sha256 = decode($1, 'hex') AND s.expires_at > now();
 -- name: delete_sign_in
 -- $1 digest
 DELETE FROM sign_ins WHERE sha256 = decode($1, 'hex');
+
+-- name: is_simulated
+SELECT EXISTS (SELECT FROM hosts WHERE labels @> '{"simulated": "yes"}');

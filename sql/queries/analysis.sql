@@ -30,6 +30,9 @@ COPY variances FROM STDIN;
 -- name: copy_verdicts
 COPY verdicts FROM STDIN;
 
+-- name: copy_standings
+COPY standings FROM STDIN;
+
 -- name: assign_cohorts
 -- $1 an array of [host, device, cohort]
 UPDATE device_histories SET cohort_id = given->>2 FROM jsonb_array_elements($1) given

@@ -3,11 +3,12 @@
 -- name: list_findings
 WITH page AS (
     SELECT f.* FROM findings f
-    WHERE finding_passes($1, f.id, f.kind, f.state)
-      AND ($1::jsonb - '{id,kind,state,limit,cursor}'::text[] = '{}' OR f.id IN (
+    WHERE finding_passes($1, f.id, f.kind, f.state) AND time_passes($1, f.since, f.until)
+      AND ($1::jsonb - '{id,kind,state,from,to,signals,limit,cursor}'::text[] = '{}' OR f.id IN (
           SELECT s.finding_id FROM signals s
           JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id) JOIN hosts h ON h.id = s.host_id
-          WHERE metric_passes($1, s.metric) AND device_passes($1, h.name, h.labels, d.uid, d.platform, d.model, d.driver)))
+          WHERE metric_passes($1, s.metric) AND id_passes($1, d.id)
+            AND device_passes($1, h.name, h.labels, d.uid, d.platform, d.model, d.driver)))
     ORDER BY state_rank(f.state), f.severity DESC, f.id OFFSET $2 LIMIT $3)
 SELECT $2 + row_number() OVER (ORDER BY state_rank(f.state), f.severity DESC, f.id), json_build_object(
     'id', f.id, 'kind', f.kind, 'state', f.state, 'title', f.title, 'severity', f.severity,
@@ -16,14 +17,15 @@ SELECT $2 + row_number() OVER (ORDER BY state_rank(f.state), f.severity DESC, f.
     'next_step', f.next_step, 'run', f.run_id, 'note', c.note, 'chosen_at', rfc3339(c.made_at),
     'signal_count', (SELECT max(place) + 1 FROM signals WHERE finding_id = f.id),
     'signals', (
-        SELECT json_agg(json_build_object(
+        SELECT coalesce(json_agg(json_build_object(
             'device_id', d.id, 'host', h.name, 'uid', d.uid, 'platform', d.platform, 'model', d.model,
             'metric', nullif(s.metric, ''), 'unit', nullif(s.unit, ''), 'shape', s.shape, 'since', rfc3339(s.since),
             'until', rfc3339(s.until), 'runs', s.runs, 'peers', s.peers, 'change', s.change, 'low', s.low,
             'high', s.high, 'value', s.value, 'reference', s.reference, 'driver_from', nullif(s.driver_from, ''),
-            'driver_to', nullif(s.driver_to, '')) ORDER BY s.place)
+            'driver_to', nullif(s.driver_to, '')) ORDER BY s.place), '[]')
         FROM signals s JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id) JOIN hosts h ON h.id = s.host_id
-        WHERE s.finding_id = f.id AND s.place < CASE WHEN $1::jsonb ? 'id' THEN 1000 ELSE 20 END))
+        WHERE s.finding_id = f.id
+          AND s.place < coalesce(($1::jsonb->>'signals')::integer, CASE WHEN $1::jsonb ? 'id' THEN 1000 ELSE 20 END)))
 FROM page f LEFT JOIN choices c ON c.id = f.choice_id
 ORDER BY 1;
 
@@ -36,7 +38,8 @@ WITH matching AS NOT MATERIALIZED (
     FROM findings f JOIN signals s ON s.finding_id = f.id
     JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id) JOIN hosts h ON h.id = s.host_id
     WHERE f.id > $3 AND finding_passes($1, f.id, f.kind, CASE WHEN s.until IS NULL THEN f.state ELSE 'resolved' END)
-      AND metric_passes($1, s.metric) AND device_passes($1, h.name, h.labels, d.uid, d.platform, d.model, d.driver))
+      AND time_passes($1, s.since, s.until) AND metric_passes($1, s.metric) AND id_passes($1, d.id)
+      AND device_passes($1, h.name, h.labels, d.uid, d.platform, d.model, d.driver))
 SELECT id, id, kind, state, name, uid, model, metric, round(change::numeric, 5)::double precision, rfc3339(since),
        driver_from, driver_to
 FROM matching

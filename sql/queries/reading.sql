@@ -8,7 +8,7 @@ SELECT d.id, json_build_object(
 FROM devices d
 JOIN hosts h ON h.id = d.host_id
 LEFT JOIN device_histories p ON (p.host_id, p.device_id) = (d.host_id, d.id)
-WHERE d.id > $2 AND device_passes($1, h.name, h.labels, d.uid, d.platform, d.model, d.driver)
+WHERE d.id > $2 AND id_passes($1, d.id) AND device_passes($1, h.name, h.labels, d.uid, d.platform, d.model, d.driver)
 ORDER BY d.id LIMIT $3;
 
 -- name: list_latest
@@ -22,7 +22,7 @@ FROM series s
 JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id)
 JOIN hosts h ON h.id = s.host_id
 JOIN runs r ON (r.host_id, r.id) = (s.host_id, s.run_id)
-WHERE s.id > $2 AND metric_passes($1, s.metric)
+WHERE s.id > $2 AND id_passes($1, d.id) AND metric_passes($1, s.metric)
   AND device_passes($1, h.name, h.labels, d.uid, d.platform, r.device->>'model', r.device->>'driver')
   AND NOT EXISTS (SELECT FROM series newer
                   WHERE (newer.host_id, newer.device_id, newer.metric) = (s.host_id, s.device_id, s.metric)
@@ -36,7 +36,8 @@ WITH page AS (
     FROM runs r
     JOIN devices d ON (d.host_id, d.id) = (r.host_id, r.device_id)
     JOIN hosts h ON h.id = r.host_id
-    WHERE device_passes($1, h.name, h.labels, d.uid, d.platform, r.device->>'model', r.device->>'driver')
+    WHERE id_passes($1, d.id)
+      AND device_passes($1, h.name, h.labels, d.uid, d.platform, r.device->>'model', r.device->>'driver')
       AND r.started_at >= coalesce($1->>'from', '-infinity')::timestamptz
       AND r.started_at < coalesce($1->>'to', 'infinity')::timestamptz
     ORDER BY r.started_at DESC, r.id OFFSET $2 LIMIT $3)
@@ -66,7 +67,7 @@ JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id)
 JOIN hosts h ON h.id = m.host_id
 JOIN runs r ON (r.host_id, r.id) = (m.host_id, m.run_id)
 WHERE (m.host_id, m.series_id, m.time, m.run_id) > ($3, $4, $5, $6) AND (s.host_id, s.id) >= ($3, $4)
-  AND m.status = 'ok' AND metric_passes($1, s.metric)
+  AND m.status = 'ok' AND id_passes($1, d.id) AND metric_passes($1, s.metric)
   AND device_passes($1, h.name, h.labels, d.uid, d.platform, r.device->>'model', r.device->>'driver')
   AND m.time >= coalesce($1->>'from', '-infinity')::timestamptz
   AND m.time < coalesce($1->>'to', 'infinity')::timestamptz

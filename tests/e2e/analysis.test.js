@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
-import { Random } from "../support/fleet.js";
+import { Random } from "../../demo/random.js";
 import { assertNear, dayOf, findingsOf, importRows, outline, simulateHistory } from "../support/history.js";
 import { Server } from "../support/server.js";
 

@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { dayTime, Random } from "./fleet.js";
+import { Random } from "../../demo/random.js";
+import { dayTime } from "./fleet.js";
 import { ROOT, scratch } from "./programs.js";
 
 /** Public data sets, which are not part of the project. Tests that need them take `NEEDS_DATA` as options. */

@@ -1,17 +1,26 @@
-/** The frame around a page: signing in, loading and failing. */
+/** Signing in, and keeping what is shown fresh. */
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import { ApiError, listDevices, listLatest, readAccess, signIn, signOut } from "./api";
-import { BandwidthPage } from "./bandwidth/page";
-import { type Row, toRows } from "./bandwidth/rows";
-import { FirstSteps } from "./first-steps";
-import { SignIn } from "./sign-in";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { api, ApiError, call, messageOf, signIn, signOut } from "./api/client";
+import type { Access } from "./api/types";
+import { CurrentPage, Frame } from "./frame";
+import { SignIn } from "./pages/sign-in";
+import { Failure } from "./parts/load";
+import { advanceClock, href, navigate, param, useRoute } from "./route";
+import { SessionContext } from "./session";
 
-type State =
-  | { view: "loading" }
-  | { view: "sign-in"; refusal?: string }
-  | { view: "failed"; message: string }
-  | { view: "fleet"; rows: Row[]; signedIn: boolean };
+const REFRESH_MS = 60_000;
+
+interface State {
+  access?: Access;
+  refusal?: string;
+  failure?: string;
+}
+
+const REFUSALS: Record<number, string> = {
+  401: "This server does not know that token.",
+  403: "That token is for enrolling hosts. Use a read or admin token.",
+};
 
 /** A sign-in link has its token after the #, which no server or proxy sees. It leaves the address at once. */
 function takeLinkToken(): string | null {
@@ -22,59 +31,65 @@ function takeLinkToken(): string | null {
 
 async function load(first?: Promise<void>): Promise<State> {
   try {
-    await first;
-    const access = await readAccess();
-    if (!access.may_read) return { view: "sign-in" };
-    const [devices, latest] = await Promise.all([listDevices(), listLatest("memory.*")]);
-    return { view: "fleet", rows: toRows(devices, latest), signedIn: access.signed_in };
+    const refusal = await first?.then(
+      () => undefined,
+      (error: unknown) =>
+        (error instanceof ApiError && REFUSALS[error.status]) || Promise.reject(error as Error),
+    );
+    return { access: await call<Access>(api("sign-in")), refusal };
   } catch (error) {
-    if (error instanceof ApiError && error.status === 401)
-      return { view: "sign-in", refusal: "This server does not know that token." };
-    if (error instanceof ApiError && error.status === 403)
-      return { view: "sign-in", refusal: "That token is for enrolling hosts. Use a read or admin token." };
-    return { view: "failed", message: error instanceof Error ? error.message : String(error) };
+    return { failure: messageOf(error) };
   }
 }
 
 export function App(): JSX.Element {
-  const [state, setState] = useState<State>({ view: "loading" });
+  const [{ access, refusal, failure }, setState] = useState<State>({});
+  const [round, setRound] = useState(0);
+  useRoute();
+
   const reload = (first?: Promise<void>): void => void load(first).then(setState);
+  const refresh = (): void => {
+    advanceClock();
+    setRound((last) => last + 1);
+    // A failure shows in the page's own parts; it must not take a half-typed note away.
+    void load().then((state) => setState((last) => (state.access || !last.access ? state : last)));
+  };
+  const submit = (token: string): void =>
+    reload(signIn(token).then(() => (param("view") === "sign-in" ? navigate(href("")) : undefined)));
 
   useEffect(() => {
     const start = (): void => {
       const token = takeLinkToken();
       reload(token === null ? undefined : signIn(token));
     };
+    const refreshIfSeen = (): void => (document.hidden ? undefined : refresh());
+    const timer = setInterval(refreshIfSeen, REFRESH_MS);
     start();
     addEventListener("hashchange", start);
-    return () => removeEventListener("hashchange", start);
+    addEventListener("visibilitychange", refreshIfSeen);
+    return () => {
+      clearInterval(timer);
+      removeEventListener("hashchange", start);
+      removeEventListener("visibilitychange", refreshIfSeen);
+    };
   }, []);
 
+  const session = useMemo(
+    () => ({ mayAdmin: access?.may_admin ?? false, round, refresh }),
+    [access?.may_admin, round],
+  );
+  const asksForToken = access && (!access.may_read || refusal !== undefined || param("view") === "sign-in");
   return (
-    <>
-      <header class="top">
-        <a class="brand" href="./">
-          <img src="assets/favicon.svg" alt="" width="16" height="16" /> clfleet
-        </a>
-        {state.view === "fleet" && state.signedIn && (
-          <button onClick={() => reload(signOut())}>Sign out</button>
+    <SessionContext.Provider value={session}>
+      <Frame access={access} onSignOut={() => reload(signOut())}>
+        {failure !== undefined && <Failure message={failure} />}
+        {!access && failure === undefined && (
+          <p role="status" aria-busy="true">
+            Loading…
+          </p>
         )}
-      </header>
-      <main>
-        {state.view === "loading" && <p role="status">Loading…</p>}
-        {state.view === "sign-in" && (
-          <SignIn refusal={state.refusal} onToken={(token) => reload(signIn(token))} />
-        )}
-        {state.view === "failed" && (
-          <section class="card narrow" role="alert">
-            <h1>The results cannot be shown</h1>
-            <p>The cause: {state.message}.</p>
-            <button onClick={() => reload()}>Try again</button>
-          </section>
-        )}
-        {state.view === "fleet" &&
-          (state.rows.length > 0 ? <BandwidthPage rows={state.rows} /> : <FirstSteps />)}
-      </main>
-    </>
+        {asksForToken ? <SignIn refusal={refusal} onToken={submit} /> : access && <CurrentPage />}
+      </Frame>
+    </SessionContext.Provider>
   );
 }

@@ -1,6 +1,11 @@
 import { render } from "preact";
 import { App } from "./app";
-import "./style.css";
+import { applyTheme } from "./parts/theme";
+import "./style/theme.css";
+import "./style/frame.css";
+import "./style/parts.css";
+import "./style/charts.css";
 
+applyTheme();
 const root = document.getElementById("app");
 if (root) render(<App />, root);

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { useTitle } from "../session";
 
 interface Props {
   refusal: string | undefined;
@@ -8,6 +9,7 @@ interface Props {
 
 export function SignIn({ refusal, onToken }: Props): JSX.Element {
   const [token, setToken] = useState("");
+  useTitle("Sign in");
   const submit = (event: Event): void => {
     event.preventDefault();
     onToken(token.trim());
@@ -27,7 +29,9 @@ export function SignIn({ refusal, onToken }: Props): JSX.Element {
           value={token}
           onInput={(event) => setToken(event.currentTarget.value)}
         />
-        <button type="submit">Sign in</button>
+        <button type="submit" class="primary">
+          Sign in
+        </button>
       </div>
       {refusal && (
         <p class="fault" role="alert">

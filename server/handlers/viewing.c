@@ -1,0 +1,39 @@
+/* The documents of server/views. */
+#include "server/handlers/handlers.h"
+#include "server/http/filter.h"
+#include "server/views/views.h"
+
+static Reply reply_view(const Request *request, View *view, bool describe) {
+    Survey survey = {0};
+    Error error;
+    Paging paging = {filter_cursor(request->filter), filter_limit(request->filter)};
+    Reply reply = survey_load(request->service->store, request->filter, describe, &survey, &error)
+                      ? reply_json(MHD_HTTP_OK, view(&survey, request->filter, paging))
+                      : reply_error(&error);
+    survey_free(&survey);
+    return reply;
+}
+
+Reply handle_standings(const Request *request) {
+    bool is_of_few =
+        json_object_get(request->filter, "device_id") || json_object_get(request->filter, "host");
+    return reply_view(request, view_standings, is_of_few);
+}
+
+Reply handle_distribution(const Request *request) {
+    if (!json_object_get(request->filter, "metric"))
+        return reply_problem(PROBLEM_BAD_PARAMETER, "metric: is needed");
+    return reply_view(request, view_distribution, true);
+}
+
+Reply handle_heat_map(const Request *request) {
+    return reply_view(request, view_heat_map, false);
+}
+
+Reply handle_comparison(const Request *request) {
+    Error error;
+    if (!json_object_get(request->filter, "of"))
+        return reply_problem(PROBLEM_BAD_PARAMETER, "of: is needed, once for each device, host or run");
+    json_t *comparison = view_comparison(request->service->store, request->filter, &error);
+    return comparison ? reply_json(MHD_HTTP_OK, comparison) : reply_error(&error);
+}

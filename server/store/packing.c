@@ -1,0 +1,46 @@
+/* Big-endian: the device in 8 bytes, the time in 4 (seconds, which last until 2106), and six floats. */
+#include "server/store/packing.h"
+
+#include <endian.h>
+#include <string.h>
+
+typedef union {
+    uint32_t bits;
+    float number;
+} Word;
+
+static uint32_t from_number(double number) {
+    return htobe32((Word){.number = (float)number}.bits);
+}
+
+static double to_number(uint32_t word) {
+    return (Word){.bits = be32toh(word)}.number;
+}
+
+void packing_add_place(Buffer *packed, const Place *place) {
+    uint64_t id = htobe64((uint64_t)place->device_id);
+    uint32_t words[] = {htobe32((uint32_t)(place->time / SECOND)),
+                        from_number(place->latest),
+                        from_number(place->value),
+                        from_number(place->reference),
+                        from_number(place->distance),
+                        from_number(place->error),
+                        from_number(place->noise)};
+    _Static_assert(sizeof id + sizeof words == PACKED_PLACE_BYTES, "a place has a fixed size");
+    buffer_append(packed, &id, sizeof id);
+    buffer_append(packed, words, sizeof words);
+}
+
+int64_t packing_device_id(const char *packed) {
+    uint64_t id = 0;
+    memcpy(&id, packed, sizeof id);
+    return (int64_t)be64toh(id);
+}
+
+Place packing_read_place(const char *packed) {
+    uint32_t words[(PACKED_PLACE_BYTES - sizeof(uint64_t)) / sizeof(uint32_t)];
+    memcpy(words, packed + sizeof(uint64_t), sizeof words);
+    return (Place){packing_device_id(packed), be32toh(words[0]) * SECOND, to_number(words[1]),
+                   to_number(words[2]),       to_number(words[3]),        to_number(words[4]),
+                   to_number(words[5]),       to_number(words[6])};
+}

@@ -1,0 +1,101 @@
+#include "server/views/survey.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "server/store/packing.h"
+
+typedef struct {
+    const char *filter;
+    bool describe;
+    Survey *survey;
+} Loading;
+
+static bool fetch(Transaction *transaction, void *context, Error *error) {
+    const Loading *loading = context;
+    Survey *survey = loading->survey;
+    survey->device_rows =
+        transaction_query_binary(transaction, "load_members", PARAMETERS(loading->filter), error);
+    if (survey->device_rows)
+        survey->board_rows = transaction_query_binary(
+            transaction, "load_boards", PARAMETERS(loading->filter, loading->describe ? "true" : "false"),
+            error);
+    return survey->board_rows;
+}
+
+static Board board_at(const Rows *rows, size_t row) {
+    return (Board){.cohort = rows_text(rows, row, 0),
+                   .model = rows_text(rows, row, 1),
+                   .platform = rows_text(rows, row, 2),
+                   .compute_units = rows_binary_integer(rows, row, 3),
+                   .memory_bytes = rows_binary_integer(rows, row, 4),
+                   .metric = {rows_text(rows, row, 5), rows_text(rows, row, 7),
+                              (int)rows_binary_integer(rows, row, 6),
+                              text_equal(rows_text(rows, row, 8), "lower")},
+                   .knows_noise = rows_binary_integer(rows, row, 9),
+                   .description = rows_text(rows, row, 10),
+                   .packed = rows_text(rows, row, 11),
+                   .count = rows_size(rows, row, 11) / PACKED_PLACE_BYTES};
+}
+
+bool survey_load(Store *store, const json_t *filter, bool describe, Survey *survey, Error *error) {
+    char *text = allocated(json_dumps(filter, 0));
+    bool ok = store_transact(store, fetch, &(Loading){text, describe, survey}, error);
+    free(text);
+    if (!ok)
+        return false;
+    if (text_field(filter, "from"))
+        clock_read(text_field(filter, "from"), &survey->from);
+    const Rows *rows = survey->device_rows;
+    for (size_t row = 0; row < rows_count(rows); row++)
+        list_add(&survey->devices,
+                 ((Surveyed){rows_binary_integer(rows, row, 0), rows_binary_integer(rows, row, 1),
+                             rows_text(rows, row, 2), rows_text(rows, row, 3), rows_text(rows, row, 4),
+                             rows_text(rows, row, 5)}));
+    for (size_t row = 0; row < rows_count(survey->board_rows); row++)
+        list_add(&survey->boards, board_at(survey->board_rows, row));
+    return true;
+}
+
+void survey_free(Survey *survey) {
+    free(survey->devices.items);
+    free(survey->boards.items);
+    rows_free(survey->device_rows);
+    rows_free(survey->board_rows);
+}
+
+static int by_id(const void *id, const void *device) {
+    return ORDER(*(const int64_t *)id, ((const Surveyed *)device)->id);
+}
+
+bool survey_next(const Survey *survey, Walk *walk, Entry *entry) {
+    for (; survey->devices.count > 0 && walk->board < survey->boards.count; walk->board++, walk->index = 0) {
+        entry->board = &survey->boards.items[walk->board];
+        while (walk->index < entry->board->count) {
+            const char *packed = entry->board->packed + PACKED_PLACE_BYTES * walk->index++;
+            int64_t id = packing_device_id(packed);
+            entry->device =
+                bsearch(&id, survey->devices.items, survey->devices.count, sizeof(Surveyed), by_id);
+            if (!entry->device)
+                continue;
+            entry->place = packing_read_place(packed);
+            if (entry->place.time >= survey->from)
+                return true;
+        }
+    }
+    return false;
+}
+
+const char *entry_status(const Entry *entry) {
+    double latest = entry->place.latest;
+    return latest >= 0               ? "ok"
+           : latest == VALUE_FAILED  ? "failed"
+           : latest == VALUE_TIMEOUT ? "timeout"
+                                     : "unsupported";
+}
+
+const char *entry_standing(const Entry *entry) {
+    if (isnan(entry->place.distance))
+        return NULL;
+    return place_is_slow(&entry->place) ? "slow" : entry->place.distance > 1 ? "fast" : "normal";
+}

@@ -1,0 +1,55 @@
+/** Calls to the API. Paths are relative, so a proxy may add a prefix. */
+import { type Params, toQuery } from "../route";
+import type { List } from "./types";
+
+const PAGE_LIMIT = 10_000;
+
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export function api(path: string, params: Params = {}): string {
+  return `api/v1/${path}${toQuery(params)}`;
+}
+
+export async function call<Reply>(url: string, options?: RequestInit): Promise<Reply> {
+  const response = await fetch(url, options).catch(() => {
+    throw new ApiError(0, "the server cannot be reached");
+  });
+  if (response.ok) return (await response.json()) as Reply;
+  const body = (await response.json().catch(() => null)) as { error?: { message: string } } | null;
+  throw new ApiError(response.status, body?.error?.message ?? `the server answered ${response.status}`);
+}
+
+export async function listAll<Item>(path: string, params: Params): Promise<Item[]> {
+  let items: Item[] = [];
+  let cursor: string | null = null;
+  do {
+    const page: List<Item> = await call(api(path, { ...params, limit: PAGE_LIMIT, cursor }));
+    items = items.concat(page.items);
+    cursor = page.next;
+  } while (cursor);
+  return items;
+}
+
+/** One of an admin's choices. */
+export async function choose(path: string, body: object = {}): Promise<void> {
+  await call(api(path), { method: "POST", headers: { "Clfleet-Intent": "1" }, body: JSON.stringify(body) });
+}
+
+export async function signIn(token: string): Promise<void> {
+  // A header cannot carry anything else, and no token holds anything else.
+  if (!/^[!-~]+$/.test(token)) throw new ApiError(401, "that is not a token");
+  await call(api("sign-in"), { method: "POST", headers: { Authorization: `Bearer ${token}` } });
+}
+
+export async function signOut(): Promise<void> {
+  await call(api("sign-in"), { method: "DELETE" });
+}

@@ -1,0 +1,161 @@
+/** Devices' runs over time, in front of their cohort's band. */
+import * as Plot from "@observablehq/plot";
+import type { JSX } from "preact";
+import type { Band, Series } from "../api/types";
+import { direction, driverName, formatChange, formatTime, formatValue, shortUid } from "../format";
+import { href } from "../route";
+import { CHARACTER_PX, colourOf, dashesOf, domainOf, Figure, groupBy, type Key, Legend } from "./figure";
+
+const LEAST_DOMAIN = 0.04;
+const LEAST_SPAN_MS = 3_600_000;
+const DAY_MS = 86_400_000;
+
+interface Props {
+  lines: [Series, ...Series[]];
+  band: Band | undefined;
+}
+
+interface Event {
+  time: number;
+  text: string;
+}
+
+/** A rule at each, and the text of those that have room for it. */
+function events(
+  given: Event[],
+  [start, end]: [number, number],
+  width: number,
+  colour: string,
+  dy: number,
+): Plot.Markish {
+  const all = groupBy(
+    given,
+    ({ time, text }) => `${Math.round((200 * (time - start)) / (end - start))} ${text}`,
+  )
+    .map(([first]) => first)
+    .filter(({ time }) => time >= start && time <= end)
+    .sort((a, b) => a.time - b.time);
+  let free = -Infinity;
+  const labels = all.flatMap(({ time, text }) => {
+    const reach = ((text.length + 2) * CHARACTER_PX * (end - start)) / width / 2;
+    const at = Math.max(start + reach, Math.min(time, end - reach));
+    if (at - reach < free) return [];
+    free = at + reach;
+    return [{ time: at, text }];
+  });
+  return [
+    Plot.ruleX(all, { x: "time", stroke: colour, strokeDasharray: "3 3", insetTop: dy + 14 }),
+    Plot.text(labels, {
+      x: "time",
+      text: "text",
+      frameAnchor: "top",
+      dy,
+      fill: colour,
+      stroke: "var(--card)",
+    }),
+  ];
+}
+
+function optionsOf({ lines, band }: Props, width: number): Plot.PlotOptions {
+  const [{ unit, metric }] = lines;
+  const runs = lines.flatMap((line, index) =>
+    line.points.map(([time, value, id, status]) => ({
+      index,
+      time: Date.parse(time),
+      value,
+      status,
+      to: href("run", { id, metric }),
+      title: `${shortUid(line.uid)} ${formatTime(time)}\n${value === null ? "" : formatValue(value, unit)} ${status === "ok" ? "" : status}`,
+    })),
+  );
+  const times = runs.map(({ time }) => time);
+  const [first, last] = [Math.min(...times), Math.max(...times)];
+  const room = Math.max((last - first) * 0.01, (LEAST_SPAN_MS - (last - first)) / 2);
+  const span: [number, number] = [first - room, last + room];
+  const slices = (band?.points ?? []).map(([time, low, median, high]) => ({
+    time: Date.parse(time),
+    low,
+    median,
+    high,
+  }));
+  const within = slices.filter(({ time }) => time > span[0] && time < span[1]);
+  const edge = (time: number): typeof slices => {
+    const nearest = slices.reduce<(typeof slices)[number] | undefined>(
+      (a, b) => (a && Math.abs(a.time - time) <= Math.abs(b.time - time) ? a : b),
+      undefined,
+    );
+    return nearest && Math.abs(nearest.time - time) < 2 * DAY_MS ? [{ ...nearest, time }] : [];
+  };
+  const area = [...edge(span[0]), ...within, ...edge(span[1])];
+  const domain = domainOf(
+    [...runs.flatMap(({ value }) => value ?? []), ...area.flatMap(({ low, high }) => [low, high])],
+    LEAST_DOMAIN,
+  );
+  const good = runs.filter(({ status }) => status === "ok");
+  const place = { x: "time", y: ({ value }: { value: number | null }) => value ?? domain[0] };
+  const colour = ({ index }: { index: number }): string => colourOf(index);
+  const drivers = lines.flatMap((line) =>
+    line.drivers.map(({ time, to }) => ({ time: Date.parse(time), text: `driver ${driverName(to)}` })),
+  );
+  const changes = lines.flatMap((line) =>
+    line.changes.map(({ since, shape, change }) => ({
+      time: Date.parse(since),
+      text: `${shape} ${formatChange(change)}`,
+    })),
+  );
+  return {
+    ariaLabel: `${metric} over time, in ${direction(lines[0])}`,
+    height: 270,
+    marginTop: 36,
+    marginLeft: 56,
+    marginRight: 12,
+    marginBottom: 34,
+    x: { type: "time", domain: span, label: null, ticks: width / 120 },
+    y: { domain, grid: true, ticks: 5, label: unit, labelArrow: "none", tickSize: 0 },
+    marks: [
+      Plot.areaY(area, { x: "time", y1: "low", y2: "high", fill: "var(--band)" }),
+      Plot.line(area, { x: "time", y: "median", stroke: "var(--rule)" }),
+      events(drivers, span, width, "var(--muted)", -30),
+      events(changes, span, width, "var(--bad)", -15),
+      lines.map((_, i) =>
+        Plot.line(
+          good.filter(({ index }) => index === i),
+          { ...place, stroke: colourOf(i), strokeDasharray: dashesOf(i) },
+        ),
+      ),
+      Plot.dot(good.length <= 200 ? good : [], { ...place, r: good.length > 3 ? 2.2 : 4, fill: colour }),
+      Plot.dot(
+        runs.filter(({ status }) => status === "excluded"),
+        { ...place, r: 3.5, stroke: "var(--muted)" },
+      ),
+      Plot.dot(
+        runs.filter(({ status }) => ["failed", "timeout"].includes(status)),
+        { ...place, symbol: "times", r: 4, stroke: "var(--bad)", strokeWidth: 2 },
+      ),
+      Plot.tip(runs, Plot.pointer({ ...place, title: "title" })),
+    ],
+  };
+}
+
+export function HistoryChart({ lines, band }: Props): JSX.Element {
+  const has = (...statuses: string[]): boolean =>
+    lines.some(({ points }) => points.some(([, , , status]) => statuses.includes(status)));
+  const keys: Key[] = lines.map((line, i) => ({
+    text: shortUid(line.uid),
+    colour: colourOf(i),
+    dashes: dashesOf(i),
+  }));
+  if (band?.points.length)
+    keys.push({
+      text: `the middle 80% of its cohort of ${band.devices.toLocaleString("en")}`,
+      colour: "var(--band)",
+    });
+  if (has("failed", "timeout")) keys.push({ text: "× no result", colour: "none" });
+  if (has("excluded")) keys.push({ text: "○ excluded", colour: "none" });
+  return (
+    <>
+      <Figure options={(width) => optionsOf({ lines, band }, width)} of={[lines[0], band]} />
+      <Legend keys={keys} />
+    </>
+  );
+}

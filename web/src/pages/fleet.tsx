@@ -1,0 +1,153 @@
+/** Does anything need me? */
+import type { JSX } from "preact";
+import { api, call } from "../api/client";
+import type { Finding, HeatMap, List, Summary } from "../api/types";
+import { HeatTable } from "../charts/heat-map";
+import { formatCount } from "../format";
+import { Age, Card, Empty, Heading } from "../parts/basics";
+import { Filters, useFacets, useMetric } from "../parts/filters";
+import { Failure, Loaded, useLoad } from "../parts/load";
+import { type CsvRow, Download, Pager, paging } from "../parts/table";
+import { apiFilters, href, keptFilters, param } from "../route";
+import { Distribution } from "../sections/distribution";
+import { FindingList } from "../sections/findings";
+import { StandingsDownload } from "../sections/standings";
+import { FirstSteps } from "./first-steps";
+
+const FINDINGS = 5;
+const HOSTS = 15;
+const HOSTS_PER_DOWNLOAD = 1000;
+
+function headline({ findings, devices, is_analysed }: Summary): string {
+  if (findings.open > 0)
+    return `${formatCount(findings.open, "finding")} ${findings.open === 1 ? "needs" : "need"} you`;
+  if (findings.suspected > 0)
+    return `${formatCount(findings.suspected, "suspected finding")}, none confirmed`;
+  if (devices === 0) return "No device passes the filters";
+  return is_analysed ? "Nothing needs you" : "Nothing so far";
+}
+
+function Counts({ summary }: { summary: Summary }): JSX.Element {
+  const findings = (state: string, kind?: string): string =>
+    href("findings", { ...keptFilters(), state, kind });
+  const tiles = [
+    { count: summary.findings.open, text: "open", to: findings("open"), tone: "bad" },
+    { count: summary.findings.suspected, text: "suspected", to: findings("suspected"), tone: "doubt" },
+    { count: summary.findings.acknowledged, text: "acknowledged", to: findings("acknowledged") },
+    { count: summary.silent_hosts, text: "silent agents", to: findings("", "silent"), tone: "bad" },
+    { count: summary.hosts, text: "hosts", to: href("model", { ...keptFilters(), split: "host" }) },
+    { count: summary.devices, text: "devices", to: href("model", keptFilters()) },
+  ];
+  return (
+    <div class="tiles">
+      {tiles.map(({ count, text, to, tone }) => (
+        <a key={text} href={to} class={count > 0 ? tone : "zero"}>
+          <b>{count.toLocaleString("en")}</b> {count === 1 ? text.replace(/s$/, "") : text}
+        </a>
+      ))}
+    </div>
+  );
+}
+
+function Worst(): JSX.Element | null {
+  const findings = useLoad<List<Finding>>(api("findings", { ...apiFilters(), signals: 0, limit: FINDINGS }));
+  if (findings.reply?.items.length === 0) return null;
+  return (
+    <Card
+      title="Findings, the worst first"
+      aside={<a href={href("findings", keptFilters())}>All findings</a>}
+    >
+      <Loaded from={findings}>{({ items }) => <FindingList findings={items} />}</Loaded>
+    </Card>
+  );
+}
+
+function Bandwidth(): JSX.Element {
+  const { metric, picker, names } = useMetric(param("model"));
+  const title =
+    metric && !/memory\.(read|write|copy|triad)|bandwidth/.test(metric)
+      ? "Results by model"
+      : "Bandwidth by model";
+  return (
+    <Card
+      title={title}
+      aside={
+        <>
+          {picker}
+          {metric && <StandingsDownload filter={{ ...apiFilters(), metric }} />}
+        </>
+      }
+    >
+      <Distribution filter={apiFilters()} metric={metric} failure={names.failure} />
+    </Card>
+  );
+}
+
+async function heatRows(): Promise<CsvRow[]> {
+  const rows: CsvRow[] = [];
+  for (let cursor: string | null = "0"; cursor !== null;) {
+    const map: HeatMap = await call(api("heat-map", { ...apiFilters(), limit: HOSTS_PER_DOWNLOAD, cursor }));
+    for (const { host, cells } of map.items)
+      rows.push({
+        host,
+        ...Object.fromEntries(
+          map.metrics.map((metric, i) => [`${metric} change`, cells[i]?.change ?? cells[i]?.standing]),
+        ),
+      });
+    cursor = map.next;
+  }
+  return rows;
+}
+
+function Distances(): JSX.Element {
+  const map = useLoad<HeatMap>(api("heat-map", { ...apiFilters(), ...paging("hosts", HOSTS) }));
+  return (
+    <Card
+      title="Hosts against their cohorts"
+      aside={Boolean(map.reply?.total) && <Download name="heat-map" rows={heatRows} />}
+    >
+      <Loaded from={map}>
+        {(reply) =>
+          reply.total === 0 ? (
+            <Empty>
+              No device here has a sibling to be judged against. Its own history is still watched.
+            </Empty>
+          ) : (
+            <>
+              <p class="muted">
+                Each cell is the host's worst device against its siblings on the same driver, in percent of
+                speed; × is a failure. The worst hosts come first.
+              </p>
+              <HeatTable map={reply} />
+              <Pager name="hosts" limit={HOSTS} list={reply} />
+            </>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+export function FleetPage(): JSX.Element {
+  const summary = useLoad<Summary>(api("summary", apiFilters()));
+  const facets = useFacets();
+  const { reply } = summary;
+  if (summary.failure !== undefined) return <Failure message={summary.failure} />;
+  if (reply && !reply.has_runs) return <FirstSteps enrolled={reply.enrolled_hosts} />;
+  const lead = reply?.last_run_at && (
+    <>
+      Latest run: <Age time={reply.last_run_at} />. {reply.is_analysed || "New runs are being analysed."}
+    </>
+  );
+  return (
+    <>
+      <Heading title={reply ? headline(reply) : "Fleet"} lead={lead}>
+        <Filters facets={facets.reply} />
+      </Heading>
+      <Loaded from={summary}>{(counted) => <Counts summary={counted} />}</Loaded>
+      <Worst />
+      <Bandwidth />
+      <Distances />
+    </>
+  );
+}

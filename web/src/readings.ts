@@ -1,0 +1,59 @@
+/** Health readings in words. One that is not known here is shown by its own name. */
+import type { ListedRun } from "./api/types";
+import { formatFact, inWords, NONE } from "./format";
+
+type Source = Pick<ListedRun, "context" | "health">;
+
+interface Reading {
+  name: string;
+  title: string;
+  text: string;
+  number: number | undefined;
+}
+
+/** `of` names the reading that is its maximum. */
+const KNOWN = new Map<string, { title: string; unit?: string; of?: string }>([
+  ["temperature_c", { title: "temperature", unit: "°C" }],
+  ["clock_mhz", { title: "clock", unit: "MHz", of: "max_clock_mhz" }],
+  ["memory_clock_mhz", { title: "memory clock", unit: "MHz", of: "max_memory_clock_mhz" }],
+  ["power_w", { title: "power", unit: "W", of: "power_limit_w" }],
+  ["throttle", { title: "throttling" }],
+  ["pcie_width", { title: "PCIe width", unit: "lanes", of: "pcie_max_width" }],
+  ["pcie_generation", { title: "PCIe generation", of: "pcie_max_generation" }],
+  ["ecc_uncorrected", { title: "uncorrected ECC errors" }],
+  ["ecc_corrected", { title: "corrected ECC errors" }],
+]);
+
+export function readingsOf({ context, health }: Source): Reading[] {
+  // An import has its readings among its further columns.
+  const all = {
+    ...Object.fromEntries(
+      [...KNOWN].flatMap(([name, { of = name }]) => [name, of]).map((name) => [name, context[name]]),
+    ),
+    ...health,
+  };
+  const maxima = [...KNOWN].filter(([name]) => all[name] != null).map(([, { of }]) => of);
+  const names = new Set([...KNOWN.keys(), ...Object.keys(all)]);
+  return [...names]
+    .filter((name) => all[name] != null && !maxima.includes(name))
+    .map((name) => {
+      const { title = inWords(name), unit = "", of = "" } = KNOWN.get(name) ?? {};
+      const value = all[name];
+      const most = all[of] == null ? "" : ` of ${formatFact(all[of])}`;
+      return {
+        name,
+        title,
+        text: `${formatFact(value)}${most} ${unit}`.trim(),
+        number: typeof value === "number" ? value : undefined,
+      };
+    });
+}
+
+/** The few that fit a table's cell. */
+export function describeHealth(run: Source): string {
+  const shown = readingsOf(run).filter(
+    ({ name, text }) =>
+      ["temperature_c", "power_w", "pcie_width", "throttle"].includes(name) && text !== "none",
+  );
+  return shown.map(({ text }) => text).join(" · ") || NONE;
+}

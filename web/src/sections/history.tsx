@@ -1,0 +1,52 @@
+import type { JSX } from "preact";
+import { api } from "../api/client";
+import type { History, Series } from "../api/types";
+import { groupBy } from "../charts/figure";
+import { HistoryChart } from "../charts/history";
+import { Empty, MetricNote } from "../parts/basics";
+import { Loaded, useLoad } from "../parts/load";
+import type { Params } from "../route";
+
+/** Only these share an axis. */
+const kindOf = ({
+  model,
+  platform,
+  method,
+  unit,
+}: Pick<Series, "model" | "platform" | "method" | "unit">): string =>
+  JSON.stringify([model, platform, method, unit]);
+
+export function Histories({ filter }: { filter: Params }): JSX.Element {
+  const history = useLoad<History>(api("history", filter));
+  return (
+    <Loaded from={history}>
+      {({ series, bands }) => {
+        const charts = groupBy(
+          series.filter(({ points }) => points.length > 0),
+          kindOf,
+        );
+        if (charts.length === 0) return <Empty>There are no results of this metric in this time.</Empty>;
+        return charts.map((lines, i) => (
+          <div key={kindOf(lines[0])}>
+            {(i === 0 || lines[0].unit !== charts[0]?.[0].unit) && <MetricNote of={lines[0]} />}
+            {charts.length > 1 && (
+              <h3>
+                {lines[0].model}{" "}
+                <small>
+                  {lines[0].platform}, method {lines[0].method}
+                </small>
+              </h3>
+            )}
+            <HistoryChart lines={lines} band={bands.find((band) => kindOf(band) === kindOf(lines[0]))} />
+          </div>
+        ));
+      }}
+    </Loaded>
+  );
+}
+
+export const HistoryDownload = ({ filter }: { filter: Params }): JSX.Element => (
+  <a class="button quiet" href={api("measurements.csv", filter)} aria-label="Download history as CSV">
+    CSV
+  </a>
+);
