@@ -79,7 +79,7 @@ format: $(NODE_MODULES) ## Rewrite the code as `make lint` wants it laid out
 bench: ## Run both benchmarks, one after the other
 	@$(MAKE) --no-print-directory -j1 -k bench-server bench-agent
 
-bench-server: ## Time import and analysis on 10,000 simulated devices; FLEET="METRICS DAYS" sizes their history
+bench-server: ## Time import, pages and analysis on 10,000 simulated devices; FLEET="METRICS DAYS" sizes their history
 	@scripts/packages install server web run test
 	@$(SUBMAKE) server
 	@tests/run "$(BUILD)" --bench $(FLEET)

@@ -7,7 +7,10 @@ export default defineConfig(
   { ignores: ["build/", "var/"] },
   js.configs.recommended,
   { files: ["**/*.js"], languageOptions: { globals: globals.node } },
-  { files: ["tests/browser/**"], languageOptions: { globals: globals.browser } },
+  {
+    files: ["tests/browser/**", "tests/bench/**", "tests/support/browser.js"],
+    languageOptions: { globals: globals.browser },
+  },
   {
     files: ["web/**/*.{ts,tsx}"],
     extends: [typescript.configs.strictTypeChecked],

@@ -6,6 +6,7 @@
 
 /* A page compares dozens of metrics, and one in twenty leaves its 95% interval by chance. */
 #define PROOF_SIGMAS 3.5
+#define LEAST_NOTABLE 0.01 /* healthy devices differ by less, and with many runs that can be proven */
 
 void pool_add(Pool *pool, double value, double error) {
     pool->least = pool->count ? fmin(pool->least, value) : value;
@@ -32,7 +33,7 @@ Contrast contrast_of(const Pool *pool, const Pool *baseline, bool lower_is_bette
     Contrast contrast = {exp(difference), exp(difference - Z_95 * error), exp(difference + Z_95 * error),
                          NULL};
     if (fabs(difference) > PROOF_SIGMAS * error)
-        contrast.verdict = difference < 0 ? "slower" : "faster";
+        contrast.verdict = fabs(difference) < LEAST_NOTABLE ? "slight" : difference < 0 ? "slower" : "faster";
     else if (!isnan(error))
         contrast.verdict = fabs(difference) > Z_95 * error ? "unclear" : "noise";
     return contrast;

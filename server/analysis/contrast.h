@@ -18,7 +18,8 @@ double pool_value(const Pool *pool);
 
 typedef struct {
     double ratio, low, high; /* of speeds, with the 95% interval */
-    const char *verdict;     /* "slower", "faster", "unclear" or "noise"; NULL where there is no ratio */
+    const char
+        *verdict; /* "slower", "faster", "slight", "unclear" or "noise"; NULL where there is no ratio */
 } Contrast;
 
 Contrast contrast_of(const Pool *pool, const Pool *baseline, bool lower_is_better);

@@ -35,10 +35,11 @@ static void judge_devices(Panel *panel, Report *report, Signals *signals) {
         size_t repaired_at =
             outliers_find(panel, &panel->series[i], &courses[i], &first[i], &last[i], signals);
         changes_find(panel, &panel->series[i], &courses[i], &report->verdicts, repaired_at, signals);
-        course_free(&courses[i]);
     }
     report->variance = variance_split(panel, last);
-    places_judge(&report->places, panel, last);
+    places_judge(&report->places, panel, courses, last);
+    for (size_t i = 0; i < panel->count; i++)
+        course_free(&courses[i]);
     free(last);
     free(first);
     free(courses);

@@ -23,7 +23,14 @@ Places places_list(const Panel *panel) {
     return places;
 }
 
-void places_judge(Places *places, const Panel *panel, const Standing *standings) {
+/* Two bad runs at the end are too few for a step, and too many to pass over. */
+static double present_level(const Series *series, const Course *course, const Standing *standing) {
+    const Dip *dip = course->dips.count ? &course->dips.items[course->dips.count - 1] : NULL;
+    return dip && dip->end == series->count && dip->end - dip->start > 1 ? dip->slow + series->driver_offset
+                                                                         : standing->level;
+}
+
+void places_judge(Places *places, const Panel *panel, const Course *courses, const Standing *standings) {
     Place *place = places->items;
     for (size_t i = 0; places->count > 0 && i < panel->count; i++) {
         const Series *series = &panel->series[i];
@@ -34,16 +41,17 @@ void places_judge(Places *places, const Panel *panel, const Standing *standings)
             place++;
         if (place->latest < 0)
             continue; /* an older value would hide that it has none now */
-        place->value = level_to_value(&panel->metric, standing->level);
+        double level = present_level(series, &courses[i], standing);
+        place->value = level_to_value(&panel->metric, level);
         place->error = standing->error;
         /* A spread of samples says little of the spread of runs, but runs are no calmer than that. */
-        place->noise = isnan(panel->noise) ? fmax(series->noise, series->within_run) : series->noise;
+        place->noise = isnan(panel->noise) ? fmax(ASSUMED_SPREAD, series->within_run) : series->noise;
         if (isnan(panel->noise))
             place->error = place->noise;
         if (standing->peers + standing->is_alone < 2)
             continue;
         place->reference = level_to_value(&panel->metric, standing->reference);
-        place->distance = (standing->level - standing->reference) / standing->threshold;
+        place->distance = (level - standing->reference) / standing->threshold;
     }
 }
 

@@ -1,6 +1,7 @@
 /* What analysis leaves for the pages: each device's place in its cohort, and the cohort's band over time. */
 #pragma once
 
+#include "server/analysis/course.h"
 #include "server/analysis/standings.h"
 
 /* Each figure is NAN where it is not known. */
@@ -30,8 +31,8 @@ typedef LIST_OF(Slice) Band;
 Places places_list(const Panel *panel);
 Band places_band(const Panel *panel);
 
-/* `standings` has one for each series that the panel has left. */
-void places_judge(Places *places, const Panel *panel, const Standing *standings);
+/* `courses` and `standings` have one for each series that the panel has left. */
+void places_judge(Places *places, const Panel *panel, const Course *courses, const Standing *standings);
 
 /* In speed, as a fraction: negative when worse. */
 double place_change(const Place *place, bool lower_is_better);

@@ -64,8 +64,10 @@ Reply handle_variance(const Request *request) {
 }
 
 Reply handle_finding(const Request *request) {
-    json_object_set_new(request->filter, "id", text_to_json(request->argument));
-    char *filter = allocated(json_dumps(request->filter, 0));
+    json_t *only = json_pack("{so sO*}", "id", text_to_json(request->argument), "signals",
+                             json_object_get(request->filter, "signals"));
+    char *filter = allocated(json_dumps(only, 0));
+    json_decref(only);
     Error error;
     Rows *rows = store_query(request->service->store, "list_findings", PARAMETERS(filter, "0", "1"), &error);
     free(filter);

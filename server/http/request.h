@@ -17,8 +17,9 @@ typedef struct {
     struct MHD_Connection *connection;
     const char *method, *path;
     Buffer body;
-    char *argument;    /* what the route's * matched */
-    json_t *filter;    /* the checked query parameters; see server/http/filter.h */
+    char *argument; /* what the route's * matched */
+    json_t
+        *filter; /* the checked query parameters, or NULL if the route takes none; see server/http/filter.h */
     char token_id[24]; /* of the caller's token or sign-in; "" if the route asked for none */
 } Request;
 

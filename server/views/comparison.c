@@ -105,6 +105,10 @@ static void add_results(Comparison *comparison, size_t side) {
     }
 }
 
+static bool is_speed(const Line *line) {
+    return area_of(line->metric.name) != AREA_NO_SPEED && area_of(line->metric.name) != AREA_ERRORS;
+}
+
 static json_t *describe_cell(const Line *line, size_t side) {
     const Cell *cell = &line->cells[side];
     const Pool *pool = &cell->pool;
@@ -116,8 +120,7 @@ static json_t *describe_cell(const Line *line, size_t side) {
         json_object_set_new(item, "slowest",
                             view_number(line->metric.lower_is_better ? pool->most : pool->least));
     Contrast contrast = contrast_of(pool, &line->cells[0].pool, line->metric.lower_is_better);
-    Area area = area_of(line->metric.name);
-    if (side > 0 && contrast.verdict && area != AREA_NO_SPEED && area != AREA_ERRORS)
+    if (side > 0 && contrast.verdict && is_speed(line))
         json_object_update_new(item, json_pack("{so so so ss}", "ratio", view_number(contrast.ratio), "low",
                                                view_number(contrast.low), "high", view_number(contrast.high),
                                                "verdict", contrast.verdict));
@@ -135,8 +138,8 @@ static json_t *describe_lines(Comparison *comparison) {
             json_array_append_new(cells, describe_cell(line, side));
             is_empty &= json_is_null(json_array_get(cells, side));
         }
-        json_object_update_new(item,
-                               json_pack("{sb so}", "assumes_noise", line->assumes_noise, "sides", cells));
+        json_object_update_new(item, json_pack("{sb so}", "assumes_noise",
+                                               line->assumes_noise && is_speed(line), "sides", cells));
         if (!is_empty)
             json_array_append(metrics, item);
         json_decref(item);

@@ -57,7 +57,9 @@ SELECT c.place, c.ids, c.run, json_build_object(
     'choices', ARRAY(SELECT DISTINCT jsonb_build_object('model', model, 'platform', platform) FROM candidates WHERE place = c.place),
     'setup', (SELECT json_object_agg(key, seen) FROM (
                   SELECT key, left(string_agg(DISTINCT value, ', '), 300) AS seen
-                  FROM (SELECT key, value FROM chosen o, jsonb_each_text(o.setup) WHERE o.place = c.place
+                  FROM (SELECT key, CASE WHEN jsonb_typeof(value) = 'number' THEN trim_scale(value::numeric)::text
+                                         ELSE value #>> '{}' END AS value
+                        FROM chosen o, jsonb_each(o.setup) WHERE o.place = c.place
                         UNION ALL SELECT 'label ' || key, value FROM jsonb_each_text(h.labels)) pairs
                   GROUP BY key) merged)),
     -- A quick run has no curves, so this is the run that most of the latest results come from.

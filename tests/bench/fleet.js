@@ -1,4 +1,4 @@
-// Times import and analysis on a simulated fleet of one model, the slowest case; see docs/performance.md.
+// Times import, pages and analysis on a simulated fleet of one model, the slowest case; see docs/performance.md.
 // Usage: tests/run BUILD_DIR --bench [METRICS DAYS]. Exits 1 on a missed target.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { dayTime, HEADER, simulateFleet } from "../support/fleet.js";
 import { PLAIN_SERVER, scratch, start } from "../support/programs.js";
 import { Server, simulatedResult } from "../support/server.js";
+import { timePages } from "./pages.js";
 
 const DEVICES = 10_000;
 const ROWS_PER_FILE = 1_000_000;
@@ -63,6 +64,7 @@ try {
     if (done === 0) report(`import of ${rows.length} rows, with analysis`, took, 60);
     sample = rows[0];
   }
+  if (!(await timePages(server))) process.exitCode = 1;
   const times = [];
   for (let i = 0; i < 5; i++) times.push(await timeFinding(server, sample));
   report(

@@ -23,7 +23,18 @@ describe("make run", () => {
     );
     try {
       const { page, problems } = await visit(browser, await printed(running, /(http:\S+#token=\S+)\n/));
-      return { rows: await tableOf(page), problems, stdout: running.stdout };
+      await page.getByText("Latest run").waitFor();
+      await page.goto(new URL("?view=device&id=1", page.url()).href);
+      // Analysis follows an upload within seconds.
+      while (!(await page.evaluate(async () => (await (await fetch("api/v1/summary")).json()).is_analysed)))
+        await page.waitForTimeout(200);
+      await page.reload();
+      return {
+        rows: await tableOf(page, "Every metric"),
+        runs: await tableOf(page, "Runs"),
+        problems,
+        stdout: running.stdout,
+      };
     } finally {
       if (!running.over) process.kill(-running.pid, "SIGINT");
       await running.ended;
@@ -36,14 +47,13 @@ describe("make run", () => {
       CLFLEET_DATABASE: "host=/nonexistent",
     });
     const measured = stdout.match(/[\d.]+(?= GB\/s)/g).map(Number);
-    const shown = rows[0].slice(3, 5).map((cell) => parseFloat(cell.replace(",", "")));
-    assert.deepEqual([rows.length, measured.length, problems], [1, 2, []]);
+    const shown = rows.map((row) => parseFloat(row[2].replace(",", "")));
+    assert.deepEqual([rows.length, measured.length, problems], [2, 2, []]);
     // Each side rounds to four digits or more, from its own copy of the value.
     measured.forEach((value, i) => assert.ok(Math.abs(shown[i] / value - 1) < 0.002, `${shown} ${measured}`));
     assert.ok(!existsSync(join(folder, "server/postgres/data/postmaster.pid")));
 
     const again = await runAndLook({ CLFLEET_ONLY: "memory.read" });
-    assert.equal(again.rows.length, 1);
-    assert.ok(again.rows[0][4].startsWith(`${rows[0][4]}\nfrom `));
+    assert.deepEqual([again.runs.length, again.rows[1][2]], [2, rows[1][2]]);
   });
 });

@@ -34,10 +34,48 @@ export async function visit(browser, url, options = {}) {
   return { page, problems };
 }
 
-/** The table's body as rows of cells, once it is there. A cell's small print follows a line break. */
-export async function tableOf(page) {
-  await page.locator("tbody tr").first().waitFor();
-  return page.$$eval("tbody tr", (rows) =>
-    rows.map((row) => [...row.cells].map((cell) => cell.innerText.trim())),
-  );
+/** Waits until nothing on the page is loading, and it has been painted. */
+export async function settled(page) {
+  const isCalm = await page.evaluate(async () => {
+    const isBusy = () => !document.querySelector("main *") || document.querySelector("[aria-busy=true]");
+    const deadline = performance.now() + 30_000;
+    for (let calm = 0; calm < 3 && performance.now() < deadline; calm = isBusy() ? 0 : calm + 1)
+      await new Promise(requestAnimationFrame);
+    return !isBusy();
+  });
+  if (!isCalm) throw new Error(`${page.url()} is still loading`);
+}
+
+export const card = (page, title) => page.getByRole("region", { name: title });
+
+/** The body of a card's table, as rows of cells. */
+export async function tableOf(page, title) {
+  const rows = card(page, title).locator("tbody tr");
+  await rows.first().waitFor();
+  await settled(page);
+  return rows.evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.innerText.trim())));
+}
+
+/** The query of each kind of page, for a fleet that has a finding and two hosts. `get` reads a list of the API. */
+export async function everyPage(get) {
+  const [finding] = await get("findings?limit=1&kind=outlier,regression");
+  const [{ device_id: id, host }] = finding.signals;
+  const [run] = await get(`runs?device_id=${id}&limit=1`);
+  const other = (await get("devices?limit=20")).find((device) => device.host !== host);
+  const query = (...pairs) => `?${new URLSearchParams(pairs)}`;
+  const view = (name, ...pairs) => query(["view", name], ...pairs);
+  return {
+    fleet: "",
+    findings: view("findings"),
+    finding: view("finding", ["id", finding.id]),
+    model: view("model"),
+    "model by driver": view("model", ["split", "driver"]),
+    "model by host": view("model", ["split", "host"]),
+    drivers: view("drivers"),
+    variance: view("variance"),
+    compare: view("compare", ["of", `host:${other.host}`], ["of", `host:${host}`]),
+    host: view("host", ["name", host]),
+    device: view("device", ["id", id]),
+    run: view("run", ["id", run.id]),
+  };
 }

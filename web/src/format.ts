@@ -25,7 +25,7 @@ export function formatValue(value: number | null | undefined, unit: string | nul
 export function formatPercent(fraction: number | null | undefined): string {
   if (fraction == null) return NONE;
   const percent = Math.abs(fraction) * 100;
-  return `${percent.toFixed(percent >= 20 ? 0 : percent >= 1 ? 1 : 2)}%`;
+  return `${percent.toFixed(percent >= 1 ? 1 : 2)}%`;
 }
 
 export function formatChange(fraction: number | null | undefined): string {

@@ -33,17 +33,17 @@ function logTicks(values: number[], base: number, most: number): number[] {
     .filter((tick) => tick >= low * 0.9 && tick <= high * 1.1);
 }
 
-function scaleOf(axis: Axis, values: number[], ticks: number): Plot.ScaleOptions {
+const scaleOf = ({ isLog }: Axis): Plot.ScaleOptions => ({ type: isLog ? "log" : "linear", inset: 6 });
+
+/** Plot would leave some of a logarithmic axis's labels out, so they are given as text. */
+function guideOf(axis: Axis, values: number[], most: number): Plot.AxisXOptions & Plot.AxisYOptions {
   const isBytes = axis.unit === "bytes";
   return {
-    type: axis.isLog ? "log" : "linear",
     label: titleOf(axis),
     labelArrow: "none",
-    grid: true,
     tickSize: 0,
-    inset: 6,
-    ticks: axis.isLog ? logTicks(values, isBytes ? 2 : 10, ticks) : ticks,
-    tickFormat: (tick: number) =>
+    ticks: axis.isLog ? logTicks(values, isBytes ? 2 : 10, most) : most,
+    text: (tick: number) =>
       isBytes && tick > 0
         ? formatBytes(tick)
         : tick > 0 && tick < 0.001
@@ -61,6 +61,16 @@ function lineOptions(
   const [{ x, y }] = curves;
   const all = curves.flatMap(({ points }) => points);
   const series = namesOf(all, "series");
+  const across = guideOf(
+    x,
+    all.map((point) => point.x),
+    width / 80,
+  );
+  const up = guideOf(
+    y,
+    all.map((point) => point.y),
+    6,
+  );
   const lines = curves.flatMap(({ points }, i) =>
     groupBy(points, (point) => point.series).map((line) => {
       const index = series.indexOf(line[0].series);
@@ -76,23 +86,13 @@ function lineOptions(
     marginLeft: 48,
     marginTop: 26,
     marginBottom: 36,
-    x: {
-      ...scaleOf(
-        x,
-        all.map((point) => point.x),
-        width / 80,
-      ),
-      labelAnchor: "center",
-    },
-    y: {
-      ...scaleOf(
-        y,
-        all.map((point) => point.y),
-        6,
-      ),
-      zero: !y.isLog,
-    },
+    x: scaleOf(x),
+    y: { ...scaleOf(y), zero: !y.isLog },
     marks: [
+      Plot.gridX({ ticks: across.ticks }),
+      Plot.gridY({ ticks: up.ticks }),
+      Plot.axisX({ ...across, labelAnchor: "center" }),
+      Plot.axisY(up),
       y.unit === "x"
         ? [Plot.ruleY([1]), Plot.text(["break-even"], { y: () => 1, frameAnchor: "left", dx: 4, dy: -8 })]
         : null,
@@ -168,7 +168,7 @@ function timelineOptions({ x, points }: Curve, width: number): Plot.PlotOptions 
     x: { label: titleOf(x), labelArrow: "none", labelAnchor: "center", ticks: width / 90 },
     y: { type: "band", domain: [...rows, "idle"], label: null, tickSize: 0, padding: 0.25 },
     marks: [
-      Plot.barX(gapsOf(points), { ...extent, y: () => "idle", fill: "var(--bad)" }),
+      Plot.barX(gapsOf(points), { ...extent, y: () => "idle", fill: "var(--text)" }),
       Plot.barX(points, {
         ...extent,
         y: "series",
@@ -189,7 +189,7 @@ function keysOf(curve: Curve, isOverlaid: boolean): Key[] {
   if (curve.kind === "spans")
     return [
       ...namesOf(curve.points, "label").map((text, i) => ({ text, colour: colourOf(i) })),
-      { text: "nothing runs", colour: "var(--bad)" },
+      { text: "nothing runs", colour: "var(--text)" },
     ];
   const series = namesOf(curve.points, "series");
   return series.length < 2

@@ -17,6 +17,11 @@ import { amend, amended, href, param, params } from "../route";
 
 const MOST_SIDES = 6;
 const LEAST_REACH = 0.05;
+const MILD: Record<string, string> = {
+  noise: "within noise",
+  unclear: "may be noise",
+  slight: "real, but under 1%",
+};
 
 function nameOf(side: Side): string {
   if (side.kind === "host") return side.host;
@@ -97,7 +102,7 @@ function Ratio({
       <small>
         {low.toFixed(digits)} – {high.toFixed(digits)}
       </small>{" "}
-      {verdict === "noise" ? <span class="muted">within noise</span> : <Badge of={verdict} />}
+      {MILD[verdict] ? <span class="muted">{MILD[verdict]}</span> : <Badge of={verdict} />}
     </span>
   );
 }

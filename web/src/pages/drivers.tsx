@@ -88,7 +88,7 @@ function Move({ move }: { move: Verdict }): JSX.Element {
         {formatCount(move.moved, "device")} on {formatCount(move.hosts, "host")} moved, from{" "}
         {formatTime(move.since).slice(0, 10)} on.{" "}
         {move.stayed > 0
-          ? `${move.stayed} that stayed serve as the control.`
+          ? `${move.stayed} serve as controls, each on days when it kept its driver.`
           : "None stayed, so anything else that changed then is counted too."}
         {unjudged > 0 &&
           unjudged < rows.length &&

@@ -113,16 +113,15 @@ function Evidence({ finding, signal }: { finding: Finding; signal: Signal }): JS
       <DeviceLink device={signal} metric={metric} />
     </>
   );
+  const showsCohort = finding.kind === "outlier" && signal.until === null;
   const isReading = metric === null || ["ecc", "link", "throttle"].includes(signal.shape);
   return (
     <Card title="Evidence" aside={aside}>
       <p>{finding.evidence}</p>
       {isReading && <Readings signal={signal} />}
-      {!isReading && finding.kind === "outlier" && signal.until === null && (
-        <Distribution filter={{ model }} metric={metric} marked={device_id} />
-      )}
-      {!isReading && (finding.kind !== "outlier" || signal.runs > 1) && (
-        <Histories filter={{ device_id, metric }} />
+      {!isReading && showsCohort && <Distribution filter={{ model }} metric={metric} marked={device_id} />}
+      {!isReading && (!showsCohort || signal.runs > 1) && (
+        <Histories filter={{ device_id, metric }} isExplained={showsCohort} />
       )}
     </Card>
   );
@@ -202,7 +201,7 @@ function Incident({ finding }: { finding: Finding }): JSX.Element {
           )}
         </Card>
         <Card title="Next step">
-          <p>{finding.next_step}</p>
+          <p>{finding.next_step.split("`").map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part))}</p>
           {finding.note && (
             <blockquote>
               {finding.note} <small>{finding.chosen_at && formatTime(finding.chosen_at)}</small>

@@ -116,7 +116,7 @@ function Distances(): JSX.Element {
             <>
               <p class="muted">
                 Each cell is the host's worst device against its siblings on the same driver, in percent of
-                speed; × is a failure. The worst hosts come first.
+                speed; × is a failure, and a gap was not measured. The worst hosts come first.
               </p>
               <HeatTable map={reply} />
               <Pager name="hosts" limit={HOSTS} list={reply} />

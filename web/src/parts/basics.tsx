@@ -57,7 +57,6 @@ const TONES: Record<string, string> = {
   timeout: "bad",
   invalid: "bad",
   suspected: "doubt",
-  unclear: "doubt",
   excluded: "doubt",
   retired: "doubt",
   resolved: "good",

@@ -16,7 +16,7 @@ const kindOf = ({
 }: Pick<Series, "model" | "platform" | "method" | "unit">): string =>
   JSON.stringify([model, platform, method, unit]);
 
-export function Histories({ filter }: { filter: Params }): JSX.Element {
+export function Histories({ filter, isExplained }: { filter: Params; isExplained?: boolean }): JSX.Element {
   const history = useLoad<History>(api("history", filter));
   return (
     <Loaded from={history}>
@@ -25,10 +25,13 @@ export function Histories({ filter }: { filter: Params }): JSX.Element {
           series.filter(({ points }) => points.length > 0),
           kindOf,
         );
+        charts.sort((a, b) => b.length - a.length);
         if (charts.length === 0) return <Empty>There are no results of this metric in this time.</Empty>;
         return charts.map((lines, i) => (
           <div key={kindOf(lines[0])}>
-            {(i === 0 || lines[0].unit !== charts[0]?.[0].unit) && <MetricNote of={lines[0]} />}
+            {!isExplained && (i === 0 || lines[0].unit !== charts[0]?.[0].unit) && (
+              <MetricNote of={lines[0]} />
+            )}
             {charts.length > 1 && (
               <h3>
                 {lines[0].model}{" "}
