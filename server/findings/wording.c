@@ -90,9 +90,8 @@ static void append_change(Buffer *text, const Signal *lead) {
 static void append_speed(Buffer *text, const Finding *finding) {
     const Signal *lead = finding_lead(finding);
     if (lead->kind == KIND_DRIVER_REGRESSION) {
-        buffer_format(text,
-                      "%zu device%s moved, each compared with itself and corrected by %zu that stayed: ",
-                      finding->devices, text_plural(finding->devices), lead->peers);
+        buffer_format(text, "%zu device%s moved, each compared with itself and corrected by %zu control%s: ",
+                      finding->devices, text_plural(finding->devices), lead->peers, text_plural(lead->peers));
         append_change(text, lead);
         buffer_append_text(text, ".");
         return;

@@ -81,6 +81,8 @@ static bool check_arrangement(const char *name, const char *value, Error *error)
         return fail_invalid(error, "must be the 'next' of an earlier page");
     if (text_equal(name, "signals") && !text_to_number(value, 0, MOST_SIGNALS, &number))
         return fail_invalid(error, "must be a whole number from 0 to %d", MOST_SIGNALS);
+    if (text_equal(name, "form") && !text_equal(value, "brief") && !text_equal(value, "full"))
+        return fail_invalid(error, "must be brief or full");
     if (text_equal(name, "sort") && text_index(value + (*value == '-'), SORTS) < 0)
         return fail_invalid(
             error, "must be change, value, noise, time, host, driver or metric; a - before it reverses it");

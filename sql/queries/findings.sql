@@ -4,13 +4,17 @@
 WITH page AS (
     SELECT f.* FROM findings f
     WHERE finding_passes($1, f.id, f.kind, f.state) AND time_passes($1, f.since, f.until)
-      AND ($1::jsonb - '{id,kind,state,from,to,signals,limit,cursor}'::text[] = '{}' OR f.id IN (
+      AND ($1::jsonb - '{id,kind,state,from,to,signals,form,limit,cursor}'::text[] = '{}' OR f.id IN (
           SELECT s.finding_id FROM signals s
           JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id) JOIN hosts h ON h.id = s.host_id
           WHERE metric_passes($1, s.metric) AND id_passes($1, d.id)
             AND device_passes($1, h.name, h.labels, d.uid, d.platform, d.model, d.driver)))
     ORDER BY state_rank(f.state), f.severity DESC, f.id OFFSET $2 LIMIT $3)
-SELECT $2 + row_number() OVER (ORDER BY state_rank(f.state), f.severity DESC, f.id), json_build_object(
+SELECT $2 + row_number() OVER (ORDER BY state_rank(f.state), f.severity DESC, f.id),
+CASE WHEN $1::jsonb->>'form' = 'brief' THEN json_build_object(
+    'id', f.id, 'kind', f.kind, 'state', f.state, 'title', f.title, 'since', rfc3339(f.since), 'why', f.why,
+    'note', c.note)
+ELSE json_build_object(
     'id', f.id, 'kind', f.kind, 'state', f.state, 'title', f.title, 'severity', f.severity,
     'since', rfc3339(f.since), 'until', rfc3339(f.until), 'hosts', f.hosts, 'devices', f.devices,
     'strength', f.strength, 'evidence', f.evidence, 'changes', f.changes, 'cause', f.cause, 'why', f.why,
@@ -25,7 +29,7 @@ SELECT $2 + row_number() OVER (ORDER BY state_rank(f.state), f.severity DESC, f.
             'driver_to', nullif(s.driver_to, '')) ORDER BY s.place), '[]')
         FROM signals s JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id) JOIN hosts h ON h.id = s.host_id
         WHERE s.finding_id = f.id
-          AND s.place < coalesce(($1::jsonb->>'signals')::integer, CASE WHEN $1::jsonb ? 'id' THEN 1000 ELSE 20 END)))
+          AND s.place < coalesce(($1::jsonb->>'signals')::integer, CASE WHEN $1::jsonb ? 'id' THEN 1000 ELSE 20 END))) END
 FROM page f LEFT JOIN choices c ON c.id = f.choice_id
 ORDER BY 1;
 

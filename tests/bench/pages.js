@@ -4,13 +4,24 @@ import { everyPage, launchBrowser, settled, visit } from "../support/browser.js"
 const TARGET_MS = 1000;
 const VISITS = 5;
 
-/** What the API sent, against the markup that was made of it. */
-function measureTraffic() {
+/**
+ * What the API sent, against what was made of it. A mark is a few bytes either way, so marks are counted; the
+ * rest is weighed against the markup.
+ */
+async function measureTraffic() {
   const calls = performance.getEntriesByType("resource").filter(({ name }) => name.includes("/api/"));
   const slowest = calls.reduce((a, b) => (a.duration > b.duration ? a : b));
+  const charts = calls.filter(({ name }) => name.includes("/distribution"));
+  const replies = await Promise.all(charts.map(async ({ name }) => (await fetch(name)).json()));
+  const marks = replies.flatMap(({ items }) => items.flatMap((group) => group.marks));
+  const crowds = [...document.querySelectorAll("path.crowd")].map((path) => path.getAttribute("d")).join("");
+  const sent = calls.reduce((sum, call) => sum + call.decodedBodySize, 0);
   return {
-    sent: calls.reduce((sum, call) => sum + call.decodedBodySize, 0),
-    drawn: document.body.innerHTML.length,
+    sent,
+    marksSent: marks.length,
+    marksDrawn: crowds.split("M").length - 1 + document.querySelectorAll("g[aria-label=dot] > path").length,
+    restSent: sent - JSON.stringify(marks).length,
+    restDrawn: document.body.innerHTML.length - crowds.length,
     slowest: `${new URL(slowest.name).pathname.split("/")[3]} ${Math.round(slowest.duration)} ms`,
     failures: document.querySelectorAll("[role=alert]").length,
   };
@@ -33,16 +44,18 @@ export async function timePages(server) {
       times.push(Math.round(performance.now() - began));
     }
     times.sort((a, b) => a - b);
-    const { sent, drawn, slowest, failures } = await page.evaluate(measureTraffic);
+    const { sent, marksSent, marksDrawn, restSent, restDrawn, slowest, failures } =
+      await page.evaluate(measureTraffic);
     table[name] = {
       "median ms": times[(VISITS - 1) / 2],
       "most ms": times.at(-1),
       "of target": times.at(-1) / TARGET_MS,
       "KB sent": Math.round(sent / 1000),
-      "sent / markup": Number((sent / drawn).toFixed(2)),
+      "marks sent, drawn": `${marksSent}, ${marksDrawn}`,
+      "rest / markup": Number((restSent / restDrawn).toFixed(2)),
       "slowest call": slowest,
     };
-    ok &&= times.at(-1) <= TARGET_MS && sent <= drawn && failures === 0;
+    ok &&= times.at(-1) <= TARGET_MS && marksSent <= marksDrawn && restSent <= restDrawn && failures === 0;
   }
   await browser.close();
   console.table(table);

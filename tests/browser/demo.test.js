@@ -189,13 +189,14 @@ describe("the dashboard on the demo fleet", () => {
       ["node05", "Exclude its first run", "Include"],
       ["node12", "Retire node12 gpu1", "Restore"],
     ]) {
-      await open(`?view=finding&id=${(await get(`findings?host=${host}`))[0].id}`);
+      const own = () => get(`findings?host=${host}&kind=outlier,regression`);
+      await open(`?view=finding&id=${(await own())[0].id}`);
       await press(choice);
       await page.getByRole("button", { name: undo }).waitFor();
-      assert.deepEqual(await get(`findings?host=${host}`), []);
+      assert.deepEqual(await own(), []);
       await press(undo);
       await page.getByRole("button", { name: undo }).waitFor({ state: "detached" });
-      assert.equal((await get(`findings?host=${host}`)).length, 1);
+      assert.equal((await own()).length, 1);
     }
   });
 

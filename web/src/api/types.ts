@@ -104,6 +104,8 @@ export interface Finding {
   signals: Signal[];
 }
 
+export type BriefFinding = Pick<Finding, "id" | "kind" | "state" | "title" | "since" | "why" | "note">;
+
 export interface Standing extends Metric, DeviceName {
   model: string;
   driver: string;

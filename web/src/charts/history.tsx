@@ -70,7 +70,9 @@ function optionsOf({ lines, band }: Props, width: number): Plot.PlotOptions {
   );
   const times = runs.map(({ time }) => time);
   const [first, last] = [Math.min(...times), Math.max(...times)];
-  const room = Math.max((last - first) * 0.01, (LEAST_SPAN_MS - (last - first)) / 2);
+  // Around a lone run the axis shows days, since hours would not say which day.
+  const leastSpan = first === last ? 10 * DAY_MS : LEAST_SPAN_MS;
+  const room = Math.max((last - first) * 0.01, (leastSpan - (last - first)) / 2);
   const span: [number, number] = [first - room, last + room];
   const slices = (band?.points ?? []).map(([time, low, median, high]) => ({
     time: Date.parse(time),

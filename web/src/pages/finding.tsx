@@ -70,24 +70,26 @@ function Choices({ finding, signal }: { finding: Finding; signal: Signal }): JSX
           )}
         </div>
       )}
-      <div class="controls">
-        {run && finding.kind !== "silent" && (
+      {finding.kind !== "driver_regression" && (
+        <div class="controls">
+          {run && finding.kind !== "silent" && (
+            <Action
+              path={`runs/${run}/exclude`}
+              then={href("run", { id: run })}
+              hint="Analysis leaves the run out. Its page can take that back."
+            >
+              Exclude its first run
+            </Action>
+          )}
           <Action
-            path={`runs/${run}/exclude`}
-            then={href("run", { id: run })}
-            hint="Analysis leaves the run out. Its page can take that back."
+            path={`devices/${signal.device_id}/retire`}
+            then={href("device", { id: signal.device_id })}
+            hint="Analysis leaves the device out. Its page can take that back."
           >
-            Exclude its first run
+            Retire {deviceName(signal)}
           </Action>
-        )}
-        <Action
-          path={`devices/${signal.device_id}/retire`}
-          then={href("device", { id: signal.device_id })}
-          hint="Analysis leaves the device out. Its page can take that back."
-        >
-          Retire {deviceName(signal)}
-        </Action>
-      </div>
+        </div>
+      )}
     </div>
   );
 }

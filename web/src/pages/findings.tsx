@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { api } from "../api/client";
-import type { Finding, List } from "../api/types";
+import type { BriefFinding, List } from "../api/types";
 import { inWords } from "../format";
 import { Card, Empty, Heading } from "../parts/basics";
 import { Filters, type Option, UrlSelect, useFacets } from "../parts/filters";
@@ -32,8 +32,8 @@ const KINDS = [
 
 export function FindingsPage(): JSX.Element {
   const filter = { ...apiFilters(), state: param("state"), kind: param("kind") };
-  const findings = useLoad<List<Finding>>(
-    api("findings", { ...filter, signals: 0, ...paging("findings", FINDINGS) }),
+  const findings = useLoad<List<BriefFinding>>(
+    api("findings", { ...filter, form: "brief", ...paging("findings", FINDINGS) }),
   );
   const controls = (
     <>

@@ -1,7 +1,7 @@
 /** Does anything need me? */
 import type { JSX } from "preact";
 import { api, call } from "../api/client";
-import type { Finding, HeatMap, List, Summary } from "../api/types";
+import type { BriefFinding, HeatMap, List, Summary } from "../api/types";
 import { HeatTable } from "../charts/heat-map";
 import { formatCount } from "../format";
 import { Age, Card, Empty, Heading } from "../parts/basics";
@@ -50,7 +50,9 @@ function Counts({ summary }: { summary: Summary }): JSX.Element {
 }
 
 function Worst(): JSX.Element | null {
-  const findings = useLoad<List<Finding>>(api("findings", { ...apiFilters(), signals: 0, limit: FINDINGS }));
+  const findings = useLoad<List<BriefFinding>>(
+    api("findings", { ...apiFilters(), form: "brief", limit: FINDINGS }),
+  );
   if (findings.reply?.items.length === 0) return null;
   return (
     <Card

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { api } from "../api/client";
-import type { Finding, List } from "../api/types";
+import type { BriefFinding, List } from "../api/types";
 import { inWords } from "../format";
 import { Age, Badge, Card } from "../parts/basics";
 import { useLoad, Loaded } from "../parts/load";
@@ -9,7 +9,7 @@ import { href, type Params } from "../route";
 
 const ON_A_DEVICE_PAGE = 5;
 
-export function FindingList({ findings }: { findings: Finding[] }): JSX.Element {
+export function FindingList({ findings }: { findings: BriefFinding[] }): JSX.Element {
   return (
     <ul class="findings">
       {findings.map((finding) => (
@@ -32,8 +32,8 @@ export function FindingList({ findings }: { findings: Finding[] }): JSX.Element 
 
 /** Those of a host or a device, past ones too. With none it takes no room. */
 export function FindingsOf({ filter }: { filter: Params }): JSX.Element | null {
-  const findings = useLoad<List<Finding>>(
-    api("findings", { ...filter, state: "all", signals: 0, ...paging("findings", ON_A_DEVICE_PAGE) }),
+  const findings = useLoad<List<BriefFinding>>(
+    api("findings", { ...filter, state: "all", form: "brief", ...paging("findings", ON_A_DEVICE_PAGE) }),
   );
   if (findings.reply?.items.length === 0) return null;
   return (
