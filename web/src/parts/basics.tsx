@@ -111,7 +111,7 @@ export function FactList({ facts }: { facts: Facts }): JSX.Element {
   return (
     <dl class="facts">
       {Object.entries(facts)
-        .filter(([, value]) => value != null)
+        .filter(([, value]) => value != null && value !== "")
         .map(([name, value]) => (
           <div key={name}>
             <dt>{inWords(name.replace(/_bytes$/, ""))}</dt>

@@ -52,8 +52,8 @@ export function Pager({
 export type CsvRow = Record<string, Value>;
 
 /** The named fields of an item. */
-export function pick<Item extends Partial<Record<Name, Value>>, Name extends string>(
-  item: Item,
+export function pick<Name extends string>(
+  item: Partial<Record<Name, Value>>,
   ...names: Name[]
 ): CsvRow {
   return Object.fromEntries(names.map((name) => [name, item[name]]));
