@@ -107,9 +107,15 @@ static int run_command(const Program *program, const Command *command, char **wo
     Settings settings = {.options = program->options};
     Error error = {0};
     signal(SIGPIPE, SIG_IGN); /* a closed pipe or socket is an error to report, not a way to die */
+    signal(SIGXFSZ, SIG_IGN); /* so is a limit on a file's size */
     bool ok = (sodium_init() >= 0 || fail(&error, "libsodium cannot start")) &&
               gather(program, command, words, &settings, &error);
     log_set_verbose(settings_is_on(&settings, "verbose"));
+    if (command->run_for_code) {
+        int code = command->run_for_code(&settings, ok ? NULL : &error);
+        settings_free(&settings);
+        return code;
+    }
     ok = ok && command->run(&settings, &error) &&
          ((fflush(stdout) == 0 && !ferror(stdout)) || fail(&error, "cannot write to standard output"));
     settings_free(&settings);

@@ -17,9 +17,12 @@ typedef struct {
     const char *name; /* one word or two; NULL ends a table */
     const char *summary;
     const char *example; /* the arguments after the name */
-    const char *options[16];
+    const char *options[24];
     bool (*run)(const Settings *settings, Error *error);
     const char *operands; /* "" for none, "ID" for one, "[ID]" for at most one, "FILE..." for one or more */
+    /* In place of `run`, for a command with exit codes of its own. `misuse` is NULL unless the settings are
+     * wrong. */
+    int (*run_for_code)(const Settings *settings, const Error *misuse);
 } Command;
 
 typedef struct {

@@ -28,6 +28,26 @@ Timestamp clock_format(Moment moment) {
     return format(moment / SECOND, moment % SECOND, 6);
 }
 
+Moment clock_moment(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * SECOND + now.tv_nsec / 1000;
+}
+
+Timestamp clock_describe(double seconds) {
+    static const struct {
+        const char *name;
+        double size_s;
+    } UNITS[] = {{"days", 86400}, {"h", 3600}, {"min", 60}, {"s", 1}};
+    size_t unit = 0;
+    while (unit + 1 < COUNT_OF(UNITS) && seconds < 2 * UNITS[unit].size_s)
+        unit++;
+    Timestamp described;
+    snprintf(described.text, sizeof described.text, "%.0f %s", seconds / UNITS[unit].size_s,
+             UNITS[unit].name);
+    return described;
+}
+
 Timestamp clock_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);

@@ -30,8 +30,14 @@ double clock_seconds(void);
 
 void clock_sleep(double seconds);
 
+/* Now, on the wall clock. */
+Moment clock_moment(void);
+
 /* Now, to the millisecond. */
 Timestamp clock_now(void);
+
+/* Such as "45 s", "12 min", "3 h" or "5 days". */
+Timestamp clock_describe(double seconds);
 
 /* Reads a time with a zone, in the years 1970 to 2099. */
 bool clock_read(const char *text, Moment *moment);

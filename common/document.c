@@ -9,10 +9,11 @@
 #define MAX_RESULTS 1000
 #define MAX_LABELS 64
 #define MAX_NAME_BYTES 255
+#define MAX_LINE_BYTES 8192
 #define MAX_PROSE_BYTES 65536 /* room for a compiler's log */
 #define MAX_EXACT_NUMBER ((uint64_t)1 << 53)
 
-#define ONE_OF(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+#define ONE_OF(...) .choices = NAMES(__VA_ARGS__)
 
 static const Field RUN[] = {
     {"kind", FIELD_CHOICE, .required = true, ONE_OF("run")},
@@ -20,6 +21,7 @@ static const Field RUN[] = {
     {"id", FIELD_UUID, .required = true},
     {"started_at", FIELD_TIME, .required = true},
     {"context", FIELD_OBJECT, .required = false},
+    {"disturbed", FIELD_TEXT, .limit = MAX_PROSE_BYTES},
     {"results", FIELD_ARRAY, .required = true, .least = 1, .limit = MAX_RESULTS},
     {0},
 };
@@ -59,6 +61,48 @@ static const Field ENROLMENT[] = {
     {"format", FIELD_WHOLE, .required = true, .least = 1, .limit = DOCUMENT_FORMAT},
     {"host", FIELD_NAME, .required = true, .limit = MAX_NAME_BYTES},
     {"labels", FIELD_OBJECT, .required = false},
+    {0},
+};
+
+static const Field CHECK_IN[] = {
+    {"kind", FIELD_CHOICE, .required = true, ONE_OF("check-in")},
+    {"format", FIELD_WHOLE, .required = true, .least = 1, .limit = DOCUMENT_FORMAT},
+    {"challenge", FIELD_TEXT, .limit = MAX_NAME_BYTES},
+    {"agent", FIELD_TEXT, .limit = MAX_NAME_BYTES},
+    {"spooled", FIELD_WHOLE, .limit = INT32_MAX},
+    {"daemon", FIELD_OBJECT, .required = false},
+    {"notices", FIELD_ARRAY, .limit = DOCUMENT_MOST_ITEMS},
+    {"done", FIELD_ARRAY, .limit = DOCUMENT_MOST_ITEMS},
+    {"wants", FIELD_ARRAY, .limit = DOCUMENT_MOST_ITEMS},
+    {0},
+};
+
+static const Field DAEMON[] = {
+    {"check_in_s", FIELD_WHOLE, .required = true, .least = 1, .limit = INT32_MAX},
+    {"next_run_at", FIELD_TIME, .required = false},
+    {"quiet_until", FIELD_TIME, .required = false},
+    {0},
+};
+
+static const Field NOTICE[] = {
+    {"kind", FIELD_NAME, .required = true, .limit = MAX_NAME_BYTES},
+    {"subject", FIELD_TEXT, .limit = MAX_LINE_BYTES},
+    {"message", FIELD_TEXT, .required = true, .limit = MAX_LINE_BYTES},
+    {"since", FIELD_TIME, .required = false},
+    {0},
+};
+
+static const Field DONE[] = {
+    {"id", FIELD_WHOLE, .required = true, .limit = MAX_EXACT_NUMBER},
+    {"refusal", FIELD_TEXT, .limit = MAX_LINE_BYTES},
+    {0},
+};
+
+static const Field ROTATION[] = {
+    {"kind", FIELD_CHOICE, .required = true, ONE_OF("rotate")},
+    {"format", FIELD_WHOLE, .required = true, .least = 1, .limit = DOCUMENT_FORMAT},
+    {"key", FIELD_TEXT, .required = true, .limit = MAX_NAME_BYTES},
+    {"proof", FIELD_TEXT, .required = true, .limit = MAX_NAME_BYTES},
     {0},
 };
 
@@ -142,6 +186,32 @@ bool document_check_enrolment(const json_t *enrolment, Error *error) {
             return false;
     }
     return true;
+}
+
+static bool check_items(const json_t *document, const char *name, const Field *fields, Error *error) {
+    const json_t *items = json_object_get(document, name);
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        char path[48];
+        snprintf(path, sizeof path, "%s[%zu]", name, i);
+        if (!fields_check(json_array_get(items, i), path, fields, error))
+            return false;
+    }
+    return true;
+}
+
+bool document_check_check_in(const json_t *check_in, Error *error) {
+    const json_t *daemon = fields_get(check_in, "daemon");
+    return fields_check(check_in, "", CHECK_IN, error) &&
+           (!daemon || fields_check(daemon, "daemon", DAEMON, error)) &&
+           check_items(check_in, "notices", NOTICE, error) && check_items(check_in, "done", DONE, error);
+}
+
+bool document_check_rotation(const json_t *rotation, Error *error) {
+    return fields_check(rotation, "", ROTATION, error);
+}
+
+char *document_rotation_claim(const char *old_key) {
+    return text_format("clfleet key succeeds %s", old_key);
 }
 
 char *document_serialise(const json_t *document) {

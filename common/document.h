@@ -1,4 +1,4 @@
-/* The signed documents, runs and enrolments: the one definition of what is valid. See docs/api.md. */
+/* The signed documents, from runs to check-ins: the one definition of what is valid. See docs/api.md. */
 #pragma once
 
 #include <jansson.h>
@@ -7,12 +7,18 @@
 
 #define DOCUMENT_FORMAT 1
 #define DOCUMENT_MAX_BYTES (4 * MIB)
+#define DOCUMENT_MOST_ITEMS 100 /* in each list of a check-in */
 
 /* Strict JSON, with every number as a real. The caller owns the result; NULL if it is not JSON. */
 json_t *document_parse(const char *body, size_t size, Error *error);
 
 bool document_check_run(const json_t *run, Error *error);
 bool document_check_enrolment(const json_t *enrolment, Error *error);
+bool document_check_check_in(const json_t *check_in, Error *error);
+bool document_check_rotation(const json_t *rotation, Error *error);
+
+/* What the new key signs in a rotation, to show that the host holds it too. The caller frees it. */
+char *document_rotation_claim(const char *old_key);
 
 /* One line, with seven significant digits: finer than any timer. The caller frees it. */
 char *document_serialise(const json_t *document);

@@ -132,3 +132,11 @@ bool fields_check(const json_t *object, const char *path, const Field *fields, E
     }
     return true;
 }
+
+json_t *fields_pick(const json_t *object, const char *const *names) {
+    json_t *picked = json_object();
+    for (; *names; names++)
+        if (fields_get(object, *names))
+            json_object_set(picked, *names, json_object_get(object, *names));
+    return picked;
+}

@@ -29,5 +29,10 @@ typedef struct {
 /* Fields that the table lacks are ignored. `path` is the object's own, or "" at the top. */
 bool fields_check(const json_t *object, const char *path, const Field *fields, Error *error);
 
+/* A new object with those of the fields that are there and not null. `names` ends with NULL. */
+json_t *fields_pick(const json_t *object, const char *const *names);
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* The value under `key`, borrowed, or NULL if it is missing or null. */
 json_t *fields_get(const json_t *object, const char *key);

@@ -82,7 +82,7 @@ static bool publish(const char *draft, const char *path, bool replace) {
 
 static bool write_durably(const char *path, const void *data, size_t size, mode_t mode, bool replace,
                           Error *error) {
-    char *draft = text_format("%s.draft-XXXXXX", path);
+    char *draft = text_format("%s" FILE_DRAFT_MARK "XXXXXX", path);
     int fd = mkostemp(draft, O_CLOEXEC);
     bool ok = (fd >= 0 && fchmod(fd, mode) == 0 && write_all(fd, data, size) && fsync(fd) == 0 &&
                publish(draft, path, replace) && sync_parent(path)) ||

@@ -15,6 +15,9 @@ bool file_read(const char *path, size_t limit_bytes, Buffer *content, Error *err
  * caller frees it. */
 char *file_read_text(const char *path, size_t limit_bytes, Error *error);
 
+/* In the name of a file that is still being written. */
+#define FILE_DRAFT_MARK ".draft-"
+
 /* Replaces the file in one step: a reader sees the old content or the new, never a part. */
 bool file_write(const char *path, const void *data, size_t size, mode_t mode, Error *error);
 

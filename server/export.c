@@ -15,11 +15,12 @@ struct Sheet {
     const char *first_key[MOST_KEYS];
 };
 
-const Sheet SHEET_MEASUREMENTS = {"export_measurements",
-                                  "time,host,device,model,metric,value,unit,driver,platform,method,better\n",
-                                  "-tttt-ttt--",
-                                  4,
-                                  {"0", "0", "-infinity", "00000000-0000-0000-0000-000000000000"}};
+const Sheet SHEET_MEASUREMENTS = {
+    "export_measurements",
+    "time,host,device,model,metric,value,unit,driver,platform,method,better,disturbed\n",
+    "-tttt-ttt--t",
+    4,
+    {"0", "0", "-infinity", "00000000-0000-0000-0000-000000000000"}};
 const Sheet SHEET_FINDINGS = {"export_findings",
                               "id,kind,state,host,device,model,metric,change,since,driver_from,driver_to\n",
                               "---tttt--tt",

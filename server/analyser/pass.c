@@ -6,7 +6,7 @@
 #include "server/analysis/presence.h"
 #include "server/findings/grouping.h"
 
-#define METHODS_VERSION "2" /* raise it with any change that could alter a finding */
+#define METHODS_VERSION "3" /* raise it with any change that could alter a finding */
 #define MOST_RUNS "1000"    /* of a device; the newest */
 #define SILENCE_CHECK_S "300"
 

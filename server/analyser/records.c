@@ -162,9 +162,11 @@ static void write_finding(Buffer *rows, const Change *change, Cells cells) {
     json_t *after = json_loads(next_text(&cells), JSON_DECODE_INT_AS_REAL, NULL);
     bool has_moment = lead->kind != KIND_SILENT && lead->shape != SHAPE_DRIFT && lead->shape != SHAPE_NOISY;
     json_t *changes = has_moment ? circumstances_compare(before, after) : json_array();
-    const char *run = next_text(&cells);
-    char *title = wording_title(finding), *evidence = wording_evidence(finding, changes, next_text(&cells));
-    const Cause *cause = causes_infer(finding, changes);
+    const char *run = next_text(&cells), *reason = next_text(&cells);
+    Clue clue = clues_find(finding, json_array_get(after, 0));
+    char *title = wording_title(finding),
+         *evidence = wording_evidence(finding, changes, reason, clue.kind ? clue.text : NULL);
+    const Cause *cause = causes_infer(finding, changes, clue.kind, reason);
     copy_text(rows, finding->id.text);
     copy_text(rows, change->digest.hex);
     copy_text(rows, KIND_NAMES[lead->kind]);

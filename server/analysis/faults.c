@@ -44,8 +44,7 @@ double faults_reading(const json_t *readings, const char *name) {
     return end > text && !*end && isfinite(number) ? number : NAN;
 }
 
-/* A power limit is left out: a healthy card under full load sits at it. */
-static double count_harmful_throttles(const json_t *readings, const char *name) {
+double faults_count_harmful_throttles(const json_t *readings, const char *name) {
     static const char *const HARMFUL[] = {"thermal", "hardware", "power_brake"};
     char *reasons = json_dumps(json_object_get(readings, name), JSON_ENCODE_ANY);
     double count = reasons ? 0 : NAN;
@@ -55,19 +54,26 @@ static double count_harmful_throttles(const json_t *readings, const char *name) 
     return count;
 }
 
-/* A reading is bad if it is not 0, or where it has a `limit`, if it is below that. */
+/* A reading is bad if it is below the reading that `limit` names, or below `least`; with neither, if it is
+ * not 0. */
 typedef struct {
     Shape shape;
     const char *metric, *reading, *limit, *unit;
     double (*read)(const json_t *readings, const char *name);
     size_t runs_to_confirm;
+    double least;
 } Rule;
 
 static const Rule RULES[] = {
-    {SHAPE_ECC, "health.ecc_uncorrected", "ecc_uncorrected", NULL, "errors", faults_reading, 1},
-    {SHAPE_LINK, "health.pcie_width", "pcie_width", "pcie_max_width", "lanes", faults_reading, 2},
-    {SHAPE_LINK, "health.pcie_generation", "pcie_generation", "pcie_max_generation", "", faults_reading, 2},
-    {SHAPE_THROTTLE, "health.throttle", "throttle", NULL, "reasons", count_harmful_throttles, 2},
+    {SHAPE_ECC, "health.ecc_uncorrected", "ecc_uncorrected", NULL, "errors", faults_reading, 1, 0},
+    {SHAPE_LINK, "health.pcie_width", "pcie_width", "pcie_max_width", "lanes", faults_reading, 2, 0},
+    {SHAPE_LINK, "health.pcie_generation", "pcie_generation", "pcie_max_generation", "", faults_reading, 2,
+     0},
+    {SHAPE_THROTTLE, "health.throttle", "throttle", NULL, "reasons", faults_count_harmful_throttles, 2, 0},
+    /* Low enough for cards whose ECC takes a share of the bus. sql/queries/histories.sql repeats the number.
+     */
+    {SHAPE_BELOW_LIMIT, "health.memory_share_percent", "memory_share_percent", NULL, "%", faults_reading, 2,
+     60},
 };
 
 static void conclude(const Rule *rule, Signal *signal, Moment until, Signals *signals) {
@@ -86,10 +92,10 @@ static void apply(const Rule *rule, const Device *device, Signals *signals) {
     for (size_t i = 0; i < device->spells.count; i++) {
         const Spell *spell = &device->spells.items[i];
         double value = rule->read(spell->readings, rule->reading);
-        double normal = rule->limit ? faults_reading(spell->readings, rule->limit) : 0;
+        double normal = rule->limit ? faults_reading(spell->readings, rule->limit) : rule->least;
         if (isnan(value) || isnan(normal))
             continue;
-        if (rule->limit ? value >= normal : value <= 0) {
+        if (rule->limit || rule->least > 0 ? value >= normal : value <= 0) {
             conclude(rule, &signal, spell->since, signals);
             continue;
         }

@@ -10,3 +10,6 @@ void faults_in_health(const Device *device, Signals *signals);
 
 /* A reading as a number, whether it came as one or, from an import, as text. NAN if it is neither. */
 double faults_reading(const json_t *readings, const char *name);
+
+/* NAN without the reading. A power limit is left out: a healthy card under full load sits at it. */
+double faults_count_harmful_throttles(const json_t *readings, const char *name);

@@ -9,9 +9,9 @@ const char *const KIND_NAMES[] = {"outlier",  "regression", "improvement", "driv
                                   "unstable", "failure",    "health",      "silent",
                                   NULL};
 
-const char *const SHAPE_NAMES[] = {"level",       "step",     "drift", "noisy", "two_speeds",
-                                   "failed",      "timeout",  "ecc",   "link",  "throttle",
-                                   "host_silent", "vanished", NULL};
+const char *const SHAPE_NAMES[] = {"level",       "step",     "drift",       "noisy", "two_speeds",
+                                   "failed",      "timeout",  "ecc",         "link",  "throttle",
+                                   "host_silent", "vanished", "below_limit", NULL};
 
 Signal signal_on_device(Kind kind, Shape shape, const Device *device, Moment since, Moment last) {
     return (Signal){.kind = kind,

@@ -28,6 +28,8 @@ typedef enum {
     SHAPE_THROTTLE,
     SHAPE_HOST_SILENT,
     SHAPE_VANISHED,
+    SHAPE_BELOW_LIMIT,
+    SHAPE_COUNT,
 } Shape;
 
 /* In the order of the enums; each ends with NULL. */

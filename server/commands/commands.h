@@ -11,3 +11,4 @@ CommandFunction command_import;                                      /* import.c
 CommandFunction command_findings, command_drivers, command_variance; /* show.c */
 CommandFunction command_acknowledge, command_accept, command_reopen; /* choose.c */
 CommandFunction command_exclude, command_retire, command_analyse;    /* choose.c */
+CommandFunction command_request, command_release;                    /* order.c */

@@ -1,9 +1,12 @@
 #include <stdio.h>
 
 #include "common/log.h"
+#include "common/sealed.h"
 #include "server/analyser/pass.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
+#include "server/commands/print.h"
+#include "server/import/carried.h"
 #include "server/import/file.h"
 #include "server/import/load.h"
 
@@ -51,27 +54,52 @@ static void report(const char *path, const Batch *batch, size_t added) {
         log_warning("%s: holds runs from the future, which count as the latest until then", path);
 }
 
+static bool open_database(Import *import, Error *error) {
+    return import->database.store || database_open(import->settings, 1, &import->database, error);
+}
+
 /* A file that is refused does not stop the others. */
-static bool import_file(Import *import, const char *path, Error *error) {
+static bool refuse(Import *import, const char *path, const Error *refusal, Error *error) {
+    if (import->settings->operands.count == 1)
+        return fail(error, "%s: %s", path, refusal->message);
+    log_error("%s: %s", path, refusal->message);
+    import->refused++;
+    return true;
+}
+
+static bool import_results(Import *import, const char *path, Error *error) {
     Batch batch = batch_new();
     Error refusal;
     size_t added = 0;
     bool is_read = file_read_batch(path, &import->options, &batch, &refusal);
     for (size_t i = 0; i < batch.skipped.count; i++)
         log_warning("%s: %s", path, batch.skipped.items[i]);
-    bool ok =
-        !is_read || import->database.store || database_open(import->settings, 1, &import->database, error);
+    bool ok = !is_read || open_database(import, error);
     if (ok && is_read && load_batch(import->database.store, &batch, &added, &refusal)) {
         report(path, &batch, added);
         import->added += added;
-    } else if (ok && import->settings->operands.count == 1) {
-        ok = fail(error, "%s: %s", path, refusal.message);
-    } else if (ok) {
-        log_error("%s: %s", path, refusal.message);
-        import->refused++;
+    } else {
+        ok = ok && refuse(import, path, &refusal, error);
     }
     batch_free(&batch);
-    return ok && (!database_is_interrupted() || fail(error, "interrupted after %s", path));
+    return ok;
+}
+
+static bool import_carried(Import *import, const char *path, Error *error) {
+    if (!open_database(import, error))
+        return false;
+    Error refusal;
+    char *line = carried_import(import->database.store, path, &refusal);
+    if (!line)
+        return refuse(import, path, &refusal, error);
+    print_line("%s: %s", path, line);
+    free(line);
+    return true;
+}
+
+static bool import_file(Import *import, const char *path, Error *error) {
+    return (sealed_is_file(path) ? import_carried : import_results)(import, path, error) &&
+           (!database_is_interrupted() || fail(error, "interrupted after %s", path));
 }
 
 static bool analyse(const Import *import, Error *error) {

@@ -31,6 +31,16 @@ static const Cause
     CLOCKS = {"clocks",
               "Arithmetic is slow, and memory and transfers are not: the cores run at a lower clock.",
               "Compare clocks, power limit and temperature under load with a sibling's."},
+    MEMORY_CLOCK = {"memory", "Its memory runs below its full clock.",
+                    "Look for a locked clock or a power-saving state, and check the memory's temperature."},
+    POWER = {"clocks", "Its cores are held at a low clock: a power limit, or a clock that was set by hand.",
+             "Compare its power limit and clock settings with a sibling's, and reset them."},
+    GOVERNOR = {"host", "The host's CPUs save power, which makes each launch slower.",
+                "Set the CPU governor that the siblings have, and measure again."},
+    BELOW_LIMIT = {"memory",
+                   "Its memory gives far less than its clock and bus allow, whatever its siblings do.",
+                   "Compare the memory clock under load with its maximum, and look for retired pages or rows "
+                   "in `nvidia-smi -q`."},
     HOST_CLOCKS =
         {"host",
          "Arithmetic is slow on several devices of one host: its power supply, cooling or a power cap.",
@@ -59,6 +69,9 @@ static const Cause
                   "Compare the health readings of a fast and a slow run."},
     WRONG = {"device", "The device or its driver gave an error or a wrong result.",
              "Keep jobs off it. Read the reason and the kernel log, then run the benchmark again."},
+    NO_DRIVER =
+        {"driver", "Its driver crashes or hangs as it loads, so nothing can use the device through OpenCL.",
+         "Read the reason and the kernel log. Reboot if the driver was upgraded, or else install it again."},
     EVERYWHERE = {"shared",
                   "It fails on many hosts at once, which points at software and not at the devices.",
                   "Read the reason, and look for what was installed or configured that day."},
@@ -85,6 +98,10 @@ static const Cause *from_changes(const Finding *finding, const json_t *changes) 
     if ((heat && faults_reading(heat, "to") > faults_reading(heat, "from")) ||
         (throttle && !text_equal(text_field(throttle, "to"), "none")))
         return &COOLING;
+    if (circumstances_find(changes, "power_limit_w"))
+        return &POWER;
+    if (circumstances_find(changes, "governor") && area_of(finding_lead(finding)->metric) == AREA_LAUNCH)
+        return &GOVERNOR;
     if (*finding_lead(finding)->driver_from && !finding->is_wave)
         return &DRIVER_HERE;
     return circumstances_find(changes, "kernel") ? &KERNEL : NULL;
@@ -115,22 +132,31 @@ static const Cause *from_pattern(const Finding *finding) {
     return area == AREA_MEMORY ? &MEMORY : &HOST_LATENCY;
 }
 
-const Cause *causes_infer(const Finding *finding, const json_t *changes) {
-    static const Cause *const BY_SHAPE[] = {
+const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKind clue, const char *reason) {
+    static const Cause *const BY_SHAPE[SHAPE_COUNT] = {
         [SHAPE_NOISY] = &NOISY,       [SHAPE_TWO_SPEEDS] = &TWO_SPEEDS,
         [SHAPE_FAILED] = &WRONG,      [SHAPE_TIMEOUT] = &HUNG,
         [SHAPE_ECC] = &ECC,           [SHAPE_LINK] = &LINK_DOWN,
         [SHAPE_THROTTLE] = &COOLING,  [SHAPE_HOST_SILENT] = &SILENT,
-        [SHAPE_VANISHED] = &VANISHED,
+        [SHAPE_VANISHED] = &VANISHED, [SHAPE_BELOW_LIMIT] = &BELOW_LIMIT,
     };
+    static const Cause *const BY_CLUE[] = {[CLUE_LINK] = &LINK_DOWN,
+                                           [CLUE_THROTTLE] = &COOLING,
+                                           [CLUE_MEMORY_CLOCK] = &MEMORY_CLOCK,
+                                           [CLUE_POWER] = &POWER,
+                                           [CLUE_GOVERNOR] = &GOVERNOR};
     const Signal *lead = finding_lead(finding);
     const Cause *named = from_changes(finding, changes);
     if (lead->kind == KIND_DRIVER_REGRESSION)
         return &DRIVER;
     if (lead->kind == KIND_IMPROVEMENT)
         return &FASTER;
+    if (lead->kind == KIND_FAILURE && text_starts_with(reason, "the driver "))
+        return &NO_DRIVER;
     if (named && (lead->kind == KIND_REGRESSION || lead->kind == KIND_FAILURE))
         return named;
+    if (clue != CLUE_NONE && !finding->is_wave)
+        return BY_CLUE[clue];
     if (finding->is_wave && lead->kind != KIND_REGRESSION)
         return lead->kind == KIND_SILENT ? &OUTAGE : &EVERYWHERE;
     if (finding->is_wave)

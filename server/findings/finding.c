@@ -6,9 +6,10 @@
 const char *const STATE_NAMES[] = {"suspected", "open", "acknowledged", "accepted", "resolved", NULL};
 
 static double severity_of(const Signal *signal) {
-    static const double BY_SHAPE[] = {
-        [SHAPE_NOISY] = 0.03, [SHAPE_FAILED] = 1,     [SHAPE_TIMEOUT] = 0.5,      [SHAPE_ECC] = 1,
-        [SHAPE_LINK] = 0.2,   [SHAPE_THROTTLE] = 0.2, [SHAPE_HOST_SILENT] = 0.15, [SHAPE_VANISHED] = 0.8,
+    static const double BY_SHAPE[SHAPE_COUNT] = {
+        [SHAPE_NOISY] = 0.03,      [SHAPE_FAILED] = 1,     [SHAPE_TIMEOUT] = 0.5,      [SHAPE_ECC] = 1,
+        [SHAPE_LINK] = 0.2,        [SHAPE_THROTTLE] = 0.2, [SHAPE_HOST_SILENT] = 0.15, [SHAPE_VANISHED] = 0.8,
+        [SHAPE_BELOW_LIMIT] = 0.4,
     };
     if (isnan(signal->change))
         return BY_SHAPE[signal->shape];

@@ -42,7 +42,7 @@ static void append_predicate(Buffer *text, const Finding *finding) {
     const Signal *lead = finding_lead(finding);
     Figure size = percent(fabs(lead->change));
     const char *up_to = finding->count > 1 ? "up to " : "", *way = lead->change < 0 ? "slower" : "faster";
-    static const char *const PLAIN[] = {
+    static const char *const PLAIN[SHAPE_COUNT] = {
         [SHAPE_NOISY] = "much noisier than the cohort in",
         [SHAPE_FAILED] = "failed",
         [SHAPE_TIMEOUT] = "timed out in",
@@ -51,6 +51,7 @@ static void append_predicate(Buffer *text, const Finding *finding) {
         [SHAPE_THROTTLE] = "throttled",
         [SHAPE_HOST_SILENT] = "stopped reporting",
         [SHAPE_VANISHED] = "vanished",
+        [SHAPE_BELOW_LIMIT] = "memory far below its limit",
     };
     if (PLAIN[lead->shape])
         buffer_append_text(text, PLAIN[lead->shape]);
@@ -114,6 +115,11 @@ static void append_facts(Buffer *text, const Finding *finding, const char *reaso
     else if (lead->shape == SHAPE_THROTTLE)
         buffer_format(text, "It was held back by heat or by the hardware in %zu run%s.", lead->runs,
                       text_plural(lead->runs));
+    else if (lead->shape == SHAPE_BELOW_LIMIT)
+        buffer_format(text,
+                      "memory.read reaches %.0f%% of what the memory's clock and bus allow; a sound card "
+                      "passes %.0f%%.",
+                      lead->value, lead->reference);
     else if (lead->kind == KIND_HEALTH)
         buffer_format(text, "%s reads %s and should read %s.", lead->metric, number(lead->value).text,
                       number(lead->reference).text);
@@ -140,7 +146,7 @@ static const char *weakness_of(const Finding *finding) {
     return lead->is_confirmed ? NULL : "it needs another run to confirm it";
 }
 
-char *wording_evidence(const Finding *finding, const json_t *changes, const char *reason) {
+char *wording_evidence(const Finding *finding, const json_t *changes, const char *reason, const char *clue) {
     const Signal *lead = finding_lead(finding);
     Buffer text = {0};
     if (finding->count > 1 && lead->kind != KIND_DRIVER_REGRESSION && lead->kind != KIND_SILENT)
@@ -152,6 +158,8 @@ char *wording_evidence(const Finding *finding, const json_t *changes, const char
                       text_field(change, "what"), text_field(change, "from"), text_field(change, "to"),
                       i + 1 < json_array_size(changes) ? ";" : ".");
     }
+    if (clue)
+        buffer_format(&text, " Under load, %s.", clue);
     if (weakness_of(finding))
         buffer_format(&text, " The evidence is weak: %s.", weakness_of(finding));
     return text.data;

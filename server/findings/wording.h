@@ -5,8 +5,8 @@
 
 char *wording_title(const Finding *finding);
 
-/* `changes` comes from circumstances.h; `reason` is the agent's, for a failure. */
-char *wording_evidence(const Finding *finding, const json_t *changes, const char *reason);
+/* `changes` comes from circumstances.h; `reason` is the agent's, for a failure; `clue` may be NULL. */
+char *wording_evidence(const Finding *finding, const json_t *changes, const char *reason, const char *clue);
 
 /* "weak", "moderate" or "strong"; not to be freed. */
 const char *wording_strength(const Finding *finding);

@@ -1,8 +1,9 @@
-/* An admin's choices. The last word of the path says which. */
+/* An admin's choices and orders. Where a handler has several routes, the path's last word says which. */
 #include "common/document.h"
 #include "common/fields.h"
 #include "server/analyser/choices.h"
 #include "server/handlers/handlers.h"
+#include "server/orders.h"
 
 static Reply choose(const Request *request, const json_t *body) {
     static const Field BODY[] = {{"note", FIELD_TEXT, .limit = CHOICES_MOST_NOTE_BYTES}, {0}};
@@ -17,15 +18,44 @@ static Reply choose(const Request *request, const json_t *body) {
                : reply_error(&error);
 }
 
-Reply handle_finding_choice(const Request *request) {
+static Reply with_body(const Request *request, Reply (*handle)(const Request *request, const json_t *body)) {
     Error error;
     json_t *body =
         request->body.size ? document_parse(request->body.data, request->body.size, &error) : json_object();
     if (!body)
         return reply_problem(PROBLEM_BAD_JSON, "%s", error.message);
-    Reply reply = choose(request, body);
+    Reply reply = handle(request, body);
     json_decref(body);
     return reply;
+}
+
+Reply handle_finding_choice(const Request *request) {
+    return with_body(request, choose);
+}
+
+static Reply request_runs(const Request *request, const json_t *body) {
+    Error error;
+    json_t *counts = orders_request_runs(request->service->store, body, request->token_id, &error);
+    return counts ? reply_json(MHD_HTTP_ACCEPTED, counts) : reply_error(&error);
+}
+
+Reply handle_new_request(const Request *request) {
+    return with_body(request, request_runs);
+}
+
+/* The name is in the body, since it may hold a slash. */
+static Reply release(const Request *request, const json_t *body) {
+    static const Field BODY[] = {{"host", FIELD_TEXT, .required = true, .limit = 255}, {0}};
+    bool is_released = !json_is_true(json_object_get(body, "undo"));
+    Error error;
+    return fields_check(body, "", BODY, &error) &&
+                   orders_release_host(request->service->store, text_field(body, "host"), is_released, &error)
+               ? reply_json(MHD_HTTP_OK, json_pack("{sb}", "released", is_released))
+               : reply_error(&error);
+}
+
+Reply handle_release(const Request *request) {
+    return with_body(request, release);
 }
 
 Reply handle_run_choice(const Request *request) {

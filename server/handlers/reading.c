@@ -47,6 +47,14 @@ Reply handle_runs(const Request *request) {
     return list(request, "list_runs");
 }
 
+Reply handle_agents(const Request *request) {
+    return list(request, "list_agents");
+}
+
+Reply handle_requests(const Request *request) {
+    return list(request, "list_requests");
+}
+
 Reply handle_findings(const Request *request) {
     return list(request, "list_findings");
 }

@@ -10,6 +10,7 @@
 typedef struct {
     Store *store;
     bool public_read;
+    long long reruns; /* that it may ask of one device in a day */
 } Service;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/fields.h"
 #include "server/handlers/handlers.h"
 #include "server/http/access.h"
 #include "server/http/query.h"
@@ -20,38 +21,43 @@ typedef struct {
 #define COHORT_FILTERS "cohort", "model", "platform"
 #define STANDING_FILTERS DEVICE_FILTERS, "cohort", "metric", "from"
 #define PAGING "limit", "cursor"
-#define TAKES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const Route ROUTES[] = {
     {"GET", "/healthz", ACCESS_OPEN, NULL, handle_health},
     {"POST", "/api/v1/hosts", ACCESS_ENROLL, NULL, handle_enrolment},
     {"POST", "/api/v1/runs", ACCESS_OPEN, NULL, handle_run},
+    {"POST", "/api/v1/check-ins", ACCESS_OPEN, NULL, handle_check_in},
+    {"POST", "/api/v1/keys", ACCESS_OPEN, NULL, handle_rotation},
+    {"GET", "/api/v1/agents", ACCESS_READ, NAMES(DEVICE_FILTERS, "with", PAGING), handle_agents},
+    {"GET", "/api/v1/requests", ACCESS_READ, NAMES(DEVICE_FILTERS, PAGING), handle_requests},
+    {"POST", "/api/v1/requests", ACCESS_ADMIN, NULL, handle_new_request},
+    {"POST", "/api/v1/hosts/release", ACCESS_ADMIN, NULL, handle_release},
     {"GET", "/api/v1/runs/*/signed", ACCESS_READ, NULL, handle_signed_run},
     {"GET", "/api/v1/runs/*", ACCESS_READ, NULL, handle_stored_run},
-    {"GET", "/api/v1/devices", ACCESS_READ, TAKES(DEVICE_FILTERS, PAGING), handle_devices},
-    {"GET", "/api/v1/latest", ACCESS_READ, TAKES(DEVICE_FILTERS, "metric", PAGING), handle_latest},
-    {"GET", "/api/v1/measurements.csv", ACCESS_READ, TAKES(DEVICE_FILTERS, "metric", "from", "to"),
+    {"GET", "/api/v1/devices", ACCESS_READ, NAMES(DEVICE_FILTERS, PAGING), handle_devices},
+    {"GET", "/api/v1/latest", ACCESS_READ, NAMES(DEVICE_FILTERS, "metric", PAGING), handle_latest},
+    {"GET", "/api/v1/measurements.csv", ACCESS_READ, NAMES(DEVICE_FILTERS, "metric", "from", "to"),
      handle_measurements_csv},
-    {"GET", "/api/v1/runs", ACCESS_READ, TAKES(DEVICE_FILTERS, "from", "to", PAGING), handle_runs},
-    {"GET", "/api/v1/findings", ACCESS_READ, TAKES(FINDING_FILTERS, "signals", "form", PAGING),
+    {"GET", "/api/v1/runs", ACCESS_READ, NAMES(DEVICE_FILTERS, "from", "to", PAGING), handle_runs},
+    {"GET", "/api/v1/findings", ACCESS_READ, NAMES(FINDING_FILTERS, "signals", "form", PAGING),
      handle_findings},
-    {"GET", "/api/v1/findings.csv", ACCESS_READ, TAKES(FINDING_FILTERS, "id"), handle_findings_csv},
-    {"GET", "/api/v1/findings/*", ACCESS_READ, TAKES("signals"), handle_finding},
-    {"GET", "/api/v1/cohorts", ACCESS_READ, TAKES(COHORT_FILTERS, PAGING), handle_cohorts},
-    {"GET", "/api/v1/drivers", ACCESS_READ, TAKES(COHORT_FILTERS, "driver", "metric", PAGING),
+    {"GET", "/api/v1/findings.csv", ACCESS_READ, NAMES(FINDING_FILTERS, "id"), handle_findings_csv},
+    {"GET", "/api/v1/findings/*", ACCESS_READ, NAMES("signals"), handle_finding},
+    {"GET", "/api/v1/cohorts", ACCESS_READ, NAMES(COHORT_FILTERS, PAGING), handle_cohorts},
+    {"GET", "/api/v1/drivers", ACCESS_READ, NAMES(COHORT_FILTERS, "driver", "metric", PAGING),
      handle_drivers},
-    {"GET", "/api/v1/variance", ACCESS_READ, TAKES(COHORT_FILTERS, "metric", PAGING), handle_variance},
-    {"GET", "/api/v1/summary", ACCESS_READ, TAKES(DEVICE_FILTERS, "from"), handle_summary},
-    {"GET", "/api/v1/facets", ACCESS_READ, TAKES("model"), handle_facets},
-    {"GET", "/api/v1/search", ACCESS_READ, TAKES("q"), handle_search},
-    {"GET", "/api/v1/measures", ACCESS_READ, TAKES(COHORT_FILTERS, "host", PAGING), handle_measures},
-    {"GET", "/api/v1/driver-use", ACCESS_READ, TAKES(DEVICE_FILTERS, "from", PAGING), handle_driver_use},
-    {"GET", "/api/v1/standings", ACCESS_READ, TAKES(STANDING_FILTERS, "sort", PAGING), handle_standings},
-    {"GET", "/api/v1/distribution", ACCESS_READ, TAKES(STANDING_FILTERS, "split", PAGING),
+    {"GET", "/api/v1/variance", ACCESS_READ, NAMES(COHORT_FILTERS, "metric", PAGING), handle_variance},
+    {"GET", "/api/v1/summary", ACCESS_READ, NAMES(DEVICE_FILTERS, "from"), handle_summary},
+    {"GET", "/api/v1/facets", ACCESS_READ, NAMES("model"), handle_facets},
+    {"GET", "/api/v1/search", ACCESS_READ, NAMES("q"), handle_search},
+    {"GET", "/api/v1/measures", ACCESS_READ, NAMES(COHORT_FILTERS, "host", PAGING), handle_measures},
+    {"GET", "/api/v1/driver-use", ACCESS_READ, NAMES(DEVICE_FILTERS, "from", PAGING), handle_driver_use},
+    {"GET", "/api/v1/standings", ACCESS_READ, NAMES(STANDING_FILTERS, "sort", PAGING), handle_standings},
+    {"GET", "/api/v1/distribution", ACCESS_READ, NAMES(STANDING_FILTERS, "split", PAGING),
      handle_distribution},
-    {"GET", "/api/v1/heat-map", ACCESS_READ, TAKES(STANDING_FILTERS, PAGING), handle_heat_map},
-    {"GET", "/api/v1/history", ACCESS_READ, TAKES(DEVICE_FILTERS, "metric", "from", "to"), handle_history},
-    {"GET", "/api/v1/comparison", ACCESS_READ, TAKES("of", "model", "platform"), handle_comparison},
+    {"GET", "/api/v1/heat-map", ACCESS_READ, NAMES(STANDING_FILTERS, PAGING), handle_heat_map},
+    {"GET", "/api/v1/history", ACCESS_READ, NAMES(DEVICE_FILTERS, "metric", "from", "to"), handle_history},
+    {"GET", "/api/v1/comparison", ACCESS_READ, NAMES("of", "model", "platform"), handle_comparison},
     {"POST", "/api/v1/findings/*/acknowledge", ACCESS_ADMIN, NULL, handle_finding_choice},
     {"POST", "/api/v1/findings/*/accept", ACCESS_ADMIN, NULL, handle_finding_choice},
     {"POST", "/api/v1/findings/*/reopen", ACCESS_ADMIN, NULL, handle_finding_choice},

@@ -33,8 +33,11 @@ kept AS MATERIALIZED (
                CASE WHEN body IS NOT NULL AND started_at > received_at + interval '1 day' THEN received_at
                     ELSE started_at END AS time,
                device->>'driver' AS driver,
-               (SELECT jsonb_object_agg(name, coalesce(health->name, context->name))
-                FROM unnest('{ecc_uncorrected,throttle,pcie_width,pcie_max_width,pcie_generation,pcie_max_generation}'::text[]) name
+               -- A share that is high enough is capped, or each run would be a spell of its own.
+               (SELECT jsonb_object_agg(name, CASE WHEN name = 'memory_share_percent' AND health->name >= '60' THEN '60'
+                                                   ELSE coalesce(health->name, context->name) END)
+                FROM unnest('{ecc_uncorrected,throttle,pcie_width,pcie_max_width,pcie_generation,pcie_max_generation,
+                              memory_share_percent}'::text[]) name
                 WHERE coalesce(health->>name, context->>name) IS NOT NULL) AS readings
         FROM runs WHERE (host_id, device_id) = (d.host_id, d.id) AND device->>'model' = d.model
         ORDER BY started_at DESC, id LIMIT $3) r),

@@ -124,9 +124,10 @@ WITH needed AS MATERIALIZED (
     FROM staged_runs r JOIN placed_devices d USING (device) WHERE r.run IN (SELECT run FROM staged_values)),
 claimed AS (INSERT INTO run_ids SELECT id, host_id, '' FROM needed ON CONFLICT DO NOTHING),
 stored AS (
-    INSERT INTO runs AS r (host_id, id, device_id, started_at, device, context)
+    INSERT INTO runs AS r (host_id, id, device_id, started_at, device, context, disturbed, excluded_at)
     SELECT host_id, id, device_id, time, jsonb_strip_nulls(jsonb_build_object(
-        'uid', uid, 'platform', platform, 'model', model, 'driver', driver, 'compute_units', compute_units)), context
+        'uid', uid, 'platform', platform, 'model', model, 'driver', driver, 'compute_units', compute_units)), context,
+        nullif(context->>'disturbed', ''), CASE WHEN context->>'disturbed' <> '' THEN now() END
     FROM needed ORDER BY host_id, device_id, time
     ON CONFLICT (host_id, id) DO UPDATE SET context = excluded.context || r.context),
 latest AS (SELECT DISTINCT ON (device) * FROM needed ORDER BY device, time DESC),

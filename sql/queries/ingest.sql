@@ -6,7 +6,8 @@ SELECT enrol_host(decode($1, 'base64'), $2, $3, $4);
 
 -- name: find_host
 -- $1 key
-SELECT host_id FROM host_keys WHERE public_key = decode($1, 'base64') AND revoked_at IS NULL;
+SELECT k.host_id, h.name FROM host_keys k JOIN hosts h ON h.id = k.host_id
+WHERE public_key = decode($1, 'base64') AND revoked_at IS NULL;
 
 -- name: ingest_run
 -- $1 host, $2 checked fields, $3 digest, $4 key, $5 signature, $6 body

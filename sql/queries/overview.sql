@@ -7,6 +7,10 @@ SELECT json_build_object(
     'silent_hosts', (
         SELECT count(DISTINCT s.host_id) FROM signals s JOIN fleet($1::jsonb - 'from') d ON (d.host_id, d.id) = (s.host_id, s.device_id)
         WHERE s.shape = 'host_silent' AND s.until IS NULL),
+    'troubled_hosts', (
+        SELECT count(*) FROM agents a JOIN hosts h ON h.id = a.host_id
+        WHERE has_trouble(a) AND passes($1, 'host', h.name) AND ($1::jsonb->'label' IS NULL OR h.labels @> ($1::jsonb->'label'))
+          AND (NOT $1::jsonb ?| '{device,device_id,model,platform,driver}' OR h.id IN (SELECT host_id FROM fleet($1::jsonb - 'from')))),
     'findings', (
         SELECT json_build_object('open', count(*) FILTER (WHERE state = 'open'),
                                  'suspected', count(*) FILTER (WHERE state = 'suspected'),

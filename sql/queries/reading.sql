@@ -17,7 +17,8 @@ SELECT s.id, json_build_object(
     'device_id', d.id, 'host', h.name, 'uid', d.uid, 'platform', d.platform, 'model', r.device->>'model',
     'driver', r.device->>'driver', 'metric', s.metric, 'method', s.method, 'unit', s.unit, 'better', s.better,
     'description', s.description, 'run', s.run_id, 'time', rfc3339(s.time), 'status', s.status,
-    'value', s.value, 'low', s.low, 'high', s.high, 'spread', s.spread, 'reason', s.reason)
+    'value', s.value, 'low', s.low, 'high', s.high, 'spread', s.spread, 'reason', s.reason,
+    'disturbed', r.disturbed)
 FROM series s
 JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id)
 JOIN hosts h ON h.id = s.host_id
@@ -44,7 +45,8 @@ WITH page AS (
 SELECT $2 + row_number() OVER (ORDER BY p.started_at DESC, p.id), json_build_object(
     'id', r.id, 'device_id', r.device_id, 'host', p.name, 'uid', p.uid, 'platform', p.platform,
     'model', r.device->>'model', 'driver', r.device->>'driver', 'started_at', rfc3339(r.started_at),
-    'signed', r.body IS NOT NULL, 'excluded_at', rfc3339(r.excluded_at), 'context', r.context, 'health', r.health)
+    'signed', r.body IS NOT NULL, 'excluded_at', rfc3339(r.excluded_at), 'disturbed', r.disturbed,
+    'context', r.context, 'health', r.health)
 FROM page p JOIN runs r ON (r.host_id, r.id) = (p.host_id, p.id)
 ORDER BY 1;
 
@@ -60,7 +62,7 @@ WHERE i.id = $1 AND r.body IS NOT NULL;
 -- $1 filter, $2 limit, $3 to $6 the key of the last row sent. Gives the key, then the CSV's columns.
 SELECT m.host_id, m.series_id, rfc3339(m.time), m.run_id,
        rfc3339(m.time), h.name, d.uid, r.device->>'model', s.metric, m.value, s.unit, r.device->>'driver',
-       d.platform, s.method, s.better
+       d.platform, s.method, s.better, r.disturbed
 FROM measurements m
 JOIN series s ON (s.host_id, s.id) = (m.host_id, m.series_id)
 JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id)

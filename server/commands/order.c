@@ -1,0 +1,67 @@
+/* Orders to hosts, from the command line. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/fields.h"
+#include "common/log.h"
+#include "server/commands/commands.h"
+#include "server/commands/database.h"
+#include "server/commands/print.h"
+#include "server/orders.h"
+
+static json_t *read_metrics(const Settings *settings) {
+    json_t *metrics = json_array();
+    char *copy = text_copy(settings_get(settings, "only") ? settings_get(settings, "only") : ""),
+         *rest = NULL;
+    for (const char *glob = strtok_r(copy, ", \t", &rest); glob; glob = strtok_r(NULL, ", \t", &rest))
+        json_array_append_new(metrics, text_to_json(glob));
+    free(copy);
+    return metrics;
+}
+
+static json_t *read_order(const Settings *settings) {
+    json_t *order =
+        json_pack("{so sb}", "metrics", read_metrics(settings), "all", settings_is_on(settings, "all"));
+    for (const char *const *name = NAMES("host", "label", "model", "platform", "driver", "device", "profile");
+         *name; name++)
+        if (settings_get(settings, *name))
+            json_object_set_new(order, *name, text_to_json(settings_get(settings, *name)));
+    return order;
+}
+
+static bool request_runs(Store *store, const Settings *settings, Error *error) {
+    json_t *order = read_order(settings), *counts = orders_request_runs(store, order, NULL, error);
+    json_decref(order);
+    if (!counts)
+        return false;
+    size_t hosts = (size_t)json_integer_value(json_object_get(counts, "hosts"));
+    size_t absent = (size_t)json_integer_value(json_object_get(counts, "hosts_without_daemon"));
+    print_line("Asked %zu host%s for a run. A daemon takes it up at its next check-in.", hosts,
+               text_plural(hosts));
+    if (absent > 0)
+        log_warning("no daemon has checked in lately from %s%s; the request waits for a day",
+                    json_string_value(json_array_get(json_object_get(counts, "first_without_daemon"), 0)),
+                    absent > 1 ? " and others" : "");
+    json_decref(counts);
+    return true;
+}
+
+static bool release(Store *store, const Settings *settings, Error *error) {
+    const char *host = settings_get(settings, "host");
+    bool undo = settings_is_on(settings, "undo");
+    if (!orders_release_host(store, host, !undo, error))
+        return false;
+    print_line(undo ? "%s stays with its key."
+                    : "For a day, one new key may enrol as %s and take over its history.",
+               host);
+    return true;
+}
+
+bool command_request(const Settings *settings, Error *error) {
+    return database_use(settings, request_runs, error);
+}
+
+bool command_release(const Settings *settings, Error *error) {
+    return (settings_get(settings, "host") || fail_invalid(error, "'release' needs --host")) &&
+           database_use(settings, release, error);
+}

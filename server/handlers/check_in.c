@@ -1,0 +1,84 @@
+/* An agent says how it is, and hears what the server has for its host. */
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/document.h"
+#include "common/fields.h"
+#include "server/handlers/handlers.h"
+#include "server/http/signed.h"
+#include "server/views/baselines.h"
+
+static json_t *pick_items(const json_t *items, const char *const *names) {
+    json_t *picked = json_array();
+    for (size_t i = 0; i < json_array_size(items); i++)
+        json_array_append_new(picked, fields_pick(json_array_get(items, i), names));
+    return picked;
+}
+
+/* PostgreSQL reads fewer zones than RFC 3339 allows. */
+static void put_in_utc(json_t *object, const char *name) {
+    Timestamp utc;
+    if (text_field(object, name) && clock_parse(text_field(object, name), &utc))
+        json_object_set_new(object, name, json_string(utc.text));
+}
+
+static char *checked_fields(const json_t *document) {
+    json_t *fields = fields_pick(document, NAMES("challenge", "agent", "spooled"));
+    json_object_set_new(
+        fields, "notices",
+        pick_items(json_object_get(document, "notices"), NAMES("kind", "subject", "message", "since")));
+    json_object_set_new(fields, "done",
+                        pick_items(json_object_get(document, "done"), NAMES("id", "refusal")));
+    if (fields_get(document, "daemon")) {
+        json_t *daemon = fields_pick(json_object_get(document, "daemon"),
+                                     NAMES("check_in_s", "next_run_at", "quiet_until"));
+        put_in_utc(daemon, "next_run_at");
+        put_in_utc(daemon, "quiet_until");
+        json_object_set_new(fields, "daemon", daemon);
+    }
+    char *text = allocated(json_dumps(fields, JSON_COMPACT));
+    json_decref(fields);
+    return text;
+}
+
+static bool wants(const json_t *document, const char *what) {
+    const json_t *wanted = json_object_get(document, "wants");
+    for (size_t i = 0; i < json_array_size(wanted); i++)
+        if (text_equal(json_string_value(json_array_get(wanted, i)), what))
+            return true;
+    return false;
+}
+
+static Reply answer(const Request *request, const Signed *given, const Rows *rows) {
+    const char *challenge = rows_text(rows, 0, 0), *requests = rows_text(rows, 0, 1);
+    if (!*requests)
+        return reply_json(
+            MHD_HTTP_CONFLICT,
+            json_pack("{s{ss ss} ss}", "error", "code", "stale_challenge", "message",
+                      "challenge: each is good for one check-in; sign again with the one in this reply",
+                      "challenge", challenge));
+    Error error;
+    json_t *baselines = NULL;
+    if (wants(given->document, "baselines") &&
+        !(baselines = baselines_of_host(request->service->store, given->host, &error)))
+        return reply_error(&error);
+    return signed_receipt(request, false,
+                          json_pack("{ss ss so so*}", "challenge", challenge, "time", rows_text(rows, 0, 2),
+                                    "requests", json_loads(requests, 0, NULL), "baselines", baselines));
+}
+
+static Reply check_in(const Request *request, const Signed *given) {
+    char *fields = checked_fields(given->document), *reruns = text_format("%lld", request->service->reruns);
+    Error error;
+    Rows *rows =
+        store_query(request->service->store, "check_in", PARAMETERS(given->host_id, fields, reruns), &error);
+    Reply reply = rows ? answer(request, given, rows) : reply_error(&error);
+    rows_free(rows);
+    free(reruns);
+    free(fields);
+    return reply;
+}
+
+Reply handle_check_in(const Request *request) {
+    return signed_dispatch(request, &(SignedRoute){true, document_check_check_in, check_in});
+}

@@ -1,0 +1,90 @@
+#include "server/orders.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/fields.h"
+#include "server/http/filter.h"
+
+#define MOST_METRICS 64
+#define MOST_BYTES 255
+
+static const char *const PICKERS[] = {"host",   "label",  "model",     "platform",
+                                      "driver", "device", "device_id", NULL};
+
+static const Field ORDER[] = {
+    {"profile", FIELD_CHOICE, .choices = NAMES("quick", "standard", "thorough")},
+    {"metrics", FIELD_ARRAY, .limit = MOST_METRICS},
+    {0},
+};
+
+/* A text, or an array of them as for several labels. */
+static bool add_picker(json_t *filter, const char *name, const json_t *value, Error *error) {
+    for (size_t i = 0; i < (json_is_array(value) ? json_array_size(value) : 1); i++) {
+        const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
+        bool is_text = json_is_string(item) && strlen(json_string_value(item)) == json_string_length(item);
+        if (!(is_text ? filter_add(filter, name, json_string_value(item), error)
+                      : fail_invalid(error, "must be text")))
+            return fail_within(error, "%s", name);
+    }
+    return true;
+}
+
+static bool check_metrics(const json_t *metrics, Error *error) {
+    for (size_t i = 0; i < json_array_size(metrics); i++) {
+        const json_t *glob = json_array_get(metrics, i);
+        if (!json_is_string(glob) || json_string_length(glob) == 0 || json_string_length(glob) > MOST_BYTES ||
+            strlen(json_string_value(glob)) != json_string_length(glob))
+            return fail_invalid(error, "metrics[%zu]: must be a metric's name or a glob, of at most %d bytes",
+                                i, MOST_BYTES);
+    }
+    return true;
+}
+
+/* A misspelt field is refused: ignored, it would widen the order. */
+static bool read_order(const json_t *order, json_t *filter, Error *error) {
+    const char *name = NULL;
+    json_t *value = NULL;
+    if (!fields_check(order, "", ORDER, error) || !check_metrics(json_object_get(order, "metrics"), error))
+        return false;
+    json_object_foreach ((json_t *)order, name, value) {
+        if (text_index(name, PICKERS) < 0 && text_index(name, NAMES("profile", "metrics", "all")) < 0)
+            return fail_invalid(error, "%s: is no field of a request", name);
+        if (text_index(name, PICKERS) >= 0 && !add_picker(filter, name, value, error))
+            return false;
+    }
+    return json_object_size(filter) > 0 || json_is_true(json_object_get(order, "all")) ||
+           fail_invalid(error, "a request needs a host, a label, a model or a device, or else all");
+}
+
+json_t *orders_request_runs(Store *store, const json_t *order, const char *token_id, Error *error) {
+    json_t *filter = json_object(), *counts = NULL;
+    bool ok = read_order(order, filter, error);
+    char *text = allocated(json_dumps(filter, 0)), *metrics = json_dumps(fields_get(order, "metrics"), 0);
+    Rows *rows =
+        ok ? store_query(store, "create_requests",
+                         PARAMETERS(text, metrics ? metrics : "[]", text_field(order, "profile"), token_id),
+                         error)
+           : NULL;
+    if (rows)
+        counts = json_loads(rows_text(rows, 0, 0), 0, NULL);
+    if (counts && json_integer_value(json_object_get(counts, "hosts")) == 0) {
+        error_set(error, ERROR_ABSENT, "no host with an enrolled agent matches");
+        json_decref(counts);
+        counts = NULL;
+    }
+    rows_free(rows);
+    free(metrics);
+    free(text);
+    json_decref(filter);
+    return counts;
+}
+
+bool orders_release_host(Store *store, const char *host, bool is_released, Error *error) {
+    if (!text_is_utf8(host))
+        return fail_as(error, ERROR_ABSENT, "there is no host %s", host);
+    Rows *rows = store_query(store, "release_host", PARAMETERS(host, is_released ? "true" : "false"), error);
+    bool ok = rows && (rows_count(rows) > 0 || fail_as(error, ERROR_ABSENT, "there is no host %s", host));
+    rows_free(rows);
+    return ok;
+}

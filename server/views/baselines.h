@@ -1,0 +1,7 @@
+/* What one host's devices should read, for its agent's `check`. It names no other host or device. */
+#pragma once
+
+#include "server/store/store.h"
+
+/* An array that the caller owns; NULL on failure. docs/api.md has the items. */
+json_t *baselines_of_host(Store *store, const char *host, Error *error);

@@ -1,0 +1,88 @@
+-- Check-ins, requests and keys; see sql/migrations/006_agents.sql. Lists are as in reading.sql.
+
+-- name: check_in
+-- $1 host, $2 checked fields, $3 re-runs a day. Sent twice, it is refused, and the agent tries again.
+SELECT next_challenge, requests, rfc3339(now()) FROM check_in($1, $2, $3);
+
+-- name: rotate_key
+-- $1 old key, $2 new key
+SELECT rotate_key(decode($1, 'base64'), decode($2, 'base64'));
+
+-- name: release_host
+-- $1 name, $2 false to take it back
+UPDATE hosts SET released_until = CASE WHEN $2 THEN now() + interval '1 day' END FROM commit_durably()
+WHERE name = $1 RETURNING rfc3339(released_until);
+
+-- name: load_norms
+-- $1 host. For each series that an agent still measures: its key, what a baseline repeats of it, the least losses that
+-- stand out, the value before a regression that lasts, and whether its place in the cohort has been accepted.
+SELECT concat_ws(' ', d.id, m.method, m.metric),
+       json_build_object('uid', d.uid, 'platform', d.platform, 'model', d.model, 'type', d.type, 'metric', m.metric,
+                         'method', m.method, 'unit', m.unit, 'better', m.better),
+       v.least_dip, v.least_outlier, lasting.before, coalesce(lasting.is_accepted, false)
+FROM fleet(jsonb_build_object('host', $1::text)) f
+JOIN devices d USING (host_id, id)
+JOIN device_histories p ON (p.host_id, p.device_id) = (d.host_id, d.id) AND p.has_agent
+JOIN series_histories s ON (s.host_id, s.device_id) = (d.host_id, d.id) AND s.replaced_at IS NULL
+JOIN measures m ON m.id = s.measure_id
+LEFT JOIN variances v ON (v.cohort_id, v.measure_id) = (p.cohort_id, m.id), LATERAL (
+    SELECT (array_agg(g.reference ORDER BY g.since) FILTER (
+                WHERE g.kind IN ('regression', 'driver_regression') AND n.state <> 'accepted'))[1] AS before,
+           bool_or(n.state = 'accepted') AS is_accepted
+    FROM signals g JOIN findings n ON n.id = g.finding_id
+    WHERE (g.host_id, g.device_id, g.metric, g.method) = (d.host_id, d.id, m.metric, m.method) AND g.until IS NULL) lasting
+ORDER BY d.id, m.metric;
+
+-- name: create_requests
+-- $1 filter, $2 metrics, $3 profile, $4 token. One for each host, or for each device if the filter names devices. Where
+-- the same is still open, that one stands for it. Gives the counts, and the first hosts that have no daemon.
+WITH targets AS MATERIALIZED (
+    SELECT h.id AS host_id, NULL::bigint AS device_id FROM hosts h
+    WHERE $1::jsonb - 'host' - 'label' = '{}' AND device_passes($1, h.name, h.labels, NULL, NULL, NULL, NULL)
+    UNION ALL
+    SELECT host_id, id FROM fleet($1) WHERE $1::jsonb - 'host' - 'label' <> '{}'),
+enrolled AS MATERIALIZED (
+    SELECT * FROM targets t WHERE EXISTS (SELECT FROM host_keys k WHERE k.host_id = t.host_id AND k.revoked_at IS NULL)),
+made AS (
+    INSERT INTO run_requests (host_id, device_id, metrics, profile, token_id)
+    SELECT host_id, device_id, $2, $3, $4 FROM enrolled t, commit_durably()
+    WHERE NOT EXISTS (SELECT FROM run_requests r
+                      WHERE r.host_id = t.host_id AND r.expires_at > now() AND r.done_at IS NULL
+                        AND (r.device_id, r.metrics, r.profile) IS NOT DISTINCT FROM (t.device_id, $2::jsonb, $3::text))
+    RETURNING id),
+absent AS MATERIALIZED (
+    SELECT h.name FROM hosts h LEFT JOIN agents a ON a.host_id = h.id
+    WHERE h.id IN (SELECT host_id FROM enrolled) AND NOT has_daemon(a))
+SELECT json_build_object(
+    'hosts', count(DISTINCT host_id), 'requests', count(*), 'new', (SELECT count(*) FROM made),
+    'hosts_without_daemon', (SELECT count(*) FROM absent),
+    'first_without_daemon', ARRAY(SELECT name FROM absent ORDER BY name LIMIT 5))
+FROM enrolled;
+
+-- name: list_requests
+-- The newest first; the cursor is a row number. A request for a whole host passes wherever one of its devices does.
+SELECT row_number() OVER (ORDER BY r.id DESC), json_build_object(
+    'id', r.id, 'host', h.name, 'device_id', d.id, 'uid', d.uid, 'platform', d.platform, 'model', d.model,
+    'metrics', r.metrics, 'profile', r.profile, 'finding', r.finding_id, 'state', request_state(r), 'refusal', r.refusal,
+    'created_at', rfc3339(r.created_at), 'expires_at', rfc3339(r.expires_at), 'done_at', rfc3339(r.done_at))
+FROM run_requests r JOIN hosts h ON h.id = r.host_id
+LEFT JOIN devices d ON (d.host_id, d.id) = (r.host_id, r.device_id)
+WHERE passes($1, 'host', h.name) AND ($1::jsonb->'label' IS NULL OR h.labels @> ($1::jsonb->'label'))
+  AND ($1::jsonb - '{host,label,limit,cursor}'::text[] = '{}' OR EXISTS (
+      SELECT FROM fleet($1) f WHERE f.host_id = r.host_id AND f.id = coalesce(r.device_id, f.id)))
+ORDER BY r.id DESC OFFSET $2 LIMIT $3;
+
+-- name: list_agents
+-- Every enrolled host, by name; the cursor is a row number. Notices about a retired device are left out.
+SELECT row_number() OVER (ORDER BY h.name), json_build_object(
+    'host', h.name, 'labels', h.labels, 'version', a.version, 'checked_in_at', rfc3339(a.checked_in_at),
+    'daemon', has_daemon(a), 'next_run_at', CASE WHEN has_daemon(a) THEN rfc3339(a.next_run_at) END,
+    'quiet_until', CASE WHEN a.quiet_until > now() THEN rfc3339(a.quiet_until) END, 'spooled', a.spooled,
+    'released_until', CASE WHEN h.released_until > now() THEN rfc3339(h.released_until) END,
+    'notices', standing_notices(a))
+FROM hosts h LEFT JOIN agents a ON a.host_id = h.id
+WHERE EXISTS (SELECT FROM host_keys k WHERE k.host_id = h.id)
+  AND passes($1, 'host', h.name) AND ($1::jsonb->'label' IS NULL OR h.labels @> ($1::jsonb->'label'))
+  AND (NOT $1::jsonb ?| '{device,device_id,model,platform,driver}' OR h.id IN (SELECT host_id FROM fleet($1::jsonb - 'from')))
+  AND ($1::jsonb->>'with' IS NULL OR has_trouble(a))
+ORDER BY h.name OFFSET $2 LIMIT $3;
