@@ -1,4 +1,5 @@
 #include "agent/commands/commands.h"
+#include "agent/health/sensor.h"
 #include "agent/worker/worker.h"
 #include "common/cli.h"
 #include "common/text.h"
@@ -18,7 +19,28 @@ static const Option OPTIONS[] = {
     {"buffer-mib", "N", "use buffers of this size, a power of two; such runs are not uploaded", OPTION_ONCE},
     {"timeout", "SECONDS", "deadline for loading a driver and for each benchmark (default: 180)",
      OPTION_ONCE},
+    {"force", NULL, "measure a device that others use; the run is still marked as disturbed", OPTION_ONCE},
+    {"wait", "SECONDS", "for another measurement on this machine to end (default: 900; for check, 60)",
+     OPTION_ONCE},
+    {"lock-file", "FILE",
+     "the lock that all agents of a machine share (default: /dev/shm/clfleet-agent.lock)", OPTION_ONCE},
+    {"sysroot", "DIR", "read sensors and load from DIR/sys and DIR/proc, as in a container", OPTION_ONCE},
+    {"interval", "TIME", "between scheduled runs, such as 6h (default: 1d)", OPTION_ONCE},
+    {"jitter", "TIME", "how much earlier or later a run may be (default: a tenth of the interval)",
+     OPTION_ONCE},
+    {"quiet-hours", "WHEN", "start no run then, such as 'Mon-Fri 08:00-18:00'; may repeat", OPTION_REPEATS},
+    {"check-in", "TIME", "between check-ins with the server (default: 2m)", OPTION_ONCE},
+    {"retry", "TIME", "before a busy device is tried again; it doubles up to an hour (default: 5m)",
+     OPTION_ONCE},
+    {"warning", "PERCENT", "the least loss of speed that is a warning (default: 5)", OPTION_ONCE},
+    {"critical", "PERCENT", "the least loss of speed that is critical (default: 20)", OPTION_ONCE},
+    {"refresh", NULL, "fetch the baselines, however fresh those at hand are", OPTION_ONCE},
+    {"spool-mib", "N", "the most that the spool may hold (default: 256)", OPTION_ONCE},
     {"server", "URL", "the server; once enrolled, needed only to reach it elsewhere", OPTION_ONCE},
+    {"ca-file", "FILE", "trust the certificates in this PEM file, and no others", OPTION_ONCE},
+    {"proxy", "URL", "reach the server through this proxy, or none (default: from https_proxy and the like)",
+     OPTION_ONCE},
+    {"offline", NULL, "use no server: the spool is carried to 'clfleet-server import'", OPTION_FLAG_ONLY},
     {"token", "TOKEN", "an enroll or admin token", OPTION_ONCE},
     {"host", "NAME", "this machine's name in the fleet (default: its hostname)", OPTION_ONCE},
     {"label", "KEY=VALUE", "a label for this host; may repeat", OPTION_REPEATS},
@@ -27,27 +49,59 @@ static const Option OPTIONS[] = {
     {0},
 };
 
+#define MEASURING                                                                                            \
+    "device", "only", "profile", "benchmark", "benchmark-dir", "timeout", "force", "lock-file", "sysroot"
+#define UPLINK "server", "ca-file", "proxy", "state-dir"
+
 static const Command COMMANDS[] = {
-    {"devices", "List the OpenCL devices.", "--json", {"json", "timeout", "state-dir"}, command_devices, ""},
+    {"devices",
+     "List the OpenCL devices.",
+     "--json",
+     {"json", "timeout", "state-dir"},
+     command_devices,
+     .operands = ""},
     {"run",
      "Measure the devices and, once enrolled, upload the signed results.",
      "--device gpu --only 'memory.*'",
-     {"device", "only", "profile", "benchmark", "benchmark-dir", "json", "no-upload", "retune", "buffer-mib",
-      "timeout", "server", "state-dir"},
+     {MEASURING, "json", "no-upload", "retune", "buffer-mib", "wait", "spool-mib", UPLINK},
      command_run,
-     ""},
+     .operands = ""},
     {"enroll",
      "Create this host's key and register it with a server.",
      "--server http://fleet.example.org:8470 --token TOKEN --label rack=b4",
-     {"server", "token", "host", "label", "state-dir"},
+     {"token", "host", "label", "offline", UPLINK},
      command_enroll,
-     ""},
+     .operands = ""},
+    {"daemon",
+     "Measure on a schedule, after a change of driver, and when the server asks.",
+     "--interval 12h --quiet-hours 'Mon-Fri 08:00-18:00'",
+     {MEASURING, "interval", "jitter", "quiet-hours", "check-in", "retry", "spool-mib", UPLINK},
+     command_daemon,
+     .operands = ""},
+    {"check",
+     "Judge a quick run against the cohort and the past; one line, and a Nagios exit code.",
+     "--device gpu --critical 10",
+     {MEASURING, "warning", "critical", "refresh", "wait", UPLINK},
+     .operands = "",
+     .run_for_code = command_check},
+    {"status",
+     "Show the enrolment, the last and the next run, the spool and the last error.",
+     "--json",
+     {"json", "state-dir"},
+     command_status,
+     .operands = ""},
     {"flush",
      "Upload the runs that wait in the spool.",
      "--state-dir /var/lib/clfleet/agent",
-     {"server", "state-dir"},
+     {UPLINK},
      command_flush,
-     ""},
+     .operands = ""},
+    {"rotate-key",
+     "Replace this host's key; its name and history stay.",
+     "--state-dir /var/lib/clfleet/agent",
+     {UPLINK},
+     command_rotate_key,
+     .operands = ""},
     {0},
 };
 
@@ -56,5 +110,7 @@ int main(int argc, char **argv) {
                                   OPTIONS, COMMANDS};
     if (argc > 1 && text_equal(argv[1], WORKER_COMMAND))
         return worker_main(argv + 2);
+    if (argc > 1 && text_equal(argv[1], SENSOR_COMMAND))
+        return sensor_main(argv + 2);
     return cli_main(&AGENT, argc, argv);
 }

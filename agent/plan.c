@@ -11,5 +11,6 @@ void plan_free(Plan *plan) {
     for (size_t i = 0; i < plan->count; i++)
         manifest_free(plan->jobs[i].manifest);
     free(plan->jobs);
+    free(plan->broken_manifest);
     *plan = (Plan){0};
 }

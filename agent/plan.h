@@ -15,9 +15,14 @@ typedef struct {
     size_t count;
     const Profile *profile;
     bool retune;
-    long long buffer_mib;    /* 0 for the usual size */
-    size_t broken_manifests; /* in the drop-in folder; each has been logged */
+    long long buffer_mib;  /* 0 for the usual size */
+    char *broken_manifest; /* what is wrong with the first such in the drop-in folder; each has been logged */
 } Plan;
 
 void plan_add(Plan *plan, Job job);
 void plan_free(Plan *plan);
+
+/* Whether its values may stand beside the fleet's. */
+static inline bool plan_compares(const Plan *plan) {
+    return !plan->buffer_mib && plan->profile->kind != PROFILE_SMOKE;
+}

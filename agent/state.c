@@ -1,15 +1,20 @@
 #include "agent/state.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "common/clock.h"
 #include "common/document.h"
 #include "common/files.h"
 
 #define KEY_PATH "%s/key.pem"
+#define NEXT_KEY_PATH "%s/key.next.pem"
+#define FORMER_KEYS "former-keys.json"
 #define PUBLIC_KEY_PATH "%s/key.pub.pem"
-#define ENROLMENT_PATH "%s/enrolment.json"
+#define ENROLMENT "enrolment.json"
 #define MAX_FILE_BYTES 65536
 
 char *state_folder(const Settings *settings, Error *error) {
@@ -26,20 +31,27 @@ static bool check_private(const char *path, Error *error) {
            fail(error, "others have access to the private key; run: chmod 600 %s", path);
 }
 
-bool state_load_key(const char *folder, KeyPair *keys, Error *error) {
-    char *path = text_format(KEY_PATH, folder);
+static bool load_key(const char *path, KeyPair *keys, Error *error) {
     Buffer pem = {0};
     bool ok = check_private(path, error) && file_read(path, MAX_FILE_BYTES, &pem, error) &&
               (signing_parse_private_pem(pem.data, keys, error) || fail_within(error, "%s", path));
     buffer_free(&pem);
+    return ok;
+}
+
+bool state_load_key(const char *folder, KeyPair *keys, Error *error) {
+    char *path = text_format(KEY_PATH, folder);
+    bool ok = load_key(path, keys, error);
     free(path);
     return ok;
 }
 
-static bool create_key(const char *folder, Error *error) {
-    KeyPair keys = signing_generate();
-    char *path = text_format(KEY_PATH, folder), *pem = signing_private_pem(&keys);
-    bool ok = file_exists(path) || file_write_once(path, pem, strlen(pem), 0600, error);
+/* Takes over `path`. */
+static bool load_or_create(char *path, KeyPair *keys, Error *error) {
+    KeyPair fresh = signing_generate();
+    char *pem = signing_private_pem(&fresh);
+    bool ok = (file_exists(path) || file_write_once(path, pem, strlen(pem), 0600, error)) &&
+              load_key(path, keys, error);
     free(pem);
     free(path);
     return ok;
@@ -54,22 +66,54 @@ static bool save_public_key(const char *folder, const KeyPair *keys, Error *erro
 }
 
 bool state_load_or_create_key(const char *folder, KeyPair *keys, Error *error) {
-    return folder_create(folder, error) && create_key(folder, error) && state_load_key(folder, keys, error) &&
+    return folder_create(folder, error) && load_or_create(text_format(KEY_PATH, folder), keys, error) &&
            save_public_key(folder, keys, error);
 }
 
+bool state_has_next_key(const char *folder) {
+    char *path = text_format(NEXT_KEY_PATH, folder);
+    bool exists = file_exists(path);
+    free(path);
+    return exists;
+}
+
+bool state_load_or_create_next_key(const char *folder, KeyPair *keys, Error *error) {
+    return load_or_create(text_format(NEXT_KEY_PATH, folder), keys, error);
+}
+
+bool state_promote_next_key(const char *folder, const char *old, Error *error) {
+    json_t *former = state_read(folder, FORMER_KEYS);
+    json_object_set_new(former, old, json_string(clock_now().text));
+    char *next = text_format(NEXT_KEY_PATH, folder), *path = text_format(KEY_PATH, folder);
+    KeyPair keys;
+    /* Another command may have been quicker with the renaming. Saving the public key syncs the folder. */
+    bool ok = state_write(folder, FORMER_KEYS, former, error) &&
+              (rename(next, path) == 0 || errno == ENOENT || fail(error, "cannot rename %s: %m", next)) &&
+              load_key(path, &keys, error) && save_public_key(folder, &keys, error);
+    free(path);
+    free(next);
+    json_decref(former);
+    return ok;
+}
+
+bool state_had_key(const char *folder, const char *key) {
+    json_t *former = state_read(folder, FORMER_KEYS);
+    bool had = json_object_get(former, key);
+    json_decref(former);
+    return had;
+}
+
 static bool parse_enrolment(const Buffer *content, const char *path, Enrolment *enrolment, Error *error) {
-    json_t *object = json_loadb(content->data, content->size, 0, NULL);
-    const char *server = text_field(object, "server"), *host = text_field(object, "host");
-    bool ok = server && host;
-    if (ok)
-        *enrolment = (Enrolment){text_copy(server), text_copy(host)};
-    json_decref(object);
-    return ok || fail(error, "%s is damaged; run 'clfleet-agent enroll' again", path);
+    json_t *stored = json_loadb(content->data, content->size, 0, NULL);
+    *enrolment = (Enrolment){
+        text_field(stored, "host"),
+        {text_field(stored, "server"), text_field(stored, "ca_file"), text_field(stored, "proxy"), 0},
+        stored};
+    return enrolment->host || fail(error, "%s is damaged; run 'clfleet-agent enroll' again", path);
 }
 
 bool state_load_enrolment(const char *folder, Enrolment *enrolment, Error *error) {
-    char *path = text_format(ENROLMENT_PATH, folder);
+    char *path = text_format("%s/" ENROLMENT, folder);
     Buffer content = {0};
     *enrolment = (Enrolment){0};
     bool ok = !file_exists(path) || (file_read(path, MAX_FILE_BYTES, &content, error) &&
@@ -79,19 +123,34 @@ bool state_load_enrolment(const char *folder, Enrolment *enrolment, Error *error
     return ok;
 }
 
-bool state_save_enrolment(const char *folder, const char *server, const char *host, Error *error) {
-    json_t *object =
-        json_pack("{si so so}", "format", 1, "server", text_to_json(server), "host", text_to_json(host));
-    char *path = text_format(ENROLMENT_PATH, folder), *text = document_serialise(object);
-    bool ok = file_write(path, text, strlen(text), 0600, error);
-    free(text);
-    free(path);
+bool state_save_enrolment(const char *folder, const char *host, const Way *way, Error *error) {
+    json_t *object = json_pack("{si ss ss* ss* ss*}", "format", 1, "host", host, "server", way->server,
+                               "ca_file", way->ca_file, "proxy", way->proxy);
+    bool ok = object ? state_write(folder, ENROLMENT, object, error)
+                     : fail_invalid(error, "'server', 'ca-file' and 'proxy' must be UTF-8");
     json_decref(object);
     return ok;
 }
 
 void enrolment_free(Enrolment *enrolment) {
-    free(enrolment->server);
-    free(enrolment->host);
+    json_decref(enrolment->stored);
     *enrolment = (Enrolment){0};
+}
+
+json_t *state_read(const char *folder, const char *name) {
+    char *path = text_format("%s/%s", folder, name);
+    json_t *content = json_load_file(path, 0, NULL);
+    free(path);
+    if (json_is_object(content))
+        return content;
+    json_decref(content);
+    return json_object();
+}
+
+bool state_write(const char *folder, const char *name, const json_t *content, Error *error) {
+    char *path = text_format("%s/%s", folder, name), *text = document_serialise(content);
+    bool ok = file_write(path, text, strlen(text), 0600, error);
+    free(text);
+    free(path);
+    return ok;
 }

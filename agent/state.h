@@ -1,4 +1,4 @@
-/* The agent's state folder: its key and its enrolment. docs/agent.md lists the files. */
+/* The agent's state folder: its keys and its enrolment. docs/agent.md lists the files. */
 #pragma once
 
 #include "common/settings.h"
@@ -11,11 +11,32 @@ char *state_folder(const Settings *settings, Error *error);
 bool state_load_key(const char *folder, KeyPair *keys, Error *error);
 bool state_load_or_create_key(const char *folder, KeyPair *keys, Error *error);
 
-/* Both are NULL when the agent is not enrolled. */
+/* The key that is to replace it. Once it exists, a rotation is under way, and any command may finish it. */
+bool state_has_next_key(const char *folder);
+bool state_load_or_create_next_key(const char *folder, KeyPair *keys, Error *error);
+
+/* Makes the next key the host's, and remembers the public half of `old`. */
+bool state_promote_next_key(const char *folder, const char *old, Error *error);
+bool state_had_key(const char *folder, const char *key);
+
+/* How to reach the server. Any of the texts may be NULL. */
 typedef struct {
-    char *server, *host;
+    const char *server, *ca_file, *proxy;
+    long patience_s; /* for one request; 0 for the usual */
+} Way;
+
+/* `host` is NULL when the agent is not enrolled. One that is enrolled offline has no server. */
+typedef struct {
+    const char *host;
+    Way way;
+    json_t *stored; /* owns the texts */
 } Enrolment;
 
 bool state_load_enrolment(const char *folder, Enrolment *enrolment, Error *error);
-bool state_save_enrolment(const char *folder, const char *server, const char *host, Error *error);
+bool state_save_enrolment(const char *folder, const char *host, const Way *way, Error *error);
 void enrolment_free(Enrolment *enrolment);
+
+/* For the files that the agent can do without. One that is missing or damaged reads as an empty object, which
+ * the caller owns. */
+json_t *state_read(const char *folder, const char *name);
+bool state_write(const char *folder, const char *name, const json_t *content, Error *error);

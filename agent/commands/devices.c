@@ -3,7 +3,7 @@
 
 #include "agent/commands/commands.h"
 #include "agent/commands/report.h"
-#include "agent/commands/selection.h"
+#include "agent/pass/pass.h"
 #include "agent/state.h"
 
 static void print_json(const Inventory *inventory) {
@@ -24,14 +24,14 @@ bool command_devices(const Settings *settings, Error *error) {
     char *folder = state_folder(settings, &no_folder);
     Supervisor supervisor = {.state_folder = folder};
     Inventory inventory = {0};
-    bool ok = selection_timeout(settings, &supervisor.timeout_s, error) &&
+    bool ok = pass_read_options(settings, &supervisor, error) &&
               supervisor_discover(&supervisor, &inventory, error);
     if (ok && settings_is_on(settings, "json"))
         print_json(&inventory);
     else
         for (size_t i = 0; i < inventory.count; i++)
             report_device(i, inventory.devices[i].description);
-    ok = ok && (inventory.broken_drivers == 0 || fail(error, "a driver failed, so devices may be missing"));
+    ok = ok && (inventory.broken.count == 0 || fail(error, "a driver failed, so devices may be missing"));
     inventory_free(&inventory);
     free(folder);
     return ok;

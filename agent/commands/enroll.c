@@ -6,6 +6,7 @@
 #include "agent/commands/commands.h"
 #include "agent/state.h"
 #include "agent/upload/client.h"
+#include "agent/upload/spool.h"
 #include "common/document.h"
 #include "common/text.h"
 
@@ -20,20 +21,6 @@ static bool add_label(json_t *labels, const char *label, Error *error) {
     return ok;
 }
 
-/* Without --host, a host that enrols again keeps its name. */
-static char *choose_host(const Settings *settings, const char *folder) {
-    const char *host = settings_get(settings, "host");
-    Enrolment earlier;
-    Error unreadable; /* enrolling replaces it */
-    struct utsname system = {0};
-    uname(&system);
-    if (state_load_enrolment(folder, &earlier, &unreadable) && !host)
-        host = earlier.host;
-    char *chosen = text_copy(host ? host : system.nodename);
-    enrolment_free(&earlier);
-    return chosen;
-}
-
 static bool compose(const Settings *settings, const char *host, json_t *document, Error *error) {
     const char *label = NULL;
     if (json_object_set_new(document, "host", json_string(host)) != 0)
@@ -46,54 +33,71 @@ static bool compose(const Settings *settings, const char *host, json_t *document
     return document_check_enrolment(document, error);
 }
 
-static bool send_enrolment(const Settings *settings, const KeyPair *keys, const json_t *document,
-                           Error *error) {
-    char *body = document_serialise(document);
-    Seal seal = signing_seal(keys, body, strlen(body));
-    const Post post = {settings_get(settings, "server"),
-                       "/api/v1/hosts",
-                       settings_get(settings, "token"),
-                       &seal,
-                       body,
-                       strlen(body)};
+static bool send_enrolment(const Settings *settings, const Way *way, const KeyPair *keys,
+                           const json_t *document, Error *error) {
     Answer answer;
-    bool answered = client_post(&post, &answer, error);
-    bool enrolled = (answer.status == 200 || answer.status == 201) &&
-                    text_equal(text_field(answer.body, "key"), seal.key);
-    if (answered && !enrolled)
-        client_explain(&post, &answer, error);
+    bool ok = client_send(&(Post){way, "/api/v1/hosts", .token = settings_get(settings, "token")}, keys,
+                          document, &answer, error);
     json_decref(answer.body);
+    return ok;
+}
+
+static bool spool_enrolment(const char *folder, const KeyPair *keys, const json_t *document, Error *error) {
+    char *body = document_serialise(document);
+    bool ok = spool_add_enrolment(folder, keys, body, error);
     free(body);
-    return enrolled;
+    return ok;
 }
 
 static bool check_options(const Settings *settings, Error *error) {
-    const char *server = settings_get(settings, "server"), *token = settings_get(settings, "token");
-    if (!server)
+    const char *token = settings_get(settings, "token");
+    if (settings_is_on(settings, "offline"))
+        return true;
+    if (!settings_get(settings, "server"))
         return fail_invalid(error, "enroll needs --server URL");
     if (!token)
         return fail_invalid(
             error, "enroll needs --token; get one with 'clfleet-server token create --scope enroll'");
-    if (text_has_controls(token))
-        return fail_invalid(error, "the token holds a line break or another control character");
-    return client_check_server(server, error);
+    return !text_has_controls(token) ||
+           fail_invalid(error, "the token holds a line break or another control character");
 }
 
+static bool enroll(const Settings *settings, const char *folder, const char *host, Way way, Error *error) {
+    json_t *document = json_pack("{ss si}", "kind", "enroll", "format", DOCUMENT_FORMAT);
+    char *ca_file =
+        way.ca_file ? realpath(way.ca_file, NULL) : NULL; /* later commands start in other folders */
+    way.ca_file = ca_file ? ca_file : way.ca_file;
+    KeyPair keys;
+    bool ok = compose(settings, host, document, error) && state_load_or_create_key(folder, &keys, error) &&
+              (way.server ? send_enrolment(settings, &way, &keys, document, error)
+                          : spool_enrolment(folder, &keys, document, error)) &&
+              state_save_enrolment(folder, host, &way, error);
+    if (ok && way.server)
+        printf("Enrolled as %s at %s.\n", host, way.server);
+    else if (ok)
+        printf("Enrolled offline as %s. After each run, carry %s/spool/* to 'clfleet-server import'.\n", host,
+               folder);
+    free(ca_file);
+    json_decref(document);
+    return ok;
+}
+
+/* A host that enrols again keeps its name, and for the same server its way there, unless told otherwise. */
 bool command_enroll(const Settings *settings, Error *error) {
     char *folder = check_options(settings, error) ? state_folder(settings, error) : NULL;
     if (!folder)
         return false;
-    const char *server = settings_get(settings, "server");
-    char *host = choose_host(settings, folder);
-    json_t *document = json_pack("{ss si}", "kind", "enroll", "format", DOCUMENT_FORMAT);
-    KeyPair keys;
-    bool ok = compose(settings, host, document, error) && state_load_or_create_key(folder, &keys, error) &&
-              send_enrolment(settings, &keys, document, error) &&
-              state_save_enrolment(folder, server, host, error);
-    if (ok)
-        printf("Enrolled as %s at %s.\n", host, server);
-    json_decref(document);
-    free(host);
+    Enrolment earlier;
+    Error unreadable; /* enrolling replaces it */
+    struct utsname system = {0};
+    uname(&system);
+    state_load_enrolment(folder, &earlier, &unreadable);
+    const char *host = settings_get(settings, "host") ? settings_get(settings, "host") : earlier.host;
+    Way way = {0},
+        usual = text_equal(earlier.way.server, settings_get(settings, "server")) ? earlier.way : way;
+    bool ok = (settings_is_on(settings, "offline") || client_choose_way(settings, &usual, &way, error)) &&
+              enroll(settings, folder, host ? host : system.nodename, way, error);
+    enrolment_free(&earlier);
     free(folder);
     return ok;
 }

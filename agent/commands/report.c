@@ -98,12 +98,53 @@ static void print_note(const json_t *results, size_t first, const json_t *note) 
     buffer_free(&heading);
 }
 
+static void print_health(const json_t *health) {
+    static const struct {
+        const char *name, *most, *lead, *unit;
+    } SHOWN[] = {
+        {"temperature_c", "", "", " C"},
+        {"clock_mhz", "max_clock_mhz", "clock ", " MHz"},
+        {"memory_clock_mhz", "max_memory_clock_mhz", "memory ", " MHz"},
+        {"power_w", "power_limit_w", "", " W"},
+        {"pcie_generation", "pcie_max_generation", "PCIe generation ", ""},
+        {"pcie_width", "pcie_max_width", "", " lanes"},
+        {"ecc_uncorrected", "", "", " uncorrected ECC errors"},
+    };
+    Buffer text = {0};
+    for (size_t i = 0; i < COUNT_OF(SHOWN); i++) {
+        if (!json_object_get(health, SHOWN[i].name))
+            continue;
+        buffer_format(&text, "%s%s%.0f", text.size ? ", " : "Under load: ", SHOWN[i].lead,
+                      number(health, SHOWN[i].name));
+        if (json_object_get(health, SHOWN[i].most))
+            buffer_format(&text, " of %.0f", number(health, SHOWN[i].most));
+        buffer_append_text(&text, SHOWN[i].unit);
+    }
+    const json_t *throttle = json_object_get(health, "throttle");
+    for (size_t i = 0; i < json_array_size(throttle); i++)
+        buffer_format(&text, "%s%s",
+                      i           ? " and "
+                      : text.size ? "; held back by "
+                                  : "Held back by ",
+                      json_string_value(json_array_get(throttle, i)));
+    if (json_object_get(health, "memory_share_percent"))
+        buffer_format(&text, "%smemory.read is %.1f%% of the memory's limit of %.0f GB/s",
+                      text.size ? "; " : "", number(health, "memory_share_percent"),
+                      number(health, "memory_limit_gb_s"));
+    if (text.size > 0)
+        print_wrapped("    ", text.data);
+    buffer_free(&text);
+}
+
 void report_run(size_t index, const json_t *run) {
     const json_t *results = json_object_get(run, "results");
     report_device(index, json_object_get(run, "device"));
     printf("\n" ROW, "metric", "median", "", "95% interval", "spread", "samples", "stopped", "cold");
     for (size_t i = 0; i < json_array_size(results); i++)
         print_result(json_array_get(results, i));
+    if (text_field(run, "disturbed"))
+        printf("    Disturbed, so analysis leaves this run out: %s.\n", text_field(run, "disturbed"));
+    print_health(json_object_get(run, "health"));
     if (text_equal(text_field(json_object_get(run, "context"), "profile"), "smoke")) {
         puts("    A smoke run only checks results: its values mean nothing.\n");
         return;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/health/sysfs.h"
 #include "agent/machine.h"
 #include "agent/opencl/identity.h"
 #include "common/log.h"
@@ -13,8 +14,6 @@
 #define MAX_PLATFORMS 32
 #define MAX_DEVICES 256
 #define MAX_NAME_BYTES 200 /* inside the run document's limit */
-#define VENDOR_NVIDIA 0x10de
-#define VENDOR_AMD 0x1002
 
 static const struct {
     const char *field;

@@ -1,4 +1,4 @@
-#include "agent/commands/planning.h"
+#include "agent/pass/planning.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -49,6 +49,12 @@ static bool add_manifest(Plan *plan, const char *path, bool is_named, Error *err
                         namesake->benchmark->metrics[0].name);
 }
 
+static void note_broken(Plan *plan, const Error *error) {
+    log_error("%s", error->message);
+    if (!plan->broken_manifest)
+        plan->broken_manifest = text_copy(error->message);
+}
+
 /* A broken file must not stop a fleet from measuring. */
 static bool add_drop_ins(const Settings *settings, Plan *plan, Error *error) {
     const char *chosen = settings_get(settings, "benchmark-dir");
@@ -56,15 +62,11 @@ static bool add_drop_ins(const Settings *settings, Plan *plan, Error *error) {
     Texts paths = {0};
     bool ok = !chosen || file_exists(chosen) ||
               fail_invalid(error, "'benchmark-dir': there is no folder %s", chosen);
-    if (ok && folder && !folder_list(folder, ".ini", &paths, error)) {
-        log_error("%s", error->message);
-        plan->broken_manifests++;
-    }
+    if (ok && folder && !folder_list(folder, ".ini", &paths, error))
+        note_broken(plan, error);
     for (size_t i = 0; i < paths.count; i++) {
-        if (!add_manifest(plan, paths.items[i], false, error)) {
-            log_error("%s", error->message);
-            plan->broken_manifests++;
-        }
+        if (!add_manifest(plan, paths.items[i], false, error))
+            note_broken(plan, error);
     }
     texts_free(&paths);
     free(folder);
@@ -99,13 +101,26 @@ static bool want_matches(Plan *plan, const char *glob, bool quick_only, Error *e
            fail_invalid(error, "--only '%s' matches no metric; did you mean '%s'?", glob, nearest);
 }
 
-static bool choose(const Settings *settings, Plan *plan, Error *error) {
+static bool want_as_set(const Settings *settings, Plan *plan, Error *error) {
     Texts globs = read_globs(settings);
     bool ok = globs.count > 0 || settings_get(settings, "benchmark") ||
               want_matches(plan, "*", plan->profile->kind == PROFILE_QUICK, error);
     for (size_t i = 0; ok && i < globs.count; i++)
         ok = want_matches(plan, globs.items[i], false, error);
     texts_free(&globs);
+    return ok;
+}
+
+static bool want_as_asked(const json_t *globs, Plan *plan, Error *error) {
+    bool has_matched = false;
+    for (size_t i = 0; i < json_array_size(globs); i++) {
+        const char *glob = json_string_value(json_array_get(globs, i));
+        has_matched |= glob && want_matches(plan, glob, false, error);
+    }
+    return has_matched || fail_invalid(error, "this agent has none of the metrics asked for");
+}
+
+static void drop_unwanted(Plan *plan) {
     size_t kept = 0;
     for (size_t i = 0; i < plan->count; i++)
         if (plan->jobs[i].wanted)
@@ -113,17 +128,47 @@ static bool choose(const Settings *settings, Plan *plan, Error *error) {
         else
             manifest_free(plan->jobs[i].manifest);
     plan->count = kept;
+}
+
+/* Without `globs` the settings choose the metrics. */
+static bool make_plan(const Settings *settings, const char *profile, const json_t *globs, Plan *plan,
+                      Error *error) {
+    *plan = (Plan){.profile = profile_find(profile), .retune = settings_is_on(settings, "retune")};
+    if (!plan->profile)
+        return fail_invalid(error, "'profile' is smoke, quick, standard or thorough, not '%s'", profile);
+    bool ok =
+        settings_get_number(settings, "buffer-mib", 1, MOST_BUFFER_MIB, &plan->buffer_mib, error) &&
+        ((plan->buffer_mib & (plan->buffer_mib - 1)) == 0 ||
+         fail_invalid(error, "'buffer-mib' is a power of two, not %lld", plan->buffer_mib)) &&
+        gather(settings, plan, error) &&
+        (json_array_size(globs) > 0 ? want_as_asked(globs, plan, error) : want_as_set(settings, plan, error));
+    drop_unwanted(plan);
     return ok;
 }
 
+static const char *usual_profile(const Settings *settings) {
+    return settings_get(settings, "profile") ? settings_get(settings, "profile") : "standard";
+}
+
 bool planning_read(const Settings *settings, Plan *plan, Error *error) {
-    const char *name = settings_get(settings, "profile");
-    *plan = (Plan){.profile = profile_find(name ? name : "standard"),
-                   .retune = settings_is_on(settings, "retune")};
-    if (!plan->profile)
-        return fail_invalid(error, "'profile' is smoke, quick, standard or thorough, not '%s'", name);
-    return settings_get_number(settings, "buffer-mib", 1, MOST_BUFFER_MIB, &plan->buffer_mib, error) &&
-           ((plan->buffer_mib & (plan->buffer_mib - 1)) == 0 ||
-            fail_invalid(error, "'buffer-mib' is a power of two, not %lld", plan->buffer_mib)) &&
-           gather(settings, plan, error) && choose(settings, plan, error);
+    return make_plan(settings, usual_profile(settings), NULL, plan, error);
+}
+
+bool planning_check_compares(const Plan *plan, Error *error) {
+    return plan_compares(plan) ||
+           fail_invalid(error,
+                        "with the smoke profile or 'buffer-mib' the values do not compare with the fleet's");
+}
+
+bool planning_for_check(const Settings *settings, Plan *plan, Error *error) {
+    bool is_flagged = settings_source(settings, "profile") == SOURCE_FLAG;
+    return make_plan(settings, is_flagged ? usual_profile(settings) : "quick", NULL, plan, error) &&
+           planning_check_compares(plan, error);
+}
+
+bool planning_for_request(const Settings *settings, const json_t *request, Plan *plan, Error *error) {
+    const char *asked = text_field(request, "profile");
+    return make_plan(settings, asked ? asked : usual_profile(settings), json_object_get(request, "metrics"),
+                     plan, error) &&
+           planning_check_compares(plan, error);
 }

@@ -5,8 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/log.h"
-
 #define MAX_ICD_FILE_BYTES 8192
 
 static const char *variable_or(const char *name, const char *fallback) {
@@ -22,50 +20,50 @@ static void add_library(Texts *libraries, const char *library) {
         texts_add(libraries, text_copy(library));
 }
 
-static void add_icd_file(Texts *libraries, const char *path) {
+static void add_icd_file(Texts *libraries, const char *path, LogLevel level) {
     Buffer content = {0};
     Error error;
     if (file_read(path, MAX_ICD_FILE_BYTES, &content, &error)) {
         content.data[strcspn(content.data, "\r\n")] = '\0';
         add_library(libraries, text_trim(content.data));
     } else {
-        log_warning("%s", error.message);
+        log_at(level, "%s", error.message);
     }
     buffer_free(&content);
 }
 
-static void add_icd_folder(Texts *libraries, const char *folder) {
+static void add_icd_folder(Texts *libraries, const char *folder, LogLevel level) {
     Texts files;
     Error error;
     if (!folder_list(folder, ".icd", &files, &error))
-        log_warning("%s", error.message);
+        log_at(level, "%s", error.message);
     for (size_t i = 0; i < files.count; i++)
-        add_icd_file(libraries, files.items[i]);
+        add_icd_file(libraries, files.items[i], level);
     texts_free(&files);
 }
 
 /* OCL_ICD_VENDORS is a folder, an .icd file, the name of one in the vendor folder, or a library. */
-static void add_vendors(Texts *libraries) {
+static void add_vendors(Texts *libraries, LogLevel level) {
     const char *folder = variable_or("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
     const char *vendors = variable_or("OCL_ICD_VENDORS", folder);
     char *in_folder = text_format("%s/%s", folder, vendors);
     struct stat status;
     if (vendors == folder || (stat(vendors, &status) == 0 && S_ISDIR(status.st_mode)))
-        add_icd_folder(libraries, vendors);
+        add_icd_folder(libraries, vendors, level);
     else if (text_ends_with(vendors, ".icd"))
-        add_icd_file(libraries, !strchr(vendors, '/') && file_exists(in_folder) ? in_folder : vendors);
+        add_icd_file(libraries, !strchr(vendors, '/') && file_exists(in_folder) ? in_folder : vendors, level);
     else
         add_library(libraries, vendors);
     free(in_folder);
 }
 
-Texts drivers_list(void) {
+Texts drivers_list(LogLevel level) {
     Texts libraries = {0};
     char *names = text_copy(variable_or("OCL_ICD_FILENAMES", "")), *rest = names;
     while (rest)
         add_library(&libraries, strsep(&rest, ":"));
     free(names);
-    add_vendors(&libraries);
+    add_vendors(&libraries, level);
     return libraries;
 }
 

@@ -3,9 +3,10 @@
 #pragma once
 
 #include "common/files.h"
+#include "common/log.h"
 
-/* The drivers' libraries, each once. A file that cannot be read is logged and passed over. */
-Texts drivers_list(void);
+/* The drivers' libraries, each once. A file that cannot be read is logged at `level` and passed over. */
+Texts drivers_list(LogLevel level);
 
 /* This process's environment, changed so that a loader sees `library` alone. The `items` end with NULL.
  * `spare_cache_folder` may be NULL; it serves drivers when the user's own cache folder is not writable. */

@@ -11,15 +11,17 @@
 #include <unistd.h>
 
 #include "agent/supervisor/drivers.h"
-#include "agent/worker/worker.h"
+#include "agent/worker/child.h"
 #include "common/clock.h"
 #include "common/document.h"
+#include "common/list.h"
 #include "common/log.h"
 
 /* A process stuck inside a kernel driver ignores SIGKILL. After this long it is left behind. */
 #define KILL_PATIENCE_S 2.0
 #define EXIT_POLL_MS 2
 #define LAST_WORDS_BYTES 300
+#define CANNOT_BE_KILLED "cannot be killed; its driver may need a reboot"
 
 enum {
     MESSAGES,
@@ -29,9 +31,34 @@ enum {
 
 struct Process {
     pid_t pid;
+    const char *command;
+    char *task;                 /* its command, driver and device */
     struct pollfd pipes[PIPES]; /* an fd of -1 has been closed */
     Buffer received[PIPES];
 };
+
+typedef struct {
+    pid_t pid;
+    char *task;
+} Stuck;
+
+static LIST_OF(Stuck) stuck;
+
+/* Also reaps those that have ended after all. Gives 0 if there is none. */
+static pid_t find_stuck(const char *task) {
+    size_t kept = 0;
+    pid_t found = 0;
+    for (size_t i = 0; i < stuck.count; i++) {
+        if (waitpid(stuck.items[i].pid, NULL, WNOHANG) != 0) {
+            free(stuck.items[i].task);
+            continue;
+        }
+        found = text_equal(stuck.items[i].task, task) ? stuck.items[i].pid : found;
+        stuck.items[kept++] = stuck.items[i];
+    }
+    stuck.count = kept;
+    return found;
+}
 
 static int spawn(Process *process, char **arguments, char **environment, const int write_ends[PIPES]) {
     posix_spawn_file_actions_t actions;
@@ -41,7 +68,7 @@ static int spawn(Process *process, char **arguments, char **environment, const i
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, write_ends[OUTPUT], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, write_ends[OUTPUT], STDERR_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, write_ends[MESSAGES], WORKER_FD);
+    posix_spawn_file_actions_adddup2(&actions, write_ends[MESSAGES], CHILD_FD);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &all);
@@ -53,14 +80,14 @@ static int spawn(Process *process, char **arguments, char **environment, const i
     return failure;
 }
 
-static int spawn_worker(Process *process, const char *library, const json_t *request,
-                        const char *state_folder, const int write_ends[PIPES]) {
+static int spawn_child(Process *process, const char *library, const json_t *request, const char *state_folder,
+                       const int write_ends[PIPES]) {
     char *cache = state_folder ? text_format("%s/cache", state_folder) : NULL;
     char *tuning = state_folder ? text_format("%s/tuning", state_folder) : NULL;
     char *text = document_serialise(request);
-    char *arguments[] = {"clfleet-agent", WORKER_COMMAND, text, tuning, NULL};
-    Texts environment =
-        drivers_environment(library, cache, json_is_true(json_object_get(request, "without_cache")));
+    char *arguments[] = {"clfleet-agent", (char *)process->command, text, tuning, NULL};
+    Texts environment = drivers_environment(library ? library : "", cache,
+                                            json_is_true(json_object_get(request, "without_cache")));
     int failure = spawn(process, arguments, environment.items, write_ends);
     texts_free(&environment);
     free(text);
@@ -80,11 +107,23 @@ static void process_free(Process *process) {
         close_fd(&process->pipes[i].fd);
         buffer_free(&process->received[i]);
     }
+    free(process->task);
     free(process);
 }
 
-Process *process_start(const char *library, const json_t *request, const char *state_folder, Error *error) {
+Process *process_start(const char *command, const char *library, const json_t *request,
+                       const char *state_folder, Error *error) {
+    const char *uid = text_field(json_object_get(request, "device"), "uid");
+    char *task = text_format("%s %s %s", command, library ? library : "", uid ? uid : "");
+    pid_t earlier = find_stuck(task);
+    if (earlier) {
+        error_set(error, ERROR_FAILED, "an earlier %s (process %d) " CANNOT_BE_KILLED, command, earlier);
+        free(task);
+        return NULL;
+    }
     Process *process = allocated(calloc(1, sizeof *process));
+    process->command = command;
+    process->task = task;
     int write_ends[PIPES], failure = 0;
     signal(SIGCHLD, SIG_DFL); /* if inherited as ignored, a worker's status would be lost */
     for (int i = 0; i < PIPES; i++) {
@@ -96,14 +135,18 @@ Process *process_start(const char *library, const json_t *request, const char *s
         buffer_append_text(&process->received[i], "");
     }
     if (!failure)
-        failure = spawn_worker(process, library, request, state_folder, write_ends);
+        failure = spawn_child(process, library, request, state_folder, write_ends);
     for (int i = 0; i < PIPES; i++)
         close_fd(&write_ends[i]);
     if (!failure)
         return process;
-    error_set(error, ERROR_FAILED, "cannot start a worker: %s", strerror(failure));
+    error_set(error, ERROR_FAILED, "cannot start a %s: %s", command, strerror(failure));
     process_free(process);
     return NULL;
+}
+
+pid_t process_id(const Process *process) {
+    return process->pid;
 }
 
 static void drop_front(Buffer *buffer, size_t size) {
@@ -150,13 +193,14 @@ static json_t *take_message(Buffer *lines) {
 }
 
 Heard process_listen(Process *process, double deadline_s, json_t **message) {
-    while (!(*message = take_message(&process->received[MESSAGES]))) {
+    for (bool is_late = false; !(*message = take_message(&process->received[MESSAGES]));) {
         double left_s = deadline_s - clock_seconds();
         if (process->pipes[MESSAGES].fd < 0)
             return HEARD_DEATH;
-        if (left_s <= 0)
+        if (is_late)
             return HEARD_NOTHING;
-        receive(process, (int)(left_s * 1000) + 1);
+        is_late = left_s <= 0;
+        receive(process, is_late ? 0 : (int)(left_s * 1000) + 1);
     }
     return HEARD_MESSAGE;
 }
@@ -176,12 +220,14 @@ static void describe_ending(const Process *process, const siginfo_t *status, Err
     char *words = text_clean(process->received[OUTPUT].data);
     const char *lead = *words ? "; its last output was: " : "";
     if (!status->si_pid)
-        error_set(ending, ERROR_FAILED, "the worker (process %d) cannot be killed", process->pid);
+        error_set(ending, ERROR_UNAVAILABLE, "the %s (process %d) " CANNOT_BE_KILLED, process->command,
+                  process->pid);
     else if (status->si_code == CLD_EXITED)
-        error_set(ending, ERROR_FAILED, "the worker exited with code %d%s%s", status->si_status, lead, words);
+        error_set(ending, ERROR_FAILED, "the %s exited with code %d%s%s", process->command, status->si_status,
+                  lead, words);
     else
-        error_set(ending, ERROR_FAILED, "the worker died of signal %d (%s)%s%s", status->si_status,
-                  strsignal(status->si_status), lead, words);
+        error_set(ending, ERROR_FAILED, "the %s died of signal %d (%s)%s%s", process->command,
+                  status->si_status, strsignal(status->si_status), lead, words);
     free(words);
 }
 
@@ -189,10 +235,12 @@ void process_end(Process *process, double patience_s, Error *ending) {
     siginfo_t status;
     await_exit(process, patience_s, &status);
     kill(-process->pid, SIGKILL);
-    if (await_exit(process, KILL_PATIENCE_S, &status))
+    if (await_exit(process, KILL_PATIENCE_S, &status)) {
         waitpid(process->pid, NULL, 0);
-    else
-        log_warning("the worker (process %d) cannot be killed; its driver may need a reboot", process->pid);
+    } else {
+        log_warning("the %s (process %d) " CANNOT_BE_KILLED, process->command, process->pid);
+        list_add(&stuck, ((Stuck){process->pid, text_copy(process->task)}));
+    }
     receive(process, 0);
     if (ending)
         describe_ending(process, &status, ending);

@@ -1,35 +1,20 @@
 #include "agent/worker/worker.h"
 
-#include <fcntl.h>
-#include <signal.h>
-#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 
 #include "agent/benchmarks/registry.h"
 #include "agent/custom/manifest.h"
 #include "agent/opencl/identity.h"
-#include "common/log.h"
+#include "agent/worker/child.h"
+#include "agent/worker/placement.h"
 #include "common/text.h"
 
 /* The rest of a benchmark's deadline is for set-up, sampling and the trial that overruns. */
 #define TUNING_SHARE_OF_TIMEOUT 0.4
 
-/* Takes over `message`. */
-static void send_message(json_t *message) {
-    char *line = allocated(json_dumps(message, JSON_COMPACT));
-    dprintf(WORKER_FD, "%s\n", line);
-    free(line);
-    json_decref(message);
-}
-
-static void send_log(LogLevel level, const char *message) {
-    send_message(json_pack("{ss si}", "log", message, "level", level));
-}
-
 static void send_stage(const char *stage) {
-    send_message(json_pack("{ss}", "stage", stage));
+    child_send(json_pack("{ss}", "stage", stage));
 }
 
 static Rig *open_device(const Devices *devices, const json_t *wanted, Error *error) {
@@ -98,7 +83,7 @@ static bool measure(const Devices *devices, const json_t *request, const char *t
         const Benchmark *benchmark =
             path ? &manifest->benchmark
                  : registry_get((size_t)json_integer_value(json_object_get(job, "index")));
-        send_message(json_pack(
+        child_send(json_pack(
             "{so}", "results",
             answer_job(&harness, benchmark, json_integer_value(json_object_get(job, "wanted")), &error)));
         manifest_free(manifest);
@@ -108,16 +93,13 @@ static bool measure(const Devices *devices, const json_t *request, const char *t
 }
 
 int worker_main(char **arguments) {
-    json_t *request = arguments[0] ? json_loads(arguments[0], 0, NULL) : NULL;
-    if (!request || fcntl(WORKER_FD, F_SETFD, FD_CLOEXEC) != 0 || sodium_init() < 0) {
-        log_error("'" WORKER_COMMAND "' is for the agent's own use");
-        json_decref(request);
+    json_t *request = child_begin("clfleet-worker", arguments[0]);
+    if (!request)
         return EXIT_FAILURE;
-    }
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    prctl(PR_SET_NAME, "clfleet-worker");
-    log_set_sink(send_log);
-    /* If the supervisor died before the death signal was set, this write ends the worker with SIGPIPE. */
+    /* First, so that the driver's threads and its pinned memory follow. */
+    if (json_object_get(request, "device"))
+        placement_bind(text_field(request, "root"),
+                       text_field(json_object_get(request, "device"), "pci_address"));
     send_stage("loading the driver");
     Devices devices = devices_enumerate();
     bool ok = true;
@@ -125,8 +107,8 @@ int worker_main(char **arguments) {
         ok = measure(&devices, request, arguments[1]);
     else
         for (size_t i = 0; i < devices.count; i++)
-            send_message(json_pack("{sO}", "device", devices.items[i].description));
-    send_message(json_pack("{sb}", "done", true));
+            child_send(json_pack("{sO}", "device", devices.items[i].description));
+    child_send(json_pack("{sb}", "done", true));
     devices_free(&devices);
     json_decref(request);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

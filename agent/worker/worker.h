@@ -3,8 +3,7 @@
  *     clfleet-agent worker REQUEST [TUNING_FOLDER]
  *
  * with one driver visible. REQUEST is JSON: {} lists the devices, and one with a "device" and "jobs"
- * measures it. The worker answers with a JSON object a line on WORKER_FD, because drivers print to standard
- * output. Each object is one of:
+ * measures it. Each answer (see child.h) is one of:
  *
  *     {"device": {...}}   {"stage": "..."}   {"results": [...]}   {"log": "...", "level": N}   {"done": true}
  *
@@ -12,7 +11,6 @@
 #pragma once
 
 #define WORKER_COMMAND "worker"
-#define WORKER_FD 3
 
 /* Takes the arguments after WORKER_COMMAND and returns the exit code. */
 int worker_main(char **arguments);

@@ -1,0 +1,17 @@
+/* How much of this process's CPUs others use. */
+#pragma once
+
+#include <sys/types.h>
+
+typedef struct {
+    double at_s;
+    double busy_s; /* of all processes, and stolen by a hypervisor; NAN if the kernel does not say */
+    double own_s;  /* of this process and its children */
+    int cpus;
+} Load;
+
+/* `children` are those that have not been reaped; an id of 0 is none. */
+Load load_read(const char *root, const pid_t *children, size_t count);
+
+/* In cores, between two readings; NAN if it is not known. */
+double load_of_others(const Load *from, const Load *to);

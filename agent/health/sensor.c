@@ -1,0 +1,27 @@
+#include "agent/health/sensor.h"
+
+#include <stdlib.h>
+
+#include "agent/health/nvml.h"
+#include "agent/health/probes.h"
+#include "agent/worker/child.h"
+#include "common/clock.h"
+#include "common/text.h"
+
+#define PERIOD_S 0.1
+
+int sensor_main(char **arguments) {
+    json_t *request = child_begin("clfleet-sensor", arguments[0]);
+    if (!request)
+        return EXIT_FAILURE;
+    const json_t *device = json_object_get(request, "device");
+    Probes *probes = probes_open(text_field(request, "root"), device);
+    const Nvml *nvml = nvml_open(device);
+    for (;; clock_sleep(PERIOD_S)) {
+        json_t *sample = json_object();
+        probes_sample(probes, clock_seconds(), sample);
+        if (nvml)
+            nvml_sample(nvml, sample);
+        child_send(json_pack("{so}", "sample", sample));
+    }
+}
