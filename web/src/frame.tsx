@@ -3,6 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useErrorBoundary } from "preact/hooks";
 import { messageOf } from "./api/client";
 import type { Access } from "./api/types";
+import { AgentsPage } from "./pages/agents";
 import { ComparePage } from "./pages/compare";
 import { DevicePage } from "./pages/device";
 import { DriversPage } from "./pages/drivers";
@@ -25,6 +26,7 @@ const PAGES = [
   { view: "drivers", tab: "Drivers", Page: DriversPage },
   { view: "variance", tab: "Variance", Page: VariancePage },
   { view: "compare", tab: "Compare", Page: ComparePage },
+  { view: "agents", tab: "Agents", Page: AgentsPage },
   { view: "finding", Page: FindingPage },
   { view: "host", Page: HostPage },
   { view: "device", Page: DevicePage },

@@ -20,6 +20,10 @@ const KNOWN = new Map<string, { title: string; unit?: string; of?: string }>([
   ["throttle", { title: "throttling" }],
   ["pcie_width", { title: "PCIe width", unit: "lanes", of: "pcie_max_width" }],
   ["pcie_generation", { title: "PCIe generation", of: "pcie_max_generation" }],
+  ["memory_share_percent", { title: "memory.read, of the limit", unit: "%" }],
+  ["memory_limit_gb_s", { title: "memory's limit", unit: "GB/s" }],
+  ["memory_bus_bits", { title: "memory bus", unit: "bits" }],
+  ["numa_node", { title: "NUMA node" }],
   ["ecc_uncorrected", { title: "uncorrected ECC errors" }],
   ["ecc_corrected", { title: "corrected ECC errors" }],
 ]);

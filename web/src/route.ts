@@ -44,6 +44,10 @@ export const amend = (changes: Params): void => navigate(amended(changes));
 /** The filters as the URL has them, to take along to another view. */
 export const keptFilters = (): Params => Object.fromEntries(FILTERS.map((name) => [name, params(name)]));
 
+/** Those of them that pick devices. */
+export const deviceFilters = (): Record<string, string[]> =>
+  Object.fromEntries(FILTERS.filter((name) => name !== "days").map((name) => [name, params(name)]));
+
 let clockMs = Date.now();
 
 /** `days` is counted back from a moment that moves only with this, so that a redraw asks for nothing new. */

@@ -40,8 +40,8 @@ export async function listAll<Item>(path: string, params: Params): Promise<Item[
 }
 
 /** One of an admin's choices. */
-export async function choose(path: string, body: object = {}): Promise<void> {
-  await call(api(path), { method: "POST", headers: { "Clfleet-Intent": "1" }, body: JSON.stringify(body) });
+export function choose(path: string, body: object = {}): Promise<unknown> {
+  return call(api(path), { method: "POST", headers: { "Clfleet-Intent": "1" }, body: JSON.stringify(body) });
 }
 
 export async function signIn(token: string): Promise<void> {

@@ -46,6 +46,7 @@ export interface Summary {
   devices: number;
   models: number;
   silent_hosts: number;
+  troubled_hosts: number;
   findings: { open: number; suspected: number; acknowledged: number };
   enrolled_hosts: number;
   has_runs: boolean;
@@ -193,6 +194,7 @@ export interface ListedRun extends DeviceName {
   started_at: string;
   signed: boolean;
   excluded_at: string | null;
+  disturbed: string | null;
   context: Facts;
   health: Facts | null;
 }
@@ -209,6 +211,7 @@ export interface Run extends Omit<ListedRun, "signed"> {
   signature: "valid" | "invalid" | "none";
   key: string | null;
   key_revoked_at: string | null;
+  key_was_rotated: boolean;
   received_at: string;
   device: Facts;
   previous: string | null;
@@ -298,4 +301,39 @@ export interface Variance extends Metric {
   share: Record<Part, number | null>;
   detectable: { one_run: number | null; step: number | null; outlier: number | null };
   noisiest: (DeviceName & { spread: number })[];
+}
+
+export interface Notice {
+  kind: string;
+  message: string;
+  since?: string;
+}
+
+export interface Agent {
+  host: string;
+  version: string | null;
+  checked_in_at: string | null;
+  daemon: boolean;
+  next_run_at: string | null;
+  quiet_until: string | null;
+  spooled: number | null;
+  released_until: string | null;
+  notices: Notice[];
+}
+
+export interface RunRequest {
+  id: number;
+  host: string;
+  uid: string | null;
+  metrics: string[];
+  profile: string | null;
+  finding: string | null;
+  state: string;
+  refusal: string | null;
+  created_at: string;
+}
+
+export interface RequestCounts {
+  hosts: number;
+  hosts_without_daemon: number;
 }

@@ -6,6 +6,7 @@ import { Action } from "../parts/action";
 import { Age, Badge, Card, Empty, Heading, HostLink, MetricName } from "../parts/basics";
 import { chooseMetric, TimeFilter, UrlSelect } from "../parts/filters";
 import { Failure, Loaded, useLoad } from "../parts/load";
+import { MeasureNow } from "../parts/measure-now";
 import { type Column, Table } from "../parts/table";
 import { amended, filterStart, href, param } from "../route";
 import { FindingsOf } from "../sections/findings";
@@ -48,6 +49,7 @@ function Header({ device }: { device: Device }): JSX.Element {
       <a class="button" href={href("compare", { of: `device:${device.id}` })}>
         Compare
       </a>
+      {!device.retired_at && <MeasureNow of={{ device_id: String(device.id) }} />}
       {device.retired_at ? (
         <Action path={`devices/${device.id}/restore`} hint="Analysis takes it in again">
           Restore

@@ -116,7 +116,7 @@ function Evidence({ finding, signal }: { finding: Finding; signal: Signal }): JS
     </>
   );
   const showsCohort = finding.kind === "outlier" && signal.until === null;
-  const isReading = metric === null || ["ecc", "link", "throttle"].includes(signal.shape);
+  const isReading = metric === null || ["ecc", "link", "throttle", "below_limit"].includes(signal.shape);
   return (
     <Card title="Evidence" aside={aside}>
       <p>{finding.evidence}</p>

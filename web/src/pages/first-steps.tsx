@@ -13,7 +13,7 @@ export function FirstSteps({ enrolled }: { enrolled: number }): JSX.Element {
       <p>On the server, make a token:</p>
       <pre>clfleet-server token create --scope enroll</pre>
       <p>Then on each machine to be measured:</p>
-      <pre>{`clfleet-agent enroll --server ${server} --token TOKEN\nclfleet-agent run`}</pre>
+      <pre>{`clfleet-agent enroll --server ${server} --token TOKEN\nclfleet-agent daemon   # or, for one run: clfleet-agent run`}</pre>
       <p>Or start with the history that you have:</p>
       <pre>clfleet-server import history.csv clpeak-node01.xml</pre>
     </section>

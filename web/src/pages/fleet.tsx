@@ -7,8 +7,10 @@ import { formatCount } from "../format";
 import { Age, Card, Empty, Heading } from "../parts/basics";
 import { Filters, useFacets, useMetric } from "../parts/filters";
 import { Failure, Loaded, useLoad } from "../parts/load";
+import { MeasureNow } from "../parts/measure-now";
 import { type CsvRow, Download, Pager, paging } from "../parts/table";
-import { apiFilters, href, keptFilters, param } from "../route";
+import { apiFilters, deviceFilters, href, keptFilters, param } from "../route";
+import { TroubledAgents } from "../sections/agents";
 import { Distribution } from "../sections/distribution";
 import { FindingList } from "../sections/findings";
 import { StandingsDownload } from "../sections/standings";
@@ -18,9 +20,10 @@ const FINDINGS = 5;
 const HOSTS = 15;
 const HOSTS_PER_DOWNLOAD = 1000;
 
-function headline({ findings, devices, is_analysed }: Summary): string {
+function headline({ findings, devices, is_analysed, troubled_hosts }: Summary): string {
   if (findings.open > 0)
     return `${formatCount(findings.open, "finding")} ${findings.open === 1 ? "needs" : "need"} you`;
+  if (troubled_hosts > 0) return `${formatCount(troubled_hosts, "agent")} in trouble`;
   if (findings.suspected > 0)
     return `${formatCount(findings.suspected, "suspected finding")}, none confirmed`;
   if (devices === 0) return "No device passes the filters";
@@ -135,7 +138,14 @@ export function FleetPage(): JSX.Element {
   const facets = useFacets();
   const { reply } = summary;
   if (summary.failure !== undefined) return <Failure message={summary.failure} />;
-  if (reply && !reply.has_runs) return <FirstSteps enrolled={reply.enrolled_hosts} />;
+  const troubled = Boolean(reply?.troubled_hosts) && <TroubledAgents filter={deviceFilters()} />;
+  if (reply && !reply.has_runs)
+    return (
+      <>
+        {troubled}
+        <FirstSteps enrolled={reply.enrolled_hosts} />
+      </>
+    );
   const lead = reply?.last_run_at && (
     <>
       Latest run: <Age time={reply.last_run_at} />. {reply.is_analysed || "New runs are being analysed."}
@@ -145,9 +155,11 @@ export function FleetPage(): JSX.Element {
     <>
       <Heading title={reply ? headline(reply) : "Fleet"} lead={lead}>
         <Filters facets={facets.reply} />
+        <MeasureNow of={deviceFilters()} />
       </Heading>
       <Loaded from={summary}>{(counted) => <Counts summary={counted} />}</Loaded>
       <Worst />
+      {troubled}
       <Bandwidth />
       <Distances />
     </>

@@ -1,12 +1,14 @@
 import type { JSX } from "preact";
 import { api } from "../api/client";
-import type { Device, List } from "../api/types";
+import type { Agent, Device, List } from "../api/types";
 import { driverName, formatCount, shortUid } from "../format";
 import { Age, Badge, Card, Heading } from "../parts/basics";
 import { chooseMetric, TimeFilter, UrlSelect } from "../parts/filters";
 import { Failure, Loaded, useLoad } from "../parts/load";
+import { MeasureNow } from "../parts/measure-now";
 import { type Column, Download, pick, Table } from "../parts/table";
 import { filterStart, href, param } from "../route";
+import { AgentOfHost, Requests } from "../sections/agents";
 import { FindingsOf } from "../sections/findings";
 import { Histories, HistoryDownload } from "../sections/history";
 import { HealthAndRuns } from "../sections/runs";
@@ -34,6 +36,8 @@ const COLUMNS: Column<Device>[] = [
 export function HostPage(): JSX.Element {
   const host = param("name") || "?";
   const listed = useLoad<List<Device>>(api("devices", { host }));
+  const agents = useLoad<List<Agent>>(api("agents", { host }));
+  const agent = agents.reply?.items[0];
   const names =
     useLoad<List<{ metric: string }>>(api("measures", { host })).reply?.items.map(({ metric }) => metric) ??
     [];
@@ -43,7 +47,7 @@ export function HostPage(): JSX.Element {
   const metric = chooseMetric(names);
   const period = { host, from: filterStart() };
   if (listed.failure !== undefined) return <Failure message={listed.failure} />;
-  if (listed.reply && devices.length === 0)
+  if (listed.reply && devices.length === 0 && !agents.isBusy && !agent)
     return <Failure message={`there are no results of a host “${host}”`} />;
   const labels = Object.entries(devices[0]?.labels ?? {}).map(([key, value]) => `${key}=${value}`);
   const lead = listed.reply && (
@@ -79,8 +83,11 @@ export function HostPage(): JSX.Element {
         <a class="button" href={href("compare", { of: `host:${host}` })}>
           Compare
         </a>
+        {agent && <MeasureNow of={{ host }} />}
       </Heading>
       <FindingsOf filter={period} />
+      <Loaded from={agents}>{() => agent && <AgentOfHost agent={agent} />}</Loaded>
+      <Requests filter={{ host }} />
       <Card title="Devices" aside={aside}>
         <Loaded from={listed}>{() => <Table columns={COLUMNS} rows={devices} />}</Loaded>
       </Card>

@@ -6,8 +6,9 @@ import { direction, driverName } from "../format";
 import { Card, DeviceLink, Empty, Heading } from "../parts/basics";
 import { Filters, type Option, UrlSelect, useFacets, useMetric } from "../parts/filters";
 import { Loaded, useLoad } from "../parts/load";
+import { MeasureNow } from "../parts/measure-now";
 import { type Column, Pager, paging, Table } from "../parts/table";
-import { apiFilters, param, type Params } from "../route";
+import { apiFilters, deviceFilters, param, type Params } from "../route";
 import { Distribution } from "../sections/distribution";
 import { STANDING_COLUMNS, StandingsDownload } from "../sections/standings";
 
@@ -76,6 +77,7 @@ export function ModelPage(): JSX.Element {
     <>
       <Heading title={model || "Models"}>
         <Filters facets={facets.reply} model={model ?? ""} />
+        {model && <MeasureNow of={{ ...deviceFilters(), model }} />}
       </Heading>
       <Card
         title="Distribution"

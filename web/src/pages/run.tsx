@@ -169,7 +169,8 @@ function Provenance({ run }: { run: Run }): JSX.Element {
             run: run.id,
             received: formatTime(run.received_at),
             key: run.key,
-            "key revoked": run.key_revoked_at && formatTime(run.key_revoked_at),
+            [run.key_was_rotated ? "key replaced" : "key revoked"]:
+              run.key_revoked_at && formatTime(run.key_revoked_at),
           }}
         />
       </Card>
@@ -190,6 +191,12 @@ function Contents({ run }: { run: Run }): JSX.Element {
   return (
     <>
       <Header run={run} />
+      {run.disturbed && (
+        <p class="card">
+          <Badge of="disturbed" /> The agent says: {run.disturbed}.{" "}
+          {run.excluded_at ? "Analysis leaves this run out." : "An admin has included it all the same."}
+        </p>
+      )}
       {run.signature === "invalid" && (
         <p class="failure" role="alert">
           {SIGNATURES.invalid}

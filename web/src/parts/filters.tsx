@@ -115,13 +115,19 @@ function LabelFilter({ labels }: { labels: string[] }): JSX.Element {
   );
 }
 
-export function Filters({ facets, model }: { facets: Facets | undefined; model?: string }): JSX.Element {
+interface FiltersProps {
+  facets: Facets | undefined;
+  model?: string;
+  isTimeless?: boolean;
+}
+
+export function Filters({ facets, model, isTimeless }: FiltersProps): JSX.Element {
   return (
     <>
       <ModelFilter facets={facets} current={model} />
       <UrlSelect name="driver" label="Driver" options={[["", "All drivers"], ...(facets?.drivers ?? [])]} />
       <LabelFilter labels={facets?.labels ?? []} />
-      <TimeFilter />
+      {isTimeless || <TimeFilter />}
     </>
   );
 }

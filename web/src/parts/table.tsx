@@ -52,10 +52,7 @@ export function Pager({
 export type CsvRow = Record<string, Value>;
 
 /** The named fields of an item. */
-export function pick<Name extends string>(
-  item: Partial<Record<Name, Value>>,
-  ...names: Name[]
-): CsvRow {
+export function pick<Name extends string>(item: Partial<Record<Name, Value>>, ...names: Name[]): CsvRow {
   return Object.fromEntries(names.map((name) => [name, item[name]]));
 }
 

@@ -64,7 +64,7 @@ function toCsv(run: ListedRun): CsvRow {
     ([name, value]) => [name, typeof value === "number" ? value : formatFact(value)] as const,
   );
   const own = {
-    ...pick(run, "id", "started_at", "host", "uid", "model", "driver", "excluded_at"),
+    ...pick(run, "id", "started_at", "host", "uid", "model", "driver", "excluded_at", "disturbed"),
     signed: formatFact(run.signed),
   };
   return { ...own, ...Object.fromEntries(facts), ...own };
@@ -86,7 +86,12 @@ function columnsOf(runs: ListedRun[]): Column<ListedRun>[] {
       title: "Source",
       cell: (run) => (
         <>
-          {run.signed ? "signed" : "imported"} {run.excluded_at && <Badge of="excluded" />}
+          {run.signed ? "signed" : "imported"}{" "}
+          {run.excluded_at && (
+            <span title={run.disturbed ?? undefined}>
+              <Badge of={run.disturbed ? "disturbed" : "excluded"} />
+            </span>
+          )}
         </>
       ),
     },
