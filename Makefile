@@ -37,8 +37,8 @@ NODE_MODULES = node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all agent server run demo test lint format bench bench-agent bench-server install packages clean help \
-	has-agent-packages has-server-packages has-web-packages test-programs tidy
+.PHONY: all agent server run demo test lint format bench bench-agent bench-daemon bench-server install packages clean help \
+	has-agent-packages has-server-packages has-web-packages test-programs fakes tidy
 
 all: agent server ## Build build/clfleet-agent and build/clfleet-server
 agent: $(BUILD)/clfleet-agent ## Build the agent alone; needs nothing of the server's or the web's
@@ -56,7 +56,7 @@ demo: ## Install what is missing and serve a simulated fleet, to see what the da
 
 test: ## Install what is missing and run every test, with ASan and UBSan
 	@scripts/packages install agent server web run test
-	@$(SUBMAKE) all $(BUILD)/tests/fake_driver.so
+	@$(SUBMAKE) all fakes
 	@$(SUBMAKE) BUILD=$(SANITIZED) WEB=$(WEB) CFLAGS='-O1 -g $(SANITIZERS)' \
 		LDFLAGS='-static-libasan -static-libubsan' test-programs
 	@tests/run "$(BUILD)" $(TESTS)
@@ -70,19 +70,24 @@ lint: ## Install what is missing and run the formatters' checks, the linters and
 	npx --no-install eslint --max-warnings 0 .
 	npx --no-install tsc -p web
 	@$(SUBMAKE) BUILD=$(BUILD)/strict WEB=$(WEB) WERROR=-Werror test-programs tidy \
-		$(BUILD)/strict/tests/fake_driver.so $(BUILD)/strict/tests/bench
+		fakes $(BUILD)/strict/tests/bench
 
 format: $(NODE_MODULES) ## Rewrite the code as `make lint` wants it laid out
 	clang-format -i $(C_FILES)
 	npx --no-install prettier --log-level warn --write .
 
-bench: ## Run both benchmarks, one after the other
-	@$(MAKE) --no-print-directory -j1 -k bench-server bench-agent
+bench: ## Run the benchmarks, one after the other
+	@$(MAKE) --no-print-directory -j1 -k bench-server bench-daemon bench-agent
 
 bench-server: ## Time import, pages and analysis on 10,000 simulated devices; FLEET="METRICS DAYS" sizes their history
 	@scripts/packages install server web run test
 	@$(SUBMAKE) server
-	@tests/run "$(BUILD)" --bench $(FLEET)
+	@tests/run "$(BUILD)" --bench fleet $(FLEET)
+
+bench-daemon: ## Measure an idle daemon's memory and CPU time, over HTTP and HTTPS; takes five minutes
+	@scripts/packages install agent server web run test
+	@$(SUBMAKE) all
+	@tests/run "$(BUILD)" --bench daemon
 
 bench-agent: ## Compare with clpeak, other PEERS (binaries) and the YARDSTICK (its source), in one sitting
 	@scripts/packages install agent driver bench
@@ -164,7 +169,11 @@ $(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(filter-out %/m
 $(BUILD)/tests/bench: $(call objects,$(wildcard tests/bench/*.c)) $(COMMON_OBJECTS)
 	@$(call link,$(COMMON_LIBRARIES))
 
+FAKES = $(BUILD)/tests/fake_driver.so $(BUILD)/tests/nvml/libnvidia-ml.so.1
+fakes: $(FAKES)
 $(BUILD)/tests/fake_driver.so: $(wildcard tests/fake_driver/*)
+$(BUILD)/tests/nvml/libnvidia-ml.so.1: tests/fake_nvml/nvml.c
+$(FAKES):
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -shared -fPIC -Wl,-Bsymbolic -o $@ $(filter %.c,$^) -ldl
 

@@ -22,7 +22,7 @@ static bool run_parts(Sitting *sitting, char *yardstick, char **peers, Error *er
     if (!*yardstick)
         puts("There is no yardstick. Name its source with: make bench-agent YARDSTICK=path/to/ceiling.c");
     return bench_peers(sitting, peers, error) &&
-           (!*yardstick || bench_yardstick(sitting, yardstick, error)) &&
+           (!*yardstick || bench_yardstick(sitting, yardstick, error)) && bench_health(sitting, error) &&
            (sitting->missed == 0 || fail(error, "%zu of the targets were missed", sitting->missed));
 }
 

@@ -29,3 +29,4 @@ const char *sitting_judge(Sitting *sitting, bool is_met);
 /* The parts. Each prints a table. */
 bool bench_yardstick(Sitting *sitting, char *yardstick, Error *error);
 bool bench_peers(Sitting *sitting, char **peers, Error *error);
+bool bench_health(Sitting *sitting, Error *error);

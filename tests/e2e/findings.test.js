@@ -261,5 +261,10 @@ describe("findings", () => {
       [...first.items, ...rest],
       await server.items("/api/v1/findings?state=all&kind=regression"),
     );
+    const [brief] = await server.items("/api/v1/findings?state=all&kind=regression&limit=1&form=brief");
+    assert.deepEqual(
+      [brief.id, brief.title, brief.evidence],
+      [first.items[0].id, first.items[0].title, undefined],
+    );
   });
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { assertError, failedResult, Server, simulatedResult, simulatedRun } from "../support/server.js";
 
-const HEADER = "time,host,device,model,metric,value,unit,driver,platform,method,better\n";
+const HEADER = "time,host,device,model,metric,value,unit,driver,platform,method,better,disturbed\n";
 
 describe("reading", () => {
   const server = new Server();

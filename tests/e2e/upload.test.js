@@ -1,37 +1,21 @@
 import assert from "node:assert/strict";
 import { chmodSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
-import { Agent, BRIEFLY, faulty } from "../support/agent.js";
+import { Agent, BRIEFLY, faulty, INSTANT } from "../support/agent.js";
 import { assertExit, ROOT, scratch, succeed } from "../support/programs.js";
+import { impostor } from "../support/relay.js";
 import { Server, simulatedRun } from "../support/server.js";
 
 /** A run that is made at once, for tests that are about its way to the server. */
-const instantRun = (agent, ...args) => agent.measure(args, faulty("no-compiler"));
-
-/** Something at the server's address that is not the server. */
-async function impostor(t, status, body, headers = {}) {
-  const server = createServer((request, response) =>
-    request.resume().on("end", () => response.writeHead(status, headers).end(body)),
-  );
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  t.after(() => server.close());
-  return `http://127.0.0.1:${server.address().port}`;
-}
+const instantRun = (agent, ...args) => agent.measure(args, INSTANT);
 
 describe("enrolling and uploading", () => {
   const server = new Server();
   before(() => server.start());
   after(() => server.stop());
 
-  let hosts = 0;
-  async function enrolled(...args) {
-    const agent = new Agent();
-    agent.name = `agent-${++hosts}`;
-    assertExit(await agent.enroll(server, "--host", agent.name, ...args), 0, /^$/);
-    return agent;
-  }
+  const enrolled = (...args) => Agent.enrolledAt(server, ...args);
   const signed = (run) => server.read(`/api/v1/runs/${run.id}/signed`);
 
   async function spooled(t, agent, count) {
@@ -162,12 +146,15 @@ describe("enrolling and uploading", () => {
     assert.equal((await signed(runs[2])).status, 200);
   });
 
-  it("a run that cannot be spooled is still printed, and the exit code says so", async () => {
+  it("a run that cannot be spooled is sent from memory; if that fails too, it is printed and the exit code says so", async (t) => {
     const agent = await enrolled();
     writeFileSync(join(agent.folder, "spool"), "");
-    const outcome = await instantRun(agent);
-    assertExit(outcome, 1, /spool is not a folder/);
-    assert.equal(outcome.runs.length, 1);
+    const sent = await instantRun(agent);
+    assertExit(sent, 0, /only in memory.*spool is not a folder[^]*Uploaded 1 run/);
+    assert.equal((await signed(sent.runs[0])).text, sent.lines[0]);
+    const stranded = await instantRun(agent, "--server", await impostor(t, 503, ""));
+    assertExit(stranded, 1, /only in this output/);
+    assert.equal(stranded.runs.length, 1);
   });
 
   it("--no-upload and --buffer-mib keep a run from the spool and the server", async () => {

@@ -17,9 +17,13 @@ static cl_mem first_buffer;
 
 static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                     void (*notify)(cl_program, void *), void *data) {
+    if (acting("hang-in-build"))
+        hang();
+    if (acting("unkillable"))
+        hang_unkillably();
     if (acting("no-streaming") && strstr(options, "STORE=1"))
         return CL_BUILD_PROGRAM_FAILURE;
-    if (acting("bad-compiler"))
+    if (acting("bad-compiler") || (acting("false-extension") && strstr(options, "half")))
         options = "-Dkernel=simulated_fault";
     return real.clBuildProgram(program, count, devices, options, notify, data);
 }
@@ -94,6 +98,42 @@ static void spoil_word(cl_command_queue queue) {
     real.clEnqueueWriteBuffer(queue, first_buffer, CL_TRUE, offset, sizeof word, &spoiled, 0, NULL, NULL);
 }
 
+static void keep_pace(void) {
+    FILE *file = getenv("FAKE_DRIVER_PACE") ? fopen(getenv("FAKE_DRIVER_PACE"), "re") : NULL;
+    char milliseconds[32] = "";
+    if (file && fgets(milliseconds, sizeof milliseconds, file))
+        usleep((useconds_t)(1000 * strtod(milliseconds, NULL)));
+    if (file)
+        fclose(file);
+}
+
+static cl_int finish(cl_command_queue queue) {
+    if (acting("hang-in-finish"))
+        hang();
+    return real.clFinish(queue);
+}
+
+static cl_int wait_for_events(cl_uint count, const cl_event *events) {
+    if (acting("hang-in-finish"))
+        hang();
+    return real.clWaitForEvents(count, events);
+}
+
+/* Faults that keep a launch from starting. */
+static cl_int refuse_target(void) {
+    if (acting("crash")) {
+        puts("simulated crash");
+        fflush(stdout);
+        raise(SIGKILL);
+    }
+    if (acting("hang"))
+        hang();
+    keep_pace();
+    return acting("memory-taken") ? CL_MEM_OBJECT_ALLOCATION_FAILURE
+           : acting("watchdog")   ? CL_OUT_OF_RESOURCES
+                                  : CL_SUCCESS;
+}
+
 static cl_int check_local(cl_uint dimensions, const size_t *local) {
     size_t height = dimensions > 1 ? local[1] : 1;
     if (acting("small-gpu") && local[0] * height > SMALL_KERNEL_GROUP)
@@ -113,15 +153,9 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     if (refusal != CL_SUCCESS)
         return refusal;
     bool target = is_target(kernel);
-    if (target && acting("crash")) {
-        puts("simulated crash");
-        fflush(stdout);
-        raise(SIGKILL);
-    }
-    if (target && acting("hang"))
-        hang();
-    if (target && acting("memory-taken"))
-        return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    refusal = target ? refuse_target() : CL_SUCCESS;
+    if (refusal != CL_SUCCESS)
+        return refusal;
     if (target && (acting("idle") || (acting("skip-some") && ++launches % 3 == 0)))
         return real.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
     if (target && acting("half"))
@@ -170,6 +204,8 @@ static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
 
 void replace_commands(cl_icd_dispatch *table) {
     table->clBuildProgram = build;
+    table->clFinish = finish;
+    table->clWaitForEvents = wait_for_events;
     table->clCreateBuffer = create_buffer;
     table->clReleaseMemObject = release_buffer;
     table->clSetKernelArg = set_argument;

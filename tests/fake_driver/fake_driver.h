@@ -4,7 +4,8 @@
  *   FAKE_DRIVER_REAL    PoCL's library
  *   FAKE_DRIVER_FAULT   the faults, with commas; see the calls of acting()
  *   FAKE_DRIVER_KERNEL  the kernel that a fault in launches applies to (default: all)
- *   FAKE_DRIVER_INDEX   the argument that "one-less" lowers */
+ *   FAKE_DRIVER_INDEX   the argument that "one-less" lowers
+ *   FAKE_DRIVER_PACE    a file with the milliseconds that each such launch takes; it is read at each */
 #pragma once
 
 #include <stdbool.h>
@@ -17,6 +18,9 @@ extern cl_icd_dispatch real;
 
 bool acting(const char *fault);
 _Noreturn void hang(void);
+
+/* Hangs, and after SIGKILL cannot be reaped for as long as its parent lives. */
+_Noreturn void hang_unkillably(void);
 
 void replace_queries(cl_icd_dispatch *table);
 void replace_commands(cl_icd_dispatch *table);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <unistd.h>
 
 #include "tests/fake_driver/fake_driver.h"
@@ -24,6 +26,25 @@ _Noreturn void hang(void) {
     fprintf(stderr, "hanging as process %d\n", getpid());
     for (;;)
         pause();
+}
+
+/* A process in a kernel driver's grip never ends. The nearest that a test can come is a tracer that does not
+ * let go: its tracee's death is not reported to the parent. */
+_Noreturn void hang_unkillably(void) {
+    pid_t worker = getpid(), agent = getppid();
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    if (fork() != 0)
+        hang();
+    setsid();
+    if (ptrace(PTRACE_SEIZE, worker, NULL, NULL) != 0) {
+        perror("ptrace is not allowed");
+        kill(worker, SIGKILL);
+        _exit(1);
+    }
+    closefrom(0);
+    while (kill(agent, 0) == 0)
+        usleep(100000);
+    _exit(0);
 }
 
 static cl_platform_id load_real_platform(void) {

@@ -28,8 +28,12 @@ static cl_int platform_info(cl_platform_id platform, cl_platform_info name, size
 
 static cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
                          cl_device_id *devices, cl_uint *count) {
-    return acting("no-device") ? CL_DEVICE_NOT_FOUND
-                               : real.clGetDeviceIDs(platform, type, capacity, devices, count);
+    if (acting("no-device"))
+        return CL_DEVICE_NOT_FOUND;
+    cl_int code = real.clGetDeviceIDs(platform, type, capacity, devices, count);
+    if (acting("listed-twice") && count && *count == 1 && devices && capacity > 1)
+        devices[(*count)++] = devices[0];
+    return code;
 }
 
 static cl_int small_gpu_info(cl_device_id device, cl_device_info name, size_t size, void *result,
@@ -54,6 +58,10 @@ static cl_int small_gpu_info(cl_device_id device, cl_device_info name, size_t si
 
 static cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void *result,
                           size_t *result_size) {
+    if (acting("nvidia") && name == CL_DEVICE_VENDOR)
+        return ANSWER(char, "Simulated NVIDIA");
+    if (acting("false-extension") && name == CL_DEVICE_EXTENSIONS)
+        return ANSWER(char, "cl_khr_fp16");
     if (acting("slow-gpu") && name == CL_DEVICE_GLOBAL_MEM_SIZE)
         return ANSWER(cl_ulong, SLOW_MEMORY_BYTES);
     if (acting("small-gpu") || acting("slow-gpu"))

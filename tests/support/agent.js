@@ -1,7 +1,8 @@
 // The real agent, with a state folder of its own.
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
-import { AGENT, built, POCL, run, scratch } from "./programs.js";
+import assert from "node:assert/strict";
+import { mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { AGENT, built, POCL, scratch, start } from "./programs.js";
 
 export const METRICS = ["memory.read", "memory.write", "memory.copy", "memory.triad"];
 
@@ -26,11 +27,79 @@ export const faulty = (fault, kernel) => ({
   FAKE_DRIVER_KERNEL: kernel,
 });
 
+/** Makes a run at once, with every result unsupported. */
+export const INSTANT = faulty("no-compiler");
+
+/** The one metric whose value a test can set: see `paced`. */
+export const ROUNDTRIP = ["--profile", "quick", "--only", "launch.roundtrip"];
+
+/** In one step, since an agent may be reading it. */
+export function replaceFile(path, content) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.new`, String(content));
+  renameSync(`${path}.new`, path);
+}
+
+/** A simulated device whose launches take as many milliseconds as `set` was last given. */
+export function paced(milliseconds, fault = "none") {
+  const file = join(scratch(), "pace");
+  const set = (value) => replaceFile(file, value);
+  set(milliseconds);
+  return { set, env: { ...faulty(fault, "count"), FAKE_DRIVER_PACE: file } };
+}
+
+/** The same as an NVIDIA GPU, whose simulated NVML gives what `report` was last given. */
+export function simulatedGpu(readings) {
+  const file = join(scratch(), "nvml");
+  const report = (values) =>
+    replaceFile(
+      file,
+      Object.entries(values)
+        .map((pair) => `${pair.join(" ")}\n`)
+        .join(""),
+    );
+  report(readings);
+  const { set, env } = paced(60, "small-gpu,nvidia");
+  return { set, report, env: { ...env, FAKE_NVML: file, LD_LIBRARY_PATH: built("tests/nvml") } };
+}
+
+let enrolled = 0;
+
+/** Each stands for a machine of its own. */
 export class Agent {
   folder = scratch();
+  lock = join(scratch(), "lock");
+
+  static async enrolledAt(server, ...args) {
+    const agent = new Agent();
+    agent.name = `agent-${++enrolled}`;
+    const { code, stderr } = await agent.enroll(server, "--host", agent.name, ...args);
+    assert.deepEqual([code, stderr], [0, ""]);
+    return agent;
+  }
+
+  start(args, env) {
+    return start(AGENT, [...args, "--state-dir", this.folder], { CLFLEET_LOCK_FILE: this.lock, ...env });
+  }
 
   command(args, env) {
-    return run(AGENT, [...args, "--state-dir", this.folder], env);
+    return this.start(args, env).ended;
+  }
+
+  /** Checks in every second, and ends with the test `t`. */
+  daemon(t, args, env) {
+    const running = this.start(["daemon", "--check-in", "1s", ...args], env);
+    running.stop = async () => {
+      running.kill("SIGTERM");
+      const { code, stderr } = await running.ended;
+      assert.equal(code, 0, stderr);
+    };
+    t.after(() => running.over || running.stop());
+    return running;
+  }
+
+  async status() {
+    return JSON.parse((await this.command(["status", "--json"])).stdout);
   }
 
   /** `results` are those of the first run. */

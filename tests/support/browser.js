@@ -73,6 +73,7 @@ export async function everyPage(get) {
     "model by host": view("model", ["split", "host"]),
     drivers: view("drivers"),
     variance: view("variance"),
+    agents: view("agents"),
     compare: view("compare", ["of", `host:${other.host}`], ["of", `host:${host}`]),
     host: view("host", ["name", host]),
     device: view("device", ["id", id]),

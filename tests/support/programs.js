@@ -32,6 +32,9 @@ const ENVIRONMENT = {
   HOME: scratch(),
   TMPDIR: scratch(),
   CLFLEET_CONFIG: "/dev/null",
+  // No sensor and no load of this machine's, and no waiting for an agent that is not the test's.
+  CLFLEET_SYSROOT: scratch(),
+  CLFLEET_LOCK_FILE: join(scratch(), "lock"),
   CLFLEET_POSTGRES_BIN: process.env.CLFLEET_POSTGRES_BIN,
   OCL_ICD_VENDORS: poclIcd,
   POCL_CACHE_DIR: built("tests/pocl-cache"),

@@ -1,13 +1,7 @@
-// A line a test, the failures again at the end, and the totals. A sanitizer's report is a failure too:
-// one from a worker or a stopping server would otherwise pass unseen.
-import { readdirSync, readFileSync } from "node:fs";
+// A line a test. The outcomes are kept for totals.js.
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "node:util";
-
-function sanitizerReports() {
-  const folder = join(process.env.TEST_SCRATCH, "sanitizer");
-  return readdirSync(folder).map((name) => `sanitizer ${name}\n${readFileSync(join(folder, name), "utf8")}`);
-}
 
 export default async function* report(events) {
   const failures = [];
@@ -28,8 +22,8 @@ export default async function* report(events) {
       yield `  FAIL ${data.name}\n`;
     }
   }
-  failures.push(...sanitizerReports());
-  for (const failure of failures) yield `\nFAILED: ${failure}\n`;
-  if (failures.length > 0 || passed === 0) process.exitCode = 1;
-  yield `\n${passed} passed, ${failures.length} failed${skipped ? `, ${skipped} skipped` : ""}\n`;
+  writeFileSync(
+    join(process.env.TEST_SCRATCH, `${process.pid}.outcome`),
+    JSON.stringify({ passed, skipped, failures }),
+  );
 }

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { generateKeyPairSync, randomUUID, sign } from "node:crypto";
 import { request as httpRequest } from "node:http";
 import { join } from "node:path";
-import { printed, run, scratch, SERVER, start, succeed } from "./programs.js";
+import { printed, run, scratch, SERVER, start, succeed, until } from "./programs.js";
 
 export const bearer = (token) => ({ Authorization: `Bearer ${token}` });
 
@@ -36,8 +36,8 @@ export class Server {
   }
 
   async token(scope) {
-    this.#tokens[scope] ??= await this.succeed("token", "create", "--scope", scope);
-    return this.#tokens[scope].trim();
+    this.#tokens[scope] ??= this.succeed("token", "create", "--scope", scope);
+    return (await this.#tokens[scope]).trim();
   }
 
   /** Another command on the same database. */
@@ -83,6 +83,15 @@ export class Server {
     return json.items;
   }
 
+  async admin(path, body) {
+    return this.request("POST", path, bearer(await this.token("admin")), JSON.stringify(body));
+  }
+
+  /** Waits until the findings are up to date. */
+  async analysed() {
+    await until(async () => (await this.read("/api/v1/summary")).json.is_analysed);
+  }
+
   async newHost(name = randomUUID(), labels = undefined) {
     const host = new Host(this, name);
     const { status, text } = await host.enroll({ labels });
@@ -115,6 +124,15 @@ export class Host {
   async enroll(changes = {}, headers = undefined) {
     const document = { kind: "enroll", format: 1, host: this.name, ...changes };
     return this.post(document, "/api/v1/hosts", headers ?? bearer(await this.server.token("enroll")));
+  }
+
+  /** Gives the reply of a check-in that must be taken. */
+  async checkIn(changes = {}) {
+    const send = (challenge) =>
+      this.post({ kind: "check-in", format: 1, challenge, ...changes }, "/api/v1/check-ins");
+    const { status, json, text } = await send((await send()).json.challenge);
+    assert.equal(status, 200, text);
+    return json;
   }
 
   /** Posts a run that must be stored, and gives it. */

@@ -1,25 +1,7 @@
 /* Readings from simulated /proc and /sys trees. */
-#include "tests/unit/unit.h"
+#include "tests/unit/tree.h"
 
 #include "agent/machine.h"
-#include "common/files.h"
-
-static char *root;
-
-static void new_root(void) {
-    const char *scratch = getenv("TMPDIR");
-    free(root);
-    root = text_format("%s/machine-XXXXXX", scratch ? scratch : "/tmp");
-    assert_non_null(mkdtemp(root));
-}
-
-static void put(const char *folder, const char *file, const char *content) {
-    char *parent = text_format("%s/%s", root, folder), *path = text_format("%s/%s", parent, file);
-    Error error;
-    assert_true(folder_create(parent, &error) && file_write(path, content, strlen(content), 0600, &error));
-    free(path);
-    free(parent);
-}
 
 static void put_cache(int cpu, const char *level, const char *size, const char *shared) {
     char *folder = text_format("sys/devices/system/cpu/cpu%d/cache/index%c", cpu, level[0]);

@@ -1,0 +1,69 @@
+import assert from "node:assert/strict";
+import { after, before, describe, it } from "node:test";
+import { launchBrowser, settled, tableOf, visit } from "../support/browser.js";
+import { Server } from "../support/server.js";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+const DAEMON = { check_in_s: 60, next_run_at: "2030-01-01T03:00:00Z" };
+
+describe("agents on the dashboard", () => {
+  const server = new Server();
+  let browser;
+  before(async () => {
+    browser = await launchBrowser();
+    await server.start();
+  });
+  after(() => Promise.all([browser?.close(), server.stop()]));
+
+  const open = async (query, scope = "admin") =>
+    visit(browser, `${server.url}/${query}#token=${await server.token(scope)}`);
+
+  it("a host whose only driver is broken shows its cause before it has any run", async () => {
+    const host = await server.newHost("broken");
+    await host.checkIn({ notices: [{ kind: "driver", message: `the driver ${MARKUP} failed` }] });
+    const { page, problems } = await open("");
+    assert.deepEqual((await tableOf(page, "Agents in trouble"))[0].slice(0, 2), [
+      "broken",
+      `driver the driver ${MARKUP} failed`,
+    ]);
+    await page.getByRole("link", { name: "broken" }).click();
+    assert.match((await tableOf(page, "Agent"))[0].join(), /no daemon.*failed/);
+    assert.deepEqual(problems, []);
+  });
+
+  it("an admin asks a host, a label, a model and a device for a run; a reader cannot", async () => {
+    const host = await server.newHost("lab-1", { rack: "b4" });
+    await host.report();
+    await server.analysed();
+    const [{ id }] = await server.items("/api/v1/devices?host=lab-1");
+    await host.checkIn({ daemon: DAEMON });
+    for (const [query, uid] of [
+      ["?view=host&name=lab-1", undefined],
+      ["?label=rack%3Db4", undefined],
+      ["?view=model", "gpu0"],
+      [`?view=device&id=${id}`, "gpu0"],
+    ]) {
+      const { page, problems } = await open(query);
+      await page.getByRole("button", { name: "Measure now" }).click();
+      await page.getByText("Asked 1 host.", { exact: true }).waitFor();
+      const done = (await host.checkIn({ daemon: DAEMON })).requests;
+      assert.deepEqual([done.map(({ device }) => device?.uid), problems], [[uid], []], query);
+      await host.checkIn({ daemon: DAEMON, done });
+    }
+    const { page } = await open("?view=agents&label=rack%3Db4", "read");
+    assert.deepEqual(
+      (await tableOf(page, "Requested runs")).map((row) => row.at(-1)),
+      ["done", "done", "done", "done"],
+    );
+    assert.match((await tableOf(page, "Enrolled hosts")).join(), /^lab-1,.*2030-01-01 03:00/);
+    assert.equal(await page.getByRole("button", { name: "Measure now" }).count(), 0);
+  });
+
+  it("a disturbed run says why", async () => {
+    const run = await (await server.newHost()).report({ disturbed: MARKUP });
+    const { page, problems } = await open(`?view=run&id=${run.id}`);
+    await page.getByText(`The agent says: ${MARKUP}. Analysis leaves this run out.`).waitFor();
+    await settled(page);
+    assert.deepEqual(problems, []);
+  });
+});

@@ -1,0 +1,21 @@
+// The failures of every lane again, and the totals. A sanitizer's report is a failure too: one from a worker or a
+// stopping server would otherwise pass unseen.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+
+const contents = (folder, suffix) =>
+  readdirSync(folder)
+    .filter((name) => name.endsWith(suffix))
+    .map((name) => readFileSync(join(folder, name), "utf8"));
+
+const outcomes = contents(process.env.TEST_SCRATCH, ".outcome").map((text) => JSON.parse(text));
+const total = (name) => outcomes.reduce((sum, outcome) => sum + outcome[name], 0);
+const failures = [
+  ...outcomes.flatMap((outcome) => outcome.failures),
+  ...contents(join(process.env.TEST_SCRATCH, "sanitizer"), "").map((report) => `sanitizer\n${report}`),
+];
+for (const failure of failures) console.log(`\nFAILED: ${failure}`);
+console.log(
+  `\n${total("passed")} passed, ${failures.length} failed${total("skipped") ? `, ${total("skipped")} skipped` : ""}`,
+);
+if (failures.length > 0 || total("passed") === 0) process.exitCode = 1;

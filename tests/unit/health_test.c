@@ -1,0 +1,181 @@
+/* Readings from simulated sysfs trees, and their summary. */
+#include "tests/unit/tree.h"
+
+#include <unistd.h>
+
+#include "agent/health/probes.h"
+#include "agent/health/summary.h"
+
+#define SLOT "sys/devices/pci0000:00/0000:00:01.1"
+#define OUTER SLOT "/0000:01:00.0"
+#define INNER OUTER "/0000:02:00.0"
+#define CARD INNER "/0000:03:00.0"
+#define GPU "{'type':'gpu','pci_address':'0000:03:00.0'}"
+
+/* With ' for ". */
+static json_t *parse(const char *text) {
+    char *copy = text_copy(text);
+    for (char *quote = copy; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    json_t *value = json_loads(copy, 0, NULL);
+    free(copy);
+    assert_non_null(value);
+    return value;
+}
+
+/* Frees `actual`. */
+static void assert_json(json_t *actual, const char *expected) {
+    json_t *parsed = parse(expected);
+    char *wanted = json_dumps(parsed, JSON_SORT_KEYS | JSON_REAL_PRECISION(7));
+    assert_text(json_dumps(actual, JSON_SORT_KEYS | JSON_REAL_PRECISION(7)), wanted);
+    free(wanted);
+    json_decref(parsed);
+    json_decref(actual);
+}
+
+static void put_port(const char *folder, const char *vendor, const char *const link[4]) {
+    put(folder, "vendor", vendor);
+    put(folder, "current_link_speed", link[0]);
+    put(folder, "max_link_speed", link[1]);
+    put(folder, "current_link_width", link[2]);
+    put(folder, "max_link_width", link[3]);
+}
+
+/* A card of generation 5 with a switch of its own, in a slot of generation 4, trained down to 8 GT/s and 8
+ * lanes. */
+static void put_card(const char *vendor) {
+    static const char *const INSIDE[] = {"2.5 GT/s PCIe", "2.5 GT/s PCIe", "1", "1"};
+    new_root();
+    put_port(SLOT, "0x1022\n", (const char *[]){"8.0 GT/s PCIe", "16.0 GT/s PCIe", "8", "16"});
+    put_port(OUTER, vendor, (const char *[]){"8.0 GT/s PCIe", "32.0 GT/s PCIe", "8", "16"});
+    put_port(INNER, vendor, INSIDE);
+    put_port(CARD, vendor, INSIDE);
+    put("sys/bus/pci/devices", "unrelated", "");
+    char *link = text_format("%s/sys/bus/pci/devices/0000:03:00.0", root);
+    assert_int_equal(symlink("../../../../" CARD, link), 0);
+    free(link);
+}
+
+#define LINK "'pcie_width':8,'pcie_max_width':16,'pcie_generation':3,'pcie_max_generation':4"
+
+/* The second of two samples, two seconds apart, with `between` called between them. */
+static json_t *sample_of(const char *description, void (*between)(void)) {
+    json_t *device = parse(description), *sample = json_object();
+    Probes *probes = probes_open(root, device);
+    probes_sample(probes, 100, sample);
+    json_object_clear(sample);
+    if (between)
+        between();
+    probes_sample(probes, 102, sample);
+    probes_close(probes);
+    json_decref(device);
+    return sample;
+}
+
+TEST(no_reading_is_made_up_where_sysfs_has_none) {
+    new_root();
+    assert_json(sample_of(GPU, NULL), "{}");
+    assert_json(sample_of("{'type':'cpu'}", NULL), "{}");
+}
+
+TEST(an_amd_card_is_read_with_its_outer_link_and_its_users) {
+    put_card("0x1002\n");
+    put(CARD, "numa_node", "1\n");
+    put(CARD, "pp_dpm_sclk", "0: 500Mhz *\n1: 2660Mhz \n");
+    put(CARD, "gpu_busy_percent", "3\n");
+    put(CARD "/ras", "umc_err_count", "ue: 2\nce: 17\n");
+    put(CARD "/hwmon/hwmon5", "temp1_input", "56000\n");
+    put(CARD "/hwmon/hwmon5", "temp2_input", "59000\n");
+    put(CARD "/hwmon/hwmon5", "freq1_input", "500000000\n");
+    put(CARD "/hwmon/hwmon5", "power1_average", "");
+    put(CARD "/hwmon/hwmon5", "power1_input", "36000000\n");
+    put("sys/class/kfd/kfd/topology/nodes/1", "properties", "simd_count 160\nlocation_id 768\ndomain 0\n");
+    put("sys/class/kfd/kfd/topology/nodes/1", "gpu_id", "4242\n");
+    put("sys/class/kfd/kfd/proc/10/queues/0", "gpuid", "4242");
+    put("sys/class/kfd/kfd/proc/10/queues/1", "gpuid", "4242");
+    put("sys/class/kfd/kfd/proc/11/queues/0", "gpuid", "77");
+    assert_json(sample_of(GPU, NULL),
+                "{" LINK ",'numa_node':1,'max_clock_mhz':2660,'busy_percent':3,'users':1,"
+                "'ecc_uncorrected':2,'ecc_corrected':17,'temperature_c':56,'clock_mhz':500,'power_w':36}");
+}
+
+static void let_intel_work(void) {
+    put(CARD "/hwmon/hwmon2", "energy1_input", "1250000000\n");
+    put(CARD "/tile0/gt0/gtidle", "idle_residency_ms", "9500\n");
+}
+
+TEST(an_intel_card_gives_power_and_load_from_its_counters) {
+    put_card("0x8086\n");
+    put(CARD, "numa_node", "-1\n");
+    put(CARD "/hwmon/hwmon2", "energy1_input", "1000000000\n");
+    put(CARD "/hwmon/hwmon2", "power1_max", "0\n");
+    put(CARD "/tile0/gt0/gtidle", "idle_residency_ms", "9000\n");
+    put(CARD "/tile0/gt0/freq0", "act_freq", "2400\n");
+    put(CARD "/tile0/gt0/freq0/throttle", "reason_pl1", "0\n");
+    put(CARD "/tile0/gt0/freq0/throttle", "reason_ratl", "1\n");
+    assert_json(sample_of(GPU, let_intel_work), "{" LINK ",'power_w':125,'busy_percent':75,'clock_mhz':2400,"
+                                                "'throttle':{'power_cap':false,'thermal':true}}");
+}
+
+#define CPU0 "sys/devices/system/cpu/cpu0"
+
+static void let_cpu_work(void) {
+    put("sys/class/powercap/intel-rapl:0", "energy_uj", "90000000\n");
+    put("sys/class/powercap/intel-rapl:1", "energy_uj", "900000000\n");
+    put(CPU0 "/thermal_throttle", "package_throttle_count", "8\n");
+}
+
+TEST(a_cpu_is_read_from_its_own_chips_alone) {
+    new_root();
+    put("sys/class/hwmon/hwmon0", "name", "nvme\n");
+    put("sys/class/hwmon/hwmon0", "temp1_input", "90000\n");
+    put("sys/class/hwmon/hwmon1", "name", "k10temp\n");
+    put("sys/class/hwmon/hwmon1", "temp1_input", "61500\n");
+    put("sys/class/powercap/intel-rapl:0", "name", "package-0\n");
+    put("sys/class/powercap/intel-rapl:0", "energy_uj", "0\n");
+    put("sys/class/powercap/intel-rapl:1", "name", "psys\n");
+    put("sys/class/powercap/intel-rapl:1", "energy_uj", "0\n");
+    put(CPU0 "/cpufreq", "scaling_governor", "powersave\n");
+    put(CPU0 "/cpufreq", "scaling_cur_freq", "2000000\n");
+    put("sys/devices/system/cpu/cpu1/cpufreq", "scaling_cur_freq", "3000000\n");
+    put(CPU0 "/thermal_throttle", "package_throttle_count", "7\n");
+    put("sys/devices/system/edac/mc/mc0", "ue_count", "1\n");
+    put("sys/devices/system/edac/mc/mc1", "ue_count", "2\n");
+    assert_json(sample_of("{'type':'cpu'}", let_cpu_work),
+                "{'temperature_c':61.5,'power_w':45,'governor':'powersave',"
+                "'clock_mhz':2500,'throttle':{'thermal':true},'ecc_uncorrected':3}");
+}
+
+static json_t *summarise(const char *samples) {
+    json_t *loaded = parse(samples), *health = summary_of_samples(loaded, json_array_get(loaded, 0));
+    json_decref(loaded);
+    return health;
+}
+
+TEST(a_link_that_wakes_and_a_moment_of_throttling_are_no_faults) {
+    assert_json(
+        summarise("[{'pcie_generation':1,'pcie_max_generation':4,'clock_mhz':300,'throttle':{'hardware':true,"
+                  "'thermal':false}},"
+                  "{'pcie_generation':4,'clock_mhz':1900,'throttle':{'hardware':false,'thermal':true}},"
+                  "{'pcie_generation':4,'clock_mhz':1980,'throttle':{'hardware':false,'thermal':true}}]"),
+        "{'pcie_generation':4,'pcie_max_generation':4,'clock_mhz':1900,'throttle':['thermal']}");
+    assert_json(summarise("[{'pcie_generation':1,'ecc_uncorrected':0}]"), "{'ecc_uncorrected':0}");
+}
+
+static json_t *shares_of(const char *description, double value) {
+    json_t *last = parse("{'max_memory_clock_mhz':2619,'memory_bus_bits':5120,'total_bytes':8000}");
+    json_t *device = parse(description), *health = json_object();
+    json_t *results = json_pack("[{ss sf}]", "metric", "memory.read", "value", value);
+    summary_add_shares(last, device, health, results);
+    json_decref(results);
+    json_decref(device);
+    json_decref(last);
+    return health;
+}
+
+TEST(a_share_of_the_limit_is_given_only_where_it_can_be_right) {
+    assert_json(shares_of("{'memory_bytes':7900}", 3000),
+                "{'memory_limit_gb_s':3352.3,'memory_share_percent':89.5}");
+    assert_json(shares_of("{'memory_bytes':7900}", 5000), "{'memory_limit_gb_s':3352.3}");
+    assert_json(shares_of("{'memory_bytes':1000}", 400), "{}");
+}
