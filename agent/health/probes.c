@@ -192,7 +192,9 @@ static void take(Found *found, double elapsed_s, json_t *sample) {
         found->earlier = value;
         value = growth >= 0 ? growth / elapsed_s : NAN; /* a counter may wrap */
     }
-    if (isnan(value) || (value == 0 && text_equal(probe->name, "power_limit_w")))
+    /* A limit of 0 is none, and an idle time that has never grown is not being counted. */
+    bool is_limit = text_equal(probe->name, "power_limit_w") || text_starts_with(probe->name, "max_");
+    if (isnan(value) || (is_limit && value == 0) || (probe->method == IDLE_RATE && found->earlier == 0))
         return;
     if (probe->method == THROTTLE_FLAG || probe->method == THROTTLE_COUNT)
         sample_set_throttle(sample, probe->name, value > 0);
@@ -204,6 +206,9 @@ void probes_sample(Probes *probes, double now_s, json_t *sample) {
     for (size_t i = 0; i < probes->found.count; i++)
         take(&probes->found.items[i], now_s - probes->earlier_s, sample);
     probes->earlier_s = now_s;
+    /* Reading its sensors can keep a card from counting as idle. With its clock stopped it does no work. */
+    if (sample_get(sample, "clock_mhz") == 0 && json_object_get(sample, "busy_percent"))
+        sample_set(sample, "busy_percent", 0);
     if (probes->pci_folder)
         pcie_sample(probes->pci_folder, sample);
     if (!isnan(probes->kfd_id))

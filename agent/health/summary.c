@@ -18,9 +18,16 @@
 static const struct {
     const char *name;
     double quantile;
+    /* Left out if the reading passes it: a virtual machine's slot may claim less than the link behind it
+     * does, and newer AMD cards list only some of their clocks. */
+    const char *most;
 } UNDER_LOAD[] = {
-    {"temperature_c", 1}, {"clock_mhz", 0.5}, {"memory_clock_mhz", 0.5},
-    {"power_w", 1},       {"pcie_width", 1},  {"pcie_generation", 1},
+    {"temperature_c", 1, NULL},
+    {"clock_mhz", 0.5, "max_clock_mhz"},
+    {"memory_clock_mhz", 0.5, "max_memory_clock_mhz"},
+    {"power_w", 1, NULL},
+    {"pcie_width", 1, "pcie_max_width"},
+    {"pcie_generation", 1, "pcie_max_generation"},
 };
 
 static const char *const AT_THE_END[] = {
@@ -69,11 +76,10 @@ json_t *summary_of_samples(const json_t *loaded, const json_t *last) {
     for (size_t i = 0; i < COUNT_OF(AT_THE_END); i++)
         if (json_object_get(last, AT_THE_END[i]))
             json_object_set(health, AT_THE_END[i], json_object_get(last, AT_THE_END[i]));
-    /* A virtual machine's slot may claim less than the link behind it does. */
-    if (sample_get(health, "pcie_width") > sample_get(health, "pcie_max_width"))
-        json_object_del(health, "pcie_max_width");
-    if (sample_get(health, "pcie_generation") > sample_get(health, "pcie_max_generation"))
-        json_object_del(health, "pcie_max_generation");
+    for (size_t i = 0; i < COUNT_OF(UNDER_LOAD); i++)
+        if (UNDER_LOAD[i].most &&
+            sample_get(health, UNDER_LOAD[i].name) > sample_get(health, UNDER_LOAD[i].most))
+            json_object_del(health, UNDER_LOAD[i].most);
     return health;
 }
 

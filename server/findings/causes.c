@@ -85,10 +85,10 @@ static const Cause
          "Its host still reports, but not this device: it fell off the bus, lost its driver or was removed.",
          "Look for it in `lspci` and the kernel log. If it was removed, retire it."},
     SILENT = {"host", "The host is down, its agent is not run, or it cannot reach the server.",
-              "Run `clfleet-agent run` there. If it is gone for good, retire its devices."},
+              "Run `clfleet-agent status` there. If it is gone for good, retire its devices."},
     OUTAGE = {"shared",
               "Many hosts fell silent together: the network, power, or whatever starts their agents.",
-              "Run `clfleet-agent run` on one of them."};
+              "Run `clfleet-agent status` on one of them."};
 
 static const Cause *from_changes(const Finding *finding, const json_t *changes) {
     const json_t *heat = circumstances_find(changes, "temperature_c"),

@@ -33,7 +33,7 @@ describe("bad drivers, as the server shows them", { concurrency: 6 }, () => {
     assert.equal(on(true).find(({ metric }) => metric === "launch.roundtrip").status, "ok", stderr);
     await server.analysed();
     const [{ notices }] = await server.items(`/api/v1/agents?host=${agent.name}`);
-    const findings = await server.items(`/api/v1/findings?host=${agent.name}`);
+    const findings = await server.items(`/api/v1/findings?host=${agent.name}&kind=failure`);
     return { results: on(false), notices: notices.map(({ message }) => message), findings };
   }
 

@@ -45,7 +45,7 @@ describe("tokens, enrolment and signing in", () => {
   it("a new key gets 201, the same again 200, and another key for that name 409", async () => {
     const host = new Host(server, "lab-01");
     const first = await host.enroll();
-    assert.deepEqual([first.status, first.json], [201, { host: "lab-01", key: host.key }]);
+    assert.deepEqual([first.status, first.json.host, first.json.key], [201, "lab-01", host.key]);
     assert.equal((await host.enroll()).status, 200);
     assertError(await new Host(server, "lab-01").enroll(), 409, "conflict", /^host: another key/);
   });

@@ -12,9 +12,9 @@ const CLEAN = `${HEADER}
 2025-03-25T00:00:00Z,HOST,gpu0,Modèle,memory.read,1200,GB/s
 `;
 const STORED = [
-  "2025-03-04T15:30:00Z,gpu0,Modèle,launch.roundtrip,7.125,µs,,,1,lower",
-  "2025-03-04T15:30:00Z,gpu0,Modèle,memory.read,1234.5,GB/s,,,1,higher",
-  "2025-03-25T00:00:00Z,gpu0,Modèle,memory.read,1200,GB/s,,,1,higher",
+  "2025-03-04T15:30:00Z,gpu0,Modèle,launch.roundtrip,7.125,µs,,,1,lower,",
+  "2025-03-04T15:30:00Z,gpu0,Modèle,memory.read,1234.5,GB/s,,,1,higher,",
+  "2025-03-25T00:00:00Z,gpu0,Modèle,memory.read,1200,GB/s,,,1,higher,",
 ];
 
 const cells = (change, delimiter = ",") =>

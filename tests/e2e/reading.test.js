@@ -99,8 +99,8 @@ describe("reading", () => {
     await host.report({ results: [failedResult()] });
     assert.equal(
       await csv("host=exact"),
-      "2025-01-31T23:59:59.999Z,exact,gpu0,Simulated GPU,memory.read,0.30000000000000004,GB/s,1.0,Simulated,1,higher\n" +
-        "2025-02-01T00:00:00Z,exact,gpu0,Simulated GPU,memory.read,4610,GB/s,2.0,Simulated,1,higher\n",
+      "2025-01-31T23:59:59.999Z,exact,gpu0,Simulated GPU,memory.read,0.30000000000000004,GB/s,1.0,Simulated,1,higher,\n" +
+        "2025-02-01T00:00:00Z,exact,gpu0,Simulated GPU,memory.read,4610,GB/s,2.0,Simulated,1,higher,\n",
     );
   });
 
@@ -132,7 +132,7 @@ describe("reading", () => {
     await host.report({ device: { uid: "@a", model: 'x,"y"\nz', driver: "'-1", platform: "'plain" } });
     assert.equal(
       await csv(`host=${encodeURIComponent(name)}`),
-      `2025-12-01T03:00:00Z,"'${name}",'@a,"x,""y""\nz",memory.read,4610.4,GB/s,''-1,'plain,1,higher\n`,
+      `2025-12-01T03:00:00Z,"'${name}",'@a,"x,""y""\nz",memory.read,4610.4,GB/s,''-1,'plain,1,higher,\n`,
     );
   });
 

@@ -162,6 +162,18 @@ TEST(a_link_that_wakes_and_a_moment_of_throttling_are_no_faults) {
     assert_json(summarise("[{'pcie_generation':1,'ecc_uncorrected':0}]"), "{'ecc_uncorrected':0}");
 }
 
+TEST(a_maximum_or_a_load_that_cannot_be_true_is_left_out) {
+    assert_json(summarise("[{'clock_mhz':2900,'max_clock_mhz':1000},{'clock_mhz':2900},{'clock_mhz':2900}]"),
+                "{'clock_mhz':2900}");
+    put_card("0x8086\n");
+    put(CARD "/tile0/gt0/freq0", "rp0_freq", "0\n");
+    put(CARD "/tile0/gt0/gtidle", "idle_residency_ms", "0\n");
+    assert_json(sample_of(GPU, NULL), "{" LINK "}");
+    put(CARD "/tile0/gt0/gtidle", "idle_residency_ms", "9000\n");
+    put(CARD "/tile0/gt0/freq0", "act_freq", "0\n");
+    assert_json(sample_of(GPU, NULL), "{" LINK ",'clock_mhz':0,'busy_percent':0}");
+}
+
 static json_t *shares_of(const char *description, double value) {
     json_t *last = parse("{'max_memory_clock_mhz':2619,'memory_bus_bits':5120,'total_bytes':8000}");
     json_t *device = parse(description), *health = json_object();
