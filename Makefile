@@ -17,7 +17,7 @@ WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-pro
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I.
 COMMON_LIBRARIES = libsodium jansson inih
 AGENT_LIBRARIES = OpenCL libcurl $(COMMON_LIBRARIES)
-SERVER_LIBRARIES = libmicrohttpd libpq expat zlib $(COMMON_LIBRARIES)
+SERVER_LIBRARIES = libmicrohttpd libpq libcurl expat zlib $(COMMON_LIBRARIES)
 includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
 link = echo "link $@" && mkdir -p $(@D) && \
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs $(1)) -lm -pthread
@@ -32,12 +32,12 @@ C_SOURCES := $(call find_files,common agent server tests,*.c)
 C_FILES := $(C_SOURCES) $(call find_files,common agent server tests,*.h) $(wildcard kernels/*.cl examples/*.cl)
 # The sanitized server embeds the same bundle as the plain one.
 WEB ?= $(BUILD)/web
-WEB_FILES = $(WEB)/app.js $(WEB)/app.css web/index.html web/favicon.svg
+WEB_FILES = $(WEB)/app.js $(WEB)/app.css web/index.html web/favicon.svg docs/openapi.json
 NODE_MODULES = node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all agent server run demo test lint format bench bench-agent bench-daemon bench-server install packages clean help \
+.PHONY: all agent server run demo test lint format bench bench-agent bench-daemon bench-server bench-ingest bench-scale install packages clean help \
 	has-agent-packages has-server-packages has-web-packages test-programs fakes tidy
 
 all: agent server ## Build build/clfleet-agent and build/clfleet-server
@@ -77,12 +77,22 @@ format: $(NODE_MODULES) ## Rewrite the code as `make lint` wants it laid out
 	npx --no-install prettier --log-level warn --write .
 
 bench: ## Run the benchmarks, one after the other
-	@$(MAKE) --no-print-directory -j1 -k bench-server bench-daemon bench-agent
+	@$(MAKE) --no-print-directory -j1 -k bench-ingest bench-scale bench-server bench-daemon bench-agent
 
 bench-server: ## Time import, pages and analysis on 10,000 simulated devices; FLEET="METRICS DAYS" sizes their history
 	@scripts/packages install server web run test
 	@$(SUBMAKE) server
 	@tests/run "$(BUILD)" --bench fleet $(FLEET)
+
+bench-ingest: ## Compare ingest with pgbench on the same writes, and let 1,000 agents report at once
+	@scripts/packages install server web run test
+	@$(SUBMAKE) server
+	@tests/run "$(BUILD)" --bench ingest
+
+bench-scale: ## Time every page's requests on 1,000 and 10,000 simulated devices, also during ingest; needs 12 GB of disk
+	@scripts/packages install server web run test
+	@$(SUBMAKE) server
+	@tests/run "$(BUILD)" --bench scale $(DEVICES)
 
 bench-daemon: ## Measure an idle daemon's memory and CPU time, over HTTP and HTTPS; takes five minutes
 	@scripts/packages install agent server web run test

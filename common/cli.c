@@ -93,7 +93,14 @@ static bool gather(const Program *program, const Command *command, char **words,
     for (const Option *option = program->options; option->name; option++)
         if (takes(command, option) && !settings_add_variable(settings, option, error))
             return false;
-    return config_file_load(settings, program->name, error);
+    if (!config_file_load(settings, program->name, error))
+        return false;
+    /* Only for a command that needs it, so that a token's file may go once it has served. */
+    for (const Option *option = program->options; option->name; option++)
+        if (option->use == OPTION_FILE_OF && takes(command, option) &&
+            !settings_add_secrets(settings, option, error))
+            return false;
+    return true;
 }
 
 static bool asks_for_help(char **words) {

@@ -7,6 +7,11 @@
 #include "common/text.h"
 
 #define MAX_RESULTS 1000
+#define MAX_DEPTH 64
+/* Parsed, an empty object takes a hundred times its two bytes, so the size of a body does not bound the
+ * memory. */
+#define MAX_CONTAINERS 100000
+#define MAX_VALUES 500000
 #define MAX_LABELS 64
 #define MAX_NAME_BYTES 255
 #define MAX_LINE_BYTES 8192
@@ -106,7 +111,31 @@ static const Field ROTATION[] = {
     {0},
 };
 
+/* Counts brackets and commas outside strings; what is not JSON at all is left to the parser. */
+static bool check_extent(const char *body, size_t size, Error *error) {
+    long depth = 0, containers = 0, values = 1;
+    bool in_string = false;
+    for (size_t i = 0; i < size && depth <= MAX_DEPTH; i++) {
+        char c = body[i];
+        i += in_string && c == '\\';
+        in_string ^= c == '"';
+        if (in_string)
+            continue;
+        bool opens = c == '[' || c == '{';
+        containers += opens;
+        values += opens || c == ',';
+        depth += opens - (c == ']' || c == '}');
+    }
+    if (depth > MAX_DEPTH)
+        return fail_invalid(error, "the body is nested more than %d levels deep", MAX_DEPTH);
+    if (containers > MAX_CONTAINERS)
+        return fail_invalid(error, "the body holds more than %d objects and arrays", MAX_CONTAINERS);
+    return values <= MAX_VALUES || fail_invalid(error, "the body holds more than %d values", MAX_VALUES);
+}
+
 json_t *document_parse(const char *body, size_t size, Error *error) {
+    if (!check_extent(body, size, error))
+        return NULL;
     /* Escaped NULs and huge integers pass here, so that unknown fields may hold them. */
     const size_t flags = JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL | JSON_DECODE_ANY;
     const char *nul = memchr(body, '\0', size); /* jansson accepts one after a number */

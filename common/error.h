@@ -11,6 +11,7 @@ typedef enum {
     ERROR_ABSENT,      /* the input names something that does not exist */
     ERROR_UNAVAILABLE, /* may work later: the database is away, the memory is taken */
     ERROR_UNSUPPORTED, /* this device cannot do it */
+    ERROR_DENIED,      /* the token or the key is not good for it */
 } ErrorKind;
 
 typedef struct {

@@ -80,19 +80,29 @@ static bool publish(const char *draft, const char *path, bool replace) {
     return replace ? rename(draft, path) == 0 : link(draft, path) == 0 || errno == EEXIST;
 }
 
-static bool write_durably(const char *path, const void *data, size_t size, mode_t mode, bool replace,
-                          Error *error) {
+static bool produce_durably(const char *path, mode_t mode, bool replace, FileProducer *produce, void *context,
+                            Error *error) {
     char *draft = text_format("%s" FILE_DRAFT_MARK "XXXXXX", path);
     int fd = mkostemp(draft, O_CLOEXEC);
-    bool ok = (fd >= 0 && fchmod(fd, mode) == 0 && write_all(fd, data, size) && fsync(fd) == 0 &&
-               publish(draft, path, replace) && sync_parent(path)) ||
-              fail(error, "cannot write %s: %m", path);
+    bool ok = ((fd >= 0 && fchmod(fd, mode) == 0) || fail(error, "%m")) && produce(fd, context, error) &&
+              ((fsync(fd) == 0 && publish(draft, path, replace) && sync_parent(path)) || fail(error, "%m"));
     if (fd >= 0) {
         close(fd);
         unlink(draft);
     }
     free(draft);
-    return ok;
+    return ok || fail_within(error, "cannot write %s", path);
+}
+
+static bool copy_bytes(int fd, void *context, Error *error) {
+    const Buffer *bytes = context;
+    return write_all(fd, bytes->data, bytes->size) || fail(error, "%m");
+}
+
+static bool write_durably(const char *path, const void *data, size_t size, mode_t mode, bool replace,
+                          Error *error) {
+    return produce_durably(path, mode, replace, copy_bytes, &(Buffer){.data = (char *)data, .size = size},
+                           error);
 }
 
 bool file_write(const char *path, const void *data, size_t size, mode_t mode, Error *error) {
@@ -101,6 +111,10 @@ bool file_write(const char *path, const void *data, size_t size, mode_t mode, Er
 
 bool file_write_once(const char *path, const void *data, size_t size, mode_t mode, Error *error) {
     return write_durably(path, data, size, mode, false, error);
+}
+
+bool file_produce(const char *path, mode_t mode, FileProducer *produce, void *context, Error *error) {
+    return produce_durably(path, mode, true, produce, context, error);
 }
 
 static bool create_one(const char *path, mode_t mode, Error *error) {

@@ -24,6 +24,10 @@ bool file_write(const char *path, const void *data, size_t size, mode_t mode, Er
 /* The same, but an existing file wins, so that racing writers end up with one content. */
 bool file_write_once(const char *path, const void *data, size_t size, mode_t mode, Error *error);
 
+/* As file_write, with content that `produce` writes to the descriptor. */
+typedef bool FileProducer(int fd, void *context, Error *error);
+bool file_produce(const char *path, mode_t mode, FileProducer *produce, void *context, Error *error);
+
 /* Creates the folder, for its owner alone, and any missing parents. */
 bool folder_create(const char *path, Error *error);
 

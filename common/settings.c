@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/files.h"
 #include "common/text.h"
 
 /* Beyond this many edits a suggestion is more likely another word than a slip. */
 #define MOST_EDITS_TO_SUGGEST 3
+#define MOST_SECRET_FILE_BYTES 65536
 
 const Option *settings_find_option(const Settings *settings, const char *name, Error *error) {
     const Option *nearest = settings->options;
@@ -62,6 +64,34 @@ bool settings_add_variable(Settings *settings, const Option *option, Error *erro
               fail_within(error, "%s", variable);
     free(variable);
     return ok;
+}
+
+static bool add_lines(Settings *settings, const Option *option, Source source, char *text, Error *error) {
+    size_t count = 0;
+    for (char *line = NULL; (line = strsep(&text, "\n"));) {
+        line = text_trim(line);
+        if (!*line || *line == '#')
+            continue;
+        if (count++ > 0 && option->use != OPTION_REPEATS)
+            return fail_invalid(error, "must hold the %s alone, on one line", option->name);
+        if (!settings_add(settings, option, source, line, error))
+            return false;
+    }
+    return count > 0 || fail_invalid(error, "holds no %s", option->name);
+}
+
+bool settings_add_secrets(Settings *settings, const Option *file_option, Error *error) {
+    const char *path = settings_get(settings, file_option->name);
+    Source source = settings_source(settings, file_option->name);
+    char *name = text_format("%.*s", (int)(strlen(file_option->name) - strlen("-file")), file_option->name);
+    const Option *option = settings_find_option(settings, name, error);
+    free(name);
+    if (!option || !path || settings_source(settings, option->name) > source)
+        return option;
+    char *text = file_read_text(text_equal(path, "-") ? "/dev/stdin" : path, MOST_SECRET_FILE_BYTES, error);
+    bool ok = text && (add_lines(settings, option, source, text, error) || fail_within(error, "%s", path));
+    free(text);
+    return ok || fail_within(error, "'%s'", file_option->name);
 }
 
 void settings_free(Settings *settings) {

@@ -13,6 +13,7 @@ typedef struct {
         OPTION_ONCE,
         OPTION_REPEATS,
         OPTION_FLAG_ONLY, /* about one call: left in a variable or a file, it would quietly change the next */
+        OPTION_FILE_OF,   /* NAME-file: a file with the secret option NAME, a value to a line */
     } use;
 } Option;
 
@@ -42,6 +43,10 @@ const Option *settings_find_option(const Settings *settings, const char *name, E
 
 bool settings_add(Settings *settings, const Option *option, Source source, const char *value, Error *error);
 bool settings_add_variable(Settings *settings, const Option *option, Error *error);
+
+/* Reads the file that an OPTION_FILE_OF names, unless a stronger source gives the secret itself. */
+bool settings_add_secrets(Settings *settings, const Option *file_option, Error *error);
+
 void settings_free(Settings *settings);
 
 /* The strongest source that gave the option. Only its values count. */

@@ -56,8 +56,8 @@ static bool check_options(const Settings *settings, Error *error) {
     if (!settings_get(settings, "server"))
         return fail_invalid(error, "enroll needs --server URL");
     if (!token)
-        return fail_invalid(
-            error, "enroll needs --token; get one with 'clfleet-server token create --scope enroll'");
+        return fail_invalid(error, "enroll needs --token or --token-file; get one with 'clfleet-server token "
+                                   "create --scope enroll'");
     return !text_has_controls(token) ||
            fail_invalid(error, "the token holds a line break or another control character");
 }

@@ -7,6 +7,7 @@
 #include "agent/pass/census.h"
 #include "agent/state.h"
 #include "common/log.h"
+#include "common/phrase.h"
 
 #define FILE_NAME "schedule.json"
 #define DEFAULT_INTERVAL_S 86400
@@ -21,7 +22,7 @@ double schedule_random(double least, double most) {
 bool schedule_read_span(const Settings *settings, const char *name, double least_s, double *seconds,
                         Error *error) {
     const char *text = settings_get(settings, name);
-    if (text && !timetable_read_span(text, seconds, error))
+    if (text && !phrase_read_span(text, seconds, error))
         return fail_within(error, "'%s'", name);
     return (*seconds >= least_s && *seconds <= LONGEST_SPAN_DAYS * 86400.0) ||
            fail_invalid(error, "'%s' is from %.0f s to %d days, not '%s'", name, least_s, LONGEST_SPAN_DAYS,

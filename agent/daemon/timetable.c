@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/fields.h"
+#include "common/phrase.h"
 #include "common/text.h"
 
 #define MINUTES_A_DAY (24 * 60)
@@ -14,56 +15,8 @@ static void skip(const char **text, const char *characters) {
     *text += strspn(*text, characters);
 }
 
-static size_t word_length(const char *text) {
-    size_t length = 0;
-    while (isalpha((unsigned char)text[length]))
-        length++;
-    return length;
-}
-
-/* Takes the first of `words` that comes next as a whole, in any case. Gives its place, or -1. */
-static int take_word(const char **text, const char *const *words) {
-    skip(text, " \t");
-    for (int i = 0; words[i]; i++) {
-        size_t length = strlen(words[i]);
-        if (strncasecmp(*text, words[i], length) == 0 &&
-            !(isalpha((unsigned char)*words[i]) && word_length(*text + length))) {
-            *text += length;
-            return i;
-        }
-    }
-    return -1;
-}
-
-static double take_unit_s(const char **text) {
-    if (take_word(text, NAMES("s", "sec", "secs", "second", "seconds")) >= 0)
-        return 1;
-    if (take_word(text, NAMES("m", "min", "mins", "minute", "minutes")) >= 0)
-        return 60;
-    if (take_word(text, NAMES("h", "hr", "hrs", "hour", "hours")) >= 0)
-        return 3600;
-    if (take_word(text, NAMES("d", "day", "days")) >= 0)
-        return 86400;
-    return take_word(text, NAMES("w", "week", "weeks")) >= 0 ? 7 * 86400 : 0;
-}
-
-bool timetable_read_span(const char *text, double *seconds, Error *error) {
-    const char *rest = text + strspn(text, " \t");
-    bool ok = *rest;
-    for (*seconds = 0; ok && *rest; skip(&rest, " \t")) {
-        char *digits = text_format("%.*s", (int)strspn(rest, "0123456789."), rest), *end = digits;
-        double number = strtod(digits, &end);
-        rest += end - digits;
-        double unit_s = take_unit_s(&rest);
-        ok = end > digits && (unit_s > 0 || (number == 0 && !*rest));
-        *seconds += number * unit_s;
-        free(digits);
-    }
-    return ok || fail_invalid(error, "a time with its unit, such as 90s, 30m, 1.5h or 1d, not '%s'", text);
-}
-
 static bool take_dash(const char **text) {
-    return take_word(text, NAMES("-", "\u2013", "\u2014", "\u2212", "..", "to")) >= 0;
+    return phrase_take_word(text, NAMES("-", "\u2013", "\u2014", "\u2212", "..", "to")) >= 0;
 }
 
 /* Gives its number from Sunday, or -1. Two letters are enough. */
@@ -71,7 +24,7 @@ static int take_day(const char **text) {
     static const char *const DAYS[] = {"sundays",   "mondays", "tuesdays", "wednesdays",
                                        "thursdays", "fridays", "saturdays"};
     skip(text, " \t");
-    size_t length = word_length(*text);
+    size_t length = phrase_word_length(*text);
     for (int day = 0; day < 7 && length >= 2; day++) {
         if (strncasecmp(*text, DAYS[day], length) == 0) {
             *text += length;
@@ -84,7 +37,7 @@ static int take_day(const char **text) {
 /* A bit for each day; 0 if no day comes next. */
 static unsigned take_days(const char **text) {
     static const unsigned OF_WORD[] = {EVERY_DAY, 0x3e, 0x41, 0x41};
-    int word = take_word(text, NAMES("daily", "weekdays", "weekend", "weekends"));
+    int word = phrase_take_word(text, NAMES("daily", "weekdays", "weekend", "weekends"));
     if (word >= 0)
         return OF_WORD[word];
     const char *rest = *text;
@@ -114,9 +67,9 @@ static TimeOfDay take_time(const char **text) {
     if (digits <= 2 && **text && strchr(":.", **text) && strspn(*text + 1, "0123456789") == 2) {
         minute = (int)strtol(*text + 1, NULL, 10);
         *text += 3;
-        take_word(text, NAMES(":00"));
+        phrase_take_word(text, NAMES(":00"));
     }
-    int half = take_word(text, NAMES("am", "pm"));
+    int half = phrase_take_word(text, NAMES("am", "pm"));
     int total = 60 * (half < 0 ? hour : hour % 12 + 12 * half) + minute;
     bool ok = minute < 60 && total <= MINUTES_A_DAY && (half < 0 || (hour >= 1 && hour <= 12));
     return (TimeOfDay){ok ? total : -1, half >= 0};
@@ -149,7 +102,7 @@ static bool take_entry(const char **text, QuietHours *hours) {
             return false;
         skip(text, " \t");
         /* "8-18 Mon-Fri" would otherwise read as two entries, and silence five whole days. */
-        if (word_length(*text) > 0)
+        if (phrase_word_length(*text) > 0)
             return false;
         skip(text, " \t,");
     }

@@ -1,4 +1,4 @@
-/* When the daemon may work: spans of time and quiet hours, as people write them. */
+/* When the daemon may work: quiet hours, as people write them. */
 #pragma once
 
 #include "common/clock.h"
@@ -10,9 +10,6 @@
 typedef struct {
     bool is_quiet[MINUTES_A_WEEK];
 } QuietHours;
-
-/* Reads "90s", "30 min", "1.5h", "1h30m", "2 days". A unit is needed, but for 0. */
-bool timetable_read_span(const char *text, double *seconds, Error *error);
 
 /* Adds "22:00-06:00", "Mon-Fri 8-18", "9am-5pm, Sat" and the like. A range that passes midnight belongs to
  * the day on which it starts. */

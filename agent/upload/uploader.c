@@ -2,13 +2,17 @@
 
 #include <string.h>
 
+#include "agent/stop.h"
 #include "agent/upload/spool.h"
+#include "common/clock.h"
 #include "common/files.h"
 #include "common/log.h"
 
 /* After so many held runs in a row the fault is not in the runs, and sending thousands more would not help.
  */
 #define MOST_HELD_IN_A_ROW 20
+/* A long spool can outrun what the server allows one host. It then goes on at the server's pace. */
+#define LONGEST_WAIT_FOR_TURN_S 2
 
 typedef enum {
     STORED,
@@ -32,6 +36,12 @@ static Fate send_run(Uplink *uplink, const Seal *seal, const char *body, size_t 
     const Post post = {&uplink->way, "/api/v1/runs", NULL, seal, body, size};
     Answer answer;
     bool is_answered = client_post(&post, &answer, why);
+    if (answer.status == 429 && answer.retry_after_s > 0 && answer.retry_after_s <= LONGEST_WAIT_FOR_TURN_S &&
+        !uplink->way.patience_s && !stop_is_asked()) {
+        json_decref(answer.body);
+        clock_sleep(answer.retry_after_s);
+        is_answered = client_post(&post, &answer, why);
+    }
     Fate fate = is_answered ? judge(&post, &answer) : HALTED;
     if (is_answered && fate != STORED)
         client_explain(&post, &answer, why);

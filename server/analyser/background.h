@@ -1,11 +1,16 @@
-/* The thread of a server that keeps the findings up to date. */
+/* A server's duty to keep the findings up to date. */
 #pragma once
 
 #include "server/store/store.h"
+#include "server/threads/chore.h"
+#include "server/threads/gate.h"
 
-typedef struct Background Background;
+/* Starts as {store, writers}. */
+typedef struct {
+    Store *store;
+    Gate *writers; /* that agents' documents pass */
+    uint64_t writes_seen;
+    double calm_at_s, pass_took_s;
+} Background;
 
-Background *background_start(Store *store, Error *error);
-
-/* Returns when the pass that is running has ended. */
-void background_stop(Background *background);
+Duty background_duty(Background *background);

@@ -76,7 +76,8 @@ static bool conclude(Transaction *transaction, const Pass *pass, const Signals *
     continuity_match(&members, precedents);
     Findings findings = grouping_form(&members);
     continuity_settle(&findings);
-    bool ok = records_save(transaction, &findings, pass->rewrite, error);
+    bool ok = records_save(transaction, &findings, pass->rewrite, error) &&
+              transaction_execute(transaction, "note_alerts", (Parameters){0}, error);
     free(findings.items);
     free(members.items);
     return ok;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -164,6 +165,39 @@ Cluster *cluster_open(const char *data_folder, const char *chosen_bin, Error *er
 
 const char *cluster_conninfo(const Cluster *cluster) {
     return cluster->conninfo;
+}
+
+const char *cluster_bin(const Cluster *cluster) {
+    return cluster->bin;
+}
+
+int cluster_folder_fd(const Cluster *cluster) {
+    return cluster->cluster_fd;
+}
+
+/* PostgreSQL removes its pid file when it stops in order. */
+static bool was_killed(const Cluster *cluster) {
+    char *path = text_format("%s/data/postmaster.pid", cluster->folder);
+    Buffer content = {0};
+    long pid = file_read(path, MIB, &content, &(Error){0}) ? strtol(content.data, NULL, 10) : 0;
+    buffer_free(&content);
+    free(path);
+    return pid > 0 && kill((pid_t)pid, 0) != 0 && errno == ESRCH;
+}
+
+static bool revive(void *context, Error *error) {
+    const Cluster *cluster = context;
+    if (!was_killed(cluster))
+        return true;
+    log_warning("the private PostgreSQL cluster has died; starting it again");
+    flock(cluster->data_fd, LOCK_EX);
+    bool ok = ensure_running(cluster, error);
+    flock(cluster->data_fd, LOCK_UN);
+    return ok;
+}
+
+Duty cluster_duty(Cluster *cluster) {
+    return (Duty){"the private cluster's restart", 0.5, revive, cluster};
 }
 
 void cluster_close(Cluster *cluster) {

@@ -3,7 +3,7 @@
  * Open and close it only while the process has one thread. */
 #pragma once
 
-#include "common/error.h"
+#include "server/threads/chore.h"
 
 typedef struct Cluster Cluster;
 
@@ -13,5 +13,12 @@ Cluster *cluster_open(const char *data_folder, const char *chosen_bin, Error *er
 
 /* Valid in this process, until cluster_close. */
 const char *cluster_conninfo(const Cluster *cluster);
+
+/* The folder of its programs, and the descriptor that its connection string leads through. */
+const char *cluster_bin(const Cluster *cluster);
+int cluster_folder_fd(const Cluster *cluster);
+
+/* A server's duty to start it again after it has been killed. One that was stopped in order stays so. */
+Duty cluster_duty(Cluster *cluster);
 
 void cluster_close(Cluster *cluster);

@@ -1,5 +1,6 @@
 #include "server/cluster/programs.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <grp.h>
@@ -79,8 +80,9 @@ static bool become_owner(int folder) {
                               setgid(status.st_gid) == 0 && setuid(status.st_uid) == 0);
 }
 
-/* In the child. It leaves the terminal's process group, so that Ctrl-C reaches only the server, which then
- * stops the cluster in order. The log is opened after the change of user, whose folder it is in. */
+/* In the child, which may call only what takes no lock: other threads may have held one. It leaves the
+ * terminal's process group, so that Ctrl-C reaches only the server, which then stops the cluster in order.
+ * The log is opened after the change of user, whose folder it is in. */
 static bool prepare_child(const char *folder) {
     sigset_t none;
     sigemptyset(&none);
@@ -94,7 +96,7 @@ static bool prepare_child(const char *folder) {
         dup2(log, STDERR_FILENO) < 0)
         return false;
     closefrom(CLUSTER_FD + 1);
-    return setenv("LC_ALL", "C", true) == 0 && sigprocmask(SIG_SETMASK, &none, NULL) == 0;
+    return sigprocmask(SIG_SETMASK, &none, NULL) == 0;
 }
 
 static void explain_failure(const Programs *programs, const char *name, Error *error) {
@@ -115,18 +117,24 @@ bool programs_run(const Programs *programs, const char *const *arguments, Error 
     texts_add(&command, text_format("%s/%s", programs->bin, arguments[0]));
     for (size_t i = 1; arguments[i]; i++)
         texts_add(&command, text_copy(arguments[i]));
+    Texts environment = {0};
+    texts_add(&environment, text_copy("LC_ALL=C"));
+    for (char **variable = environ; *variable; variable++)
+        if (!text_starts_with(*variable, "LC_ALL="))
+            texts_add(&environment, text_copy(*variable));
     signal(SIGCHLD, SIG_DFL); /* if inherited as ignored, the status would be lost */
     pid_t child = fork();
     if (child == 0) {
         if (prepare_child(programs->folder))
-            execv(command.items[0], command.items);
-        fprintf(stderr, "cannot run %s: %m\n", command.items[0]);
+            execve(command.items[0], command.items, environment.items);
+        dprintf(STDERR_FILENO, "cannot run %s: %s\n", command.items[0], strerrordesc_np(errno));
         _exit(EXIT_CANNOT_RUN);
     }
     int status = 0;
     bool ok =
         (child > 0 && waitpid(child, &status, 0) == child) || fail(error, "cannot run %s: %m", arguments[0]);
     texts_free(&command);
+    texts_free(&environment);
     if (ok && status != 0)
         explain_failure(programs, arguments[0], error);
     return ok && status == 0;

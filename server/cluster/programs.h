@@ -19,5 +19,5 @@ typedef struct {
 char *programs_find(const char *chosen, long major, Error *error);
 
 /* `arguments` starts with the program's name and ends with NULL. Output goes to the cluster's log, and the
- * end of it into the error. Call it only while the process has one thread. */
+ * end of it into the error. */
 bool programs_run(const Programs *programs, const char *const *arguments, Error *error);

@@ -1,7 +1,7 @@
 /* An admin's choices, from the command line. */
 #include <stdio.h>
 
-#include "server/analyser/choices.h"
+#include "server/admin/choices.h"
 #include "server/analyser/pass.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
@@ -10,7 +10,8 @@
 
 static bool set_state(Store *store, const Settings *settings, State state, Error *error) {
     const char *id = settings->operands.items[0];
-    if (!choices_set_state(store, id, state, settings_get(settings, "note"), NULL, error))
+    Actor actor = actor_of_command();
+    if (!choices_set_state(store, id, state, settings_get(settings, "note"), &actor, error))
         return false;
     print_line("%s is %s.", id, state == STATE_OPEN ? "reopened" : STATE_NAMES[state]);
     return true;
@@ -30,7 +31,8 @@ static bool reopen(Store *store, const Settings *settings, Error *error) {
 
 static bool exclude(Store *store, const Settings *settings, Error *error) {
     bool undo = settings_is_on(settings, "undo");
-    if (!choices_exclude_run(store, settings->operands.items[0], !undo, error))
+    Actor actor = actor_of_command();
+    if (!choices_exclude_run(store, settings->operands.items[0], !undo, &actor, error))
         return false;
     print_line("Run %s is %s.", settings->operands.items[0], undo ? "included" : "excluded");
     return true;
@@ -38,6 +40,7 @@ static bool exclude(Store *store, const Settings *settings, Error *error) {
 
 static bool retire(Store *store, const Settings *settings, Error *error) {
     bool undo = settings_is_on(settings, "undo");
+    Actor actor = actor_of_command();
     json_t *filter = listing_filter(settings, error),
            *devices = filter ? listing_fetch(store, "list_devices", filter, error) : NULL;
     bool ok = devices && (json_array_size(devices) > 0 || fail_as(error, ERROR_ABSENT, "no device matches"));
@@ -45,7 +48,7 @@ static bool retire(Store *store, const Settings *settings, Error *error) {
         const json_t *device = json_array_get(devices, i);
         char id[24];
         snprintf(id, sizeof id, "%lld", json_integer_value(json_object_get(device, "id")));
-        if ((ok = choices_retire_device(store, id, !undo, error)))
+        if ((ok = choices_retire_device(store, id, !undo, &actor, error)))
             print_line("%s %s (%s) is %s.", text_field(device, "host"), text_field(device, "uid"),
                        text_field(device, "model"), undo ? "restored" : "retired");
     }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/files.h"
+#include "server/store/conninfo.h"
 
 sigset_t database_hold_signals(void) {
     static const int ENDING[] = {SIGINT, SIGTERM, SIGHUP};
@@ -31,7 +32,7 @@ static Cluster *open_cluster(const Settings *settings, Error *error) {
     return cluster;
 }
 
-bool database_open(const Settings *settings, size_t pool_size, Database *database, Error *error) {
+bool database_reach(const Settings *settings, Database *database, Error *error) {
     /* The two options exclude each other, so the one from the stronger source stands. */
     Source external = settings_source(settings, "database"), private = settings_source(settings, "data-dir");
     *database = (Database){0};
@@ -39,10 +40,14 @@ bool database_open(const Settings *settings, size_t pool_size, Database *databas
         return fail_invalid(error, "give either 'database' or 'data-dir', not both");
     if (external <= private && !(database->cluster = open_cluster(settings, error)))
         return false;
-    const char *conninfo =
+    database->conninfo =
         database->cluster ? cluster_conninfo(database->cluster) : settings_get(settings, "database");
-    database->store = store_open(conninfo, pool_size, error);
-    return database->store;
+    return conninfo_check(database->conninfo, error);
+}
+
+bool database_open(const Settings *settings, size_t pool_size, Database *database, Error *error) {
+    return database_reach(settings, database, error) &&
+           (database->store = store_open(database->conninfo, pool_size, error));
 }
 
 void database_close(Database *database) {

@@ -9,11 +9,16 @@
 
 typedef struct {
     Cluster *cluster; /* NULL with --database */
+    const char *conninfo;
     Store *store;
 } Database;
 
 /* The caller closes it either way. */
 bool database_open(const Settings *settings, size_t pool_size, Database *database, Error *error);
+
+/* The same without the store, and so without touching the schema. */
+bool database_reach(const Settings *settings, Database *database, Error *error);
+
 void database_close(Database *database);
 
 /* Runs `work` on it, and closes it. */

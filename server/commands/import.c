@@ -75,7 +75,7 @@ static bool import_results(Import *import, const char *path, Error *error) {
     for (size_t i = 0; i < batch.skipped.count; i++)
         log_warning("%s: %s", path, batch.skipped.items[i]);
     bool ok = !is_read || open_database(import, error);
-    if (ok && is_read && load_batch(import->database.store, &batch, &added, &refusal)) {
+    if (ok && is_read && load_batch(import->database.store, &batch, path, &added, &refusal)) {
         report(path, &batch, added);
         import->added += added;
     } else {

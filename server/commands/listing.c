@@ -5,8 +5,8 @@
 #include "server/http/filter.h"
 
 json_t *listing_filter(const Settings *settings, Error *error) {
-    static const char *const FILTERS[] = {"host",   "device", "model", "platform",
-                                          "driver", "metric", "state", "kind"};
+    static const char *const FILTERS[] = {"host",   "device", "model", "platform", "driver",
+                                          "metric", "state",  "kind",  "label",    "from"};
     json_t *filter = json_object();
     for (size_t i = 0; i < COUNT_OF(FILTERS); i++) {
         const char *value = settings_get(settings, FILTERS[i]);

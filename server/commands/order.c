@@ -4,10 +4,10 @@
 
 #include "common/fields.h"
 #include "common/log.h"
+#include "server/admin/orders.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
 #include "server/commands/print.h"
-#include "server/orders.h"
 
 static json_t *read_metrics(const Settings *settings) {
     json_t *metrics = json_array();
@@ -30,7 +30,8 @@ static json_t *read_order(const Settings *settings) {
 }
 
 static bool request_runs(Store *store, const Settings *settings, Error *error) {
-    json_t *order = read_order(settings), *counts = orders_request_runs(store, order, NULL, error);
+    Actor actor = actor_of_command();
+    json_t *order = read_order(settings), *counts = orders_request_runs(store, order, &actor, error);
     json_decref(order);
     if (!counts)
         return false;
@@ -49,7 +50,8 @@ static bool request_runs(Store *store, const Settings *settings, Error *error) {
 static bool release(Store *store, const Settings *settings, Error *error) {
     const char *host = settings_get(settings, "host");
     bool undo = settings_is_on(settings, "undo");
-    if (!orders_release_host(store, host, !undo, error))
+    Actor actor = actor_of_command();
+    if (!orders_release_host(store, host, !undo, &actor, error))
         return false;
     print_line(undo ? "%s stays with its key."
                     : "For a day, one new key may enrol as %s and take over its history.",

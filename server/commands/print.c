@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/list.h"
+
 #define VARIANCE_ROW "  %-28s %12s %-8s %9s %9s %9s %9s %9s %9s"
 
 typedef struct {
@@ -21,6 +23,52 @@ void print_line(const char *format, ...) {
     printf("%*s%s\n", (int)strspn(format, " "), "", clean);
     free(clean);
     free(line);
+}
+
+void print_json_list(json_t *items) {
+    json_t *page = json_pack("{sO sn}", "items", items, "next");
+    /* As ASCII, because some terminals act on the control characters above 127. */
+    json_dumpf(page, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    puts("");
+    json_decref(page);
+}
+
+/* An object is KEY=VALUE pairs, and a time has no fraction. */
+static char *table_cell(const char *name, json_t *value) {
+    Buffer text = {0};
+    const char *key = NULL;
+    json_t *inner = NULL;
+    json_object_foreach (value, key, inner) {
+        char *encoded = allocated(json_dumps(inner, JSON_ENCODE_ANY | JSON_COMPACT));
+        buffer_format(&text, "%s=%s ", key, json_is_string(inner) ? json_string_value(inner) : encoded);
+        free(encoded);
+    }
+    if (json_is_string(value))
+        buffer_format(&text, text_ends_with(name, "_at") ? "%.19sZ" : "%s", json_string_value(value));
+    if (json_is_integer(value))
+        buffer_format(&text, "%lld", json_integer_value(value));
+    char *clean = text_clean(text.size ? text.data : "-");
+    buffer_free(&text);
+    return clean;
+}
+
+void print_table(const json_t *items, const char *const *columns) {
+    Texts cells = {0};
+    while (columns[cells.count])
+        texts_add(&cells, text_copy(columns[cells.count]));
+    size_t width = cells.count, *lengths = array_of(size_t, width);
+    for (size_t row = 0; row < json_array_size(items); row++)
+        for (size_t i = 0; i < width; i++)
+            texts_add(&cells,
+                      table_cell(columns[i], json_object_get(json_array_get(items, row), columns[i])));
+    for (size_t i = 0; i < cells.count; i++)
+        lengths[i % width] = max_u64(lengths[i % width], strlen(cells.items[i]));
+    for (size_t i = 0; i < cells.count; i++) {
+        bool is_last = (i + 1) % width == 0;
+        printf("%-*s%s", is_last ? 0 : (int)lengths[i % width], cells.items[i], is_last ? "\n" : "  ");
+    }
+    free(lengths);
+    texts_free(&cells);
 }
 
 static const char *text(const json_t *object, const char *key) {

@@ -6,12 +6,12 @@
 #include "server/commands/database.h"
 #include "server/commands/listing.h"
 #include "server/commands/print.h"
-#include "server/export.h"
+#include "server/export/export.h"
 
 typedef void Printer(const json_t *items, size_t index);
 
 static bool show_csv(Store *store, const json_t *filter, Error *error) {
-    Export *export = export_open(store, &SHEET_FINDINGS, filter);
+    Export *export = export_open(store, SHEETS_OF_FINDINGS, filter);
     Buffer page = {0};
     bool ok = true;
     for (; (ok = export_next(export, &page, error)) && page.size > 0; page.size = 0)
@@ -27,14 +27,10 @@ static bool show_items(Store *store, const Settings *settings, const json_t *fil
     bool as_json = settings_is_on(settings, "json");
     bool ok = items && (json_array_size(items) > 0 || !text_field(filter, "id") ||
                         fail_as(error, ERROR_ABSENT, "there is no finding %s", text_field(filter, "id")));
-    if (ok && as_json) {
-        json_t *page = json_pack("{sO sn}", "items", items, "next");
-        json_dumpf(page, stdout, JSON_COMPACT | JSON_REAL_PRECISION(15));
-        puts("");
-        json_decref(page);
-    } else if (ok && json_array_size(items) == 0) {
+    if (ok && as_json)
+        print_json_list(items);
+    else if (ok && json_array_size(items) == 0)
         puts("There are none.");
-    }
     for (size_t i = 0; !as_json && i < json_array_size(items); i++)
         print(items, i);
     json_decref(items);

@@ -1,4 +1,4 @@
-/* The dashboard's files, from the binary. */
+/* The dashboard's files and the API's description, from the binary. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,4 +35,10 @@ Reply handle_asset(const Request *request) {
     reply_add_header(reply, "Cache-Control", "no-cache"); /* kept, but checked, so an upgrade shows at once */
     free(tag);
     return reply;
+}
+
+Reply handle_openapi(const Request *request) {
+    const Embedded *file = embedded_find(EMBEDDED_WEB, "openapi.json");
+    (void)request;
+    return reply_bytes(MHD_HTTP_OK, TYPE_JSON, file->data, file->size);
 }

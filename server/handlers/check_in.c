@@ -80,5 +80,5 @@ static Reply check_in(const Request *request, const Signed *given) {
 }
 
 Reply handle_check_in(const Request *request) {
-    return signed_dispatch(request, &(SignedRoute){true, document_check_check_in, check_in});
+    return signed_dispatch(request, &(SignedRoute){KEY_KNOWN, document_check_check_in, check_in});
 }

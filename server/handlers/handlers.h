@@ -11,9 +11,7 @@ Handler handle_enrolment, handle_run, handle_rotation;
 /* check_in.c */
 Handler handle_check_in;
 /* reading.c */
-Handler handle_devices, handle_latest, handle_runs, handle_findings, handle_finding, handle_cohorts,
-    handle_drivers, handle_variance, handle_measures, handle_driver_use, handle_summary, handle_facets,
-    handle_search, handle_history, handle_agents, handle_requests;
+Handler handle_list, handle_document, handle_finding, handle_search, handle_history, handle_days;
 /* runs.c */
 Handler handle_signed_run, handle_stored_run;
 /* viewing.c */
@@ -21,10 +19,11 @@ Handler handle_standings, handle_distribution, handle_heat_map, handle_compariso
 /* download.c */
 Handler handle_measurements_csv, handle_findings_csv;
 /* choosing.c */
-Handler handle_finding_choice, handle_run_choice, handle_device_choice, handle_new_request, handle_release;
+Handler handle_finding_choice, handle_run_choice, handle_device_choice, handle_new_request, handle_release,
+    handle_host_revocation, handle_token_revocation;
 /* sign_in.c */
 Handler handle_sign_in_state, handle_sign_in, handle_sign_out;
 /* assets.c */
-Handler handle_asset;
+Handler handle_asset, handle_openapi;
 /* health.c */
-Handler handle_health;
+Handler handle_health, handle_metrics;

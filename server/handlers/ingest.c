@@ -5,12 +5,12 @@
 #include "common/document.h"
 #include "server/handlers/handlers.h"
 #include "server/http/signed.h"
-#include "server/intake.h"
+#include "server/intake/intake.h"
 
 static Reply enrol(const Request *request, const Signed *given) {
     Error error;
     bool is_new = false;
-    if (!intake_enrolment(request->service->store, &given->seal, given->document, request->token_id, &is_new,
+    if (!intake_enrolment(request->service->store, &given->seal, given->document, &request->actor, &is_new,
                           &error))
         return reply_error(&error);
     return signed_receipt(
@@ -19,20 +19,19 @@ static Reply enrol(const Request *request, const Signed *given) {
 }
 
 Reply handle_enrolment(const Request *request) {
-    return signed_dispatch(request, &(SignedRoute){false, document_check_enrolment, enrol});
+    return signed_dispatch(request, &(SignedRoute){KEY_ANY, document_check_enrolment, enrol});
 }
 
 static Reply ingest(const Request *request, const Signed *given) {
     Error error;
     bool is_new = false;
-    if (!intake_run(request->service->store, given->host_id, &given->seal, &request->body, given->document,
-                    &is_new, &error))
-        return reply_error(&error);
+    if (!intake_run(request->service->store, &given->seal, &request->body, given->document, &is_new, &error))
+        return signed_refusal(request, given, &error);
     return signed_receipt(request, is_new, json_pack("{ss}", "id", text_field(given->document, "id")));
 }
 
 Reply handle_run(const Request *request) {
-    return signed_dispatch(request, &(SignedRoute){true, document_check_run, ingest});
+    return signed_dispatch(request, &(SignedRoute){KEY_KNOWN_AT_WRITE, document_check_run, ingest});
 }
 
 static Reply rotate(const Request *request, const Signed *given) {
@@ -50,12 +49,12 @@ static Reply rotate(const Request *request, const Signed *given) {
         return reply_error(&error);
     Reply reply = *rows_text(rows, 0, 0)
                       ? signed_receipt(request, rows_true(rows, 0, 0), json_pack("{ss}", "key", next.key))
-                      : reply_problem(PROBLEM_UNKNOWN_KEY, INTAKE_UNKNOWN_KEY);
+                      : signed_refusal(request, given, &(Error){ERROR_DENIED, INTAKE_UNKNOWN_KEY});
     rows_free(rows);
     return reply;
 }
 
 /* The old key need not be live: an agent whose receipt was lost sends the same again. */
 Reply handle_rotation(const Request *request) {
-    return signed_dispatch(request, &(SignedRoute){false, document_check_rotation, rotate});
+    return signed_dispatch(request, &(SignedRoute){KEY_ANY, document_check_rotation, rotate});
 }

@@ -21,54 +21,18 @@ static Reply reply_page(const Rows *rows, size_t limit) {
     return reply;
 }
 
-static Reply list(const Request *request, const char *query) {
+Reply handle_list(const Request *request) {
     const char *cursor = text_field(request->filter, "cursor");
     size_t limit = filter_limit(request->filter);
     char *filter = allocated(json_dumps(request->filter, 0)), *one_more = text_format("%zu", limit + 1);
     Error error;
-    Rows *rows = store_query(request->service->store, query,
+    Rows *rows = store_query(request->service->store, request->query,
                              PARAMETERS(filter, cursor ? cursor : "0", one_more), &error);
     Reply reply = rows ? reply_page(rows, limit) : reply_error(&error);
     rows_free(rows);
     free(one_more);
     free(filter);
     return reply;
-}
-
-Reply handle_devices(const Request *request) {
-    return list(request, "list_devices");
-}
-
-Reply handle_latest(const Request *request) {
-    return list(request, "list_latest");
-}
-
-Reply handle_runs(const Request *request) {
-    return list(request, "list_runs");
-}
-
-Reply handle_agents(const Request *request) {
-    return list(request, "list_agents");
-}
-
-Reply handle_requests(const Request *request) {
-    return list(request, "list_requests");
-}
-
-Reply handle_findings(const Request *request) {
-    return list(request, "list_findings");
-}
-
-Reply handle_cohorts(const Request *request) {
-    return list(request, "list_cohorts");
-}
-
-Reply handle_drivers(const Request *request) {
-    return list(request, "list_verdicts");
-}
-
-Reply handle_variance(const Request *request) {
-    return list(request, "list_variances");
 }
 
 Reply handle_finding(const Request *request) {
@@ -88,18 +52,10 @@ Reply handle_finding(const Request *request) {
     return reply;
 }
 
-Reply handle_measures(const Request *request) {
-    return list(request, "list_measures");
-}
-
-Reply handle_driver_use(const Request *request) {
-    return list(request, "list_driver_use");
-}
-
-static Reply show(const Request *request, const char *query) {
+Reply handle_document(const Request *request) {
     char *filter = allocated(json_dumps(request->filter, 0));
     Error error;
-    Rows *rows = store_query(request->service->store, query, PARAMETERS(filter), &error);
+    Rows *rows = store_query(request->service->store, request->query, PARAMETERS(filter), &error);
     Reply reply = rows ? reply_bytes(MHD_HTTP_OK, TYPE_JSON, rows_text(rows, 0, 0), rows_size(rows, 0, 0))
                        : reply_error(&error);
     rows_free(rows);
@@ -107,16 +63,8 @@ static Reply show(const Request *request, const char *query) {
     return reply;
 }
 
-Reply handle_summary(const Request *request) {
-    return show(request, "show_summary");
-}
-
-Reply handle_facets(const Request *request) {
-    return show(request, "show_facets");
-}
-
 Reply handle_search(const Request *request) {
-    return json_object_get(request->filter, "q") ? show(request, "show_search")
+    return json_object_get(request->filter, "q") ? handle_document(request)
                                                  : reply_problem(PROBLEM_BAD_PARAMETER, "q: is needed");
 }
 
@@ -125,5 +73,11 @@ Reply handle_history(const Request *request) {
     if (!json_object_get(filter, "metric") ||
         !(json_object_get(filter, "device_id") || json_object_get(filter, "host")))
         return reply_problem(PROBLEM_BAD_PARAMETER, "metric, and device_id or host, are needed");
-    return show(request, "show_history");
+    return handle_document(request);
+}
+
+Reply handle_days(const Request *request) {
+    return json_object_get(request->filter, "device_id") || json_object_get(request->filter, "host")
+               ? handle_list(request)
+               : reply_problem(PROBLEM_BAD_PARAMETER, "device_id or host is needed");
 }

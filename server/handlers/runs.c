@@ -14,8 +14,8 @@ static Reply reply_signed(const Rows *rows) {
 
 /* The signature is checked anew, so that it also speaks for the bytes as they are stored now. */
 static Reply reply_checked(const Rows *rows) {
-    const char *key = rows_text(rows, 0, 1), *signature = "none";
-    if (*key)
+    const char *key = rows_text(rows, 0, 1), *signature = *key ? "dropped" : "none";
+    if (rows_size(rows, 0, 3) > 0)
         signature = signing_verify(key, rows_text(rows, 0, 2), rows_text(rows, 0, 3), rows_size(rows, 0, 3),
                                    &(Seal){0}, &(Error){0})
                         ? "valid"

@@ -1,9 +1,9 @@
 /* A browser trades a token for a cookie that scripts cannot read and that signing out ends. */
 #include <stdlib.h>
 
+#include "server/admin/secret.h"
 #include "server/handlers/handlers.h"
 #include "server/http/access.h"
-#include "server/secret.h"
 
 #define LIFETIME_S "2592000" /* 30 days */
 
@@ -13,7 +13,8 @@ static json_t *state_of(const Request *request, bool signed_in) {
 }
 
 static Reply reply_cookie(const Request *request, const char *value) {
-    bool behind_tls = text_equal(request_header(request, "X-Forwarded-Proto"), "https");
+    bool behind_tls =
+        request->service->certificate || text_equal(request_header(request, "X-Forwarded-Proto"), "https");
     char *cookie = text_format(SIGN_IN_COOKIE "=%s; Max-Age=%s; Path=/; HttpOnly; SameSite=Strict%s", value,
                                *value ? LIFETIME_S : "0", behind_tls ? "; Secure" : "");
     Reply reply = reply_json(MHD_HTTP_OK, state_of(request, *value));
@@ -37,16 +38,9 @@ static Reply reply_access(const Request *request, const char *scope) {
 }
 
 Reply handle_sign_in_state(const Request *request) {
-    const char *cookie = access_cookie(request);
-    if (!cookie)
-        return reply_access(request, NULL);
-    Digest digest = secret_digest(cookie);
-    Error error;
-    Rows *found = store_query(request->service->store, "find_sign_in", PARAMETERS(digest.hex), &error);
-    Reply reply = found ? reply_access(request, rows_count(found) > 0 ? rows_text(found, 0, 1) : NULL)
-                        : reply_error(&error);
-    rows_free(found);
-    return reply;
+    const char *scope = NULL;
+    Reply refusal;
+    return access_sign_in_scope(request, &scope, &refusal) ? reply_access(request, scope) : refusal;
 }
 
 Reply handle_sign_in(const Request *request) {
@@ -54,7 +48,7 @@ Reply handle_sign_in(const Request *request) {
     Digest digest = secret_digest(cookie.text);
     Error error;
     if (!store_execute(request->service->store, "create_sign_in",
-                       PARAMETERS(digest.hex, request->token_id, LIFETIME_S), &error))
+                       PARAMETERS(digest.hex, request->actor.json, LIFETIME_S), &error))
         return reply_error(&error);
     return reply_cookie(request, cookie.text);
 }

@@ -7,10 +7,13 @@ static Reply reply_view(const Request *request, View *view, bool describe) {
     Survey survey = {0};
     Error error;
     Paging paging = {filter_cursor(request->filter), filter_limit(request->filter)};
+    if (!gate_enter(request->service->viewers, 1, SERVICE_PATIENCE_S))
+        return reply_busy();
     Reply reply = survey_load(request->service->store, request->filter, describe, &survey, &error)
                       ? reply_json(MHD_HTTP_OK, view(&survey, request->filter, paging))
                       : reply_error(&error);
     survey_free(&survey);
+    gate_leave(request->service->viewers, 1);
     return reply;
 }
 

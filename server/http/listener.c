@@ -34,8 +34,8 @@ static bool bind_and_listen(int fd, const struct addrinfo *place, Listener *list
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0)
         return false;
     listener->fd = fd;
-    snprintf(listener->url, sizeof listener->url,
-             place->ai_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s", host, port);
+    snprintf(listener->address, sizeof listener->address, place->ai_family == AF_INET6 ? "[%s]:%s" : "%s:%s",
+             host, port);
     return true;
 }
 

@@ -5,7 +5,7 @@
 
 typedef struct {
     int fd;
-    char url[128]; /* with the port that was really bound */
+    char address[96]; /* with the port that was really bound */
 } Listener;
 
 /* `address` is HOST:PORT or [IPv6]:PORT. Port 0 takes any free one. */

@@ -1,13 +1,16 @@
 #include "server/http/reply.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/clock.h"
 #include "common/log.h"
 
 #define RETRY_AFTER_S "5"
+#define REPEAT_S 10
 
 static const struct {
     unsigned status;
@@ -19,7 +22,7 @@ static const struct {
     [PROBLEM_NOT_FOUND] = {404, "not_found"},       [PROBLEM_WRONG_METHOD] = {405, "wrong_method"},
     [PROBLEM_CONFLICT] = {409, "conflict"},         [PROBLEM_TOO_LARGE] = {413, "too_large"},
     [PROBLEM_BAD_DOCUMENT] = {422, "bad_document"}, [PROBLEM_INTERNAL] = {500, "internal"},
-    [PROBLEM_UNAVAILABLE] = {503, "unavailable"},
+    [PROBLEM_UNAVAILABLE] = {503, "unavailable"},   [PROBLEM_TOO_MANY] = {429, "too_many"},
 };
 
 void reply_add_header(Reply reply, const char *name, const char *value) {
@@ -61,6 +64,17 @@ Reply reply_problem(Problem problem, const char *format, ...) {
     return reply;
 }
 
+/* While the database is away, every request of the fleet fails alike. */
+static bool is_time_to_repeat(void) {
+    static _Atomic int64_t last_period = -1;
+    int64_t period = (int64_t)(clock_seconds() / REPEAT_S);
+    return atomic_exchange(&last_period, period) != period;
+}
+
+Reply reply_busy(void) {
+    return reply_problem(PROBLEM_UNAVAILABLE, "the server is busy; try again shortly");
+}
+
 Reply reply_error(const Error *error) {
     if (error->kind == ERROR_INVALID)
         return reply_problem(PROBLEM_BAD_DOCUMENT, "%s", error->message);
@@ -68,7 +82,10 @@ Reply reply_error(const Error *error) {
         return reply_problem(PROBLEM_CONFLICT, "%s", error->message);
     if (error->kind == ERROR_ABSENT)
         return reply_problem(PROBLEM_NOT_FOUND, "%s", error->message);
-    log_error("%s", error->message);
+    if (error->kind == ERROR_DENIED)
+        return reply_problem(PROBLEM_BAD_TOKEN, "%s", error->message);
+    if (error->kind != ERROR_UNAVAILABLE || is_time_to_repeat())
+        log_error("%s", error->message);
     if (error->kind == ERROR_UNAVAILABLE)
         return reply_problem(PROBLEM_UNAVAILABLE, "the database is not available; try again shortly");
     return reply_problem(PROBLEM_INTERNAL, "the server failed; its log has the cause");

@@ -26,6 +26,7 @@ typedef enum {
     PROBLEM_CONFLICT,
     PROBLEM_TOO_LARGE,
     PROBLEM_BAD_DOCUMENT,
+    PROBLEM_TOO_MANY,
     PROBLEM_INTERNAL,
     PROBLEM_UNAVAILABLE,
 } Problem;
@@ -43,5 +44,8 @@ Reply reply_problem(Problem problem, const char *format, ...) PRINTF_LIKE(2);
 
 /* By the error's kind. The details of the server's own failures go to the log, not to the client. */
 Reply reply_error(const Error *error);
+
+/* 503, for a request that has waited at a gate in vain. */
+Reply reply_busy(void);
 
 void reply_add_header(Reply reply, const char *name, const char *value);

@@ -4,24 +4,19 @@
 #include <microhttpd.h>
 
 #include "common/text.h"
-#include "server/store/store.h"
-
-/* The whole of a server's state, apart from what is in PostgreSQL. */
-typedef struct {
-    Store *store;
-    bool public_read;
-    long long reruns; /* that it may ask of one device in a day */
-} Service;
+#include "server/admin/actor.h"
+#include "server/http/service.h"
 
 typedef struct {
     const Service *service;
     struct MHD_Connection *connection;
     const char *method, *path;
+    Address address;
     Buffer body;
-    char *argument; /* what the route's * matched */
-    json_t
-        *filter; /* the checked query parameters, or NULL if the route takes none; see server/http/filter.h */
-    char token_id[24]; /* of the caller's token or sign-in; "" if the route asked for none */
+    char *argument;    /* what the route's * matched */
+    const char *query; /* that the route names, in sql/queries */
+    json_t *filter;    /* the checked query (see filter.h), or NULL if the route takes none */
+    Actor actor;       /* "" if the route asked for no token or sign-in */
 } Request;
 
 /* NULL if it is absent. */

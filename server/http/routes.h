@@ -6,3 +6,6 @@
 
 /* Finds the route, checks access and parameters, and calls its handler. */
 Reply routes_dispatch(Request *request);
+
+/* Appends each route's counts and times, as Prometheus text. */
+void routes_report(Buffer *text);

@@ -1,21 +1,39 @@
 #include "server/http/server.h"
 
+#include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "common/clock.h"
 #include "common/document.h"
 #include "common/log.h"
+#include "server/http/patrol.h"
 #include "server/http/routes.h"
+#include "server/threads/chore.h"
 
-#define MAX_CONNECTIONS 2048U
-#define THREAD_STACK_BYTES ((size_t)MIB) /* jansson recurses, 2,048 levels at most */
-#define IDLE_TIMEOUT_S 30U
-/* The idle timeout never ends a client that trickles. */
-#define REQUEST_DEADLINE_S 120
+#define THREAD_STACK_BYTES ((size_t)MIB)
+#define PATROL_S 0.25
+#define DRAIN_S 20
+#define DRAIN_POLL_S 0.02
+#define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 /* A client that is still sending would miss an early 413, so a body is read and dropped up to here. */
 #define MOST_DROPPED_BYTES (16 * DOCUMENT_MAX_BYTES)
+/* Of all bodies in memory. Others wait in their sockets, except for those as small as a check-in. */
+#define BODY_BUDGET_BYTES (32 * MIB)
+#define SMALL_BODY_BYTES 16384
+
+struct Server {
+    Service *service;
+    struct MHD_Daemon *daemon;
+    Patrol *patrol;
+    Chore *rounds;
+    Gate *bodies;
+    int listening_fd; /* once the daemon has given it back; else -1 */
+    atomic_bool is_draining;
+};
 
 static const char *const SECURITY_HEADERS[][2] = {
     {"Content-Security-Policy",
@@ -26,38 +44,62 @@ static const char *const SECURITY_HEADERS[][2] = {
 
 typedef struct {
     Request request;
-    double deadline_s;
     uint64_t received_bytes;
+    size_t reserved_bytes; /* of the budget */
     bool url_holds_nul;
 } Exchange;
 
+static void on_connection(void *context, struct MHD_Connection *connection, void **visit,
+                          enum MHD_ConnectionNotificationCode code) {
+    Server *server = context;
+    if (code == MHD_CONNECTION_NOTIFY_STARTED)
+        *visit = patrol_begin_visit(
+            server->patrol,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+    else
+        patrol_end_visit(server->patrol, *visit);
+}
+
+static void set_phase(const Server *server, struct MHD_Connection *connection, Phase phase) {
+    patrol_set_phase(server->patrol,
+                     MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context,
+                     phase);
+}
+
 /* The only callback that sees the URL before %00 has cut it short. */
-static void *begin_exchange(void *service, const char *url, struct MHD_Connection *connection) {
+static void *begin_exchange(void *context, const char *url, struct MHD_Connection *connection) {
+    const Server *server = context;
     Exchange *exchange = allocated(malloc(sizeof *exchange));
     *exchange = (Exchange){
-        .request = {.service = service, .connection = connection},
-        .deadline_s = clock_seconds() + REQUEST_DEADLINE_S,
+        .request = {.service = server->service, .connection = connection},
         .url_holds_nul = url && strstr(url, "%00"),
     };
     buffer_append_text(&exchange->request.body, "");
     return exchange;
 }
 
-static void end_exchange(void *unused, struct MHD_Connection *connection, void **state,
+static void end_exchange(void *context, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode code) {
+    const Server *server = context;
     Exchange *exchange = *state;
-    (void)unused, (void)connection, (void)code;
-    if (exchange)
-        buffer_free(&exchange->request.body);
+    (void)code;
+    set_phase(server, connection, PHASE_WAITING);
+    if (!exchange)
+        return;
+    buffer_free(&exchange->request.body);
+    if (exchange->reserved_bytes)
+        gate_leave(server->bodies, exchange->reserved_bytes);
     free(exchange);
     *state = NULL;
 }
 
-static enum MHD_Result send_reply(const Request *request, Reply reply) {
+static enum MHD_Result send_reply(const Server *server, const Request *request, Reply reply) {
     for (size_t i = 0; i < COUNT_OF(SECURITY_HEADERS); i++)
         reply_add_header(reply, SECURITY_HEADERS[i][0], SECURITY_HEADERS[i][1]);
     if (!MHD_get_response_header(reply.response, "Cache-Control"))
         reply_add_header(reply, "Cache-Control", "no-store");
+    if (server->is_draining)
+        reply_add_header(reply, "Connection", "close");
     log_debug("%s %s %u", request->method, request->path, reply.status);
     enum MHD_Result queued = MHD_queue_response(request->connection, reply.status, reply.response);
     MHD_destroy_response(reply.response);
@@ -69,10 +111,42 @@ static Reply too_large(void) {
                          (int)(DOCUMENT_MAX_BYTES / MIB));
 }
 
-static bool can_refuse_unread(const Request *request) {
+/* A proxy may add a line of its own, or add to the client's. */
+static enum MHD_Result gather_hops(void *hops, enum MHD_ValueKind kind, const char *name, const char *value) {
+    (void)kind;
+    if (strcasecmp(name, "X-Forwarded-For") == 0 && value)
+        buffer_format(hops, ",%s", value);
+    return MHD_YES;
+}
+
+static Address find_address(const Request *request) {
+    Buffer hops = {0};
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, gather_hops, &hops);
+    Address address = address_of_client(
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
+        hops.data, &request->service->proxies);
+    buffer_free(&hops);
+    return address;
+}
+
+static enum MHD_Result take_headers(const Server *server, Exchange *exchange) {
+    Request *request = &exchange->request;
     const char *length = request_header(request, "Content-Length");
-    uint64_t announced_bytes = length ? strtoull(length, NULL, 10) : 0;
-    return announced_bytes > (request_header(request, "Expect") ? DOCUMENT_MAX_BYTES : MOST_DROPPED_BYTES);
+    uint64_t announced_bytes = request_header(request, "Transfer-Encoding") ? DOCUMENT_MAX_BYTES
+                               : length                                     ? strtoull(length, NULL, 10)
+                                                                            : 0;
+    request->address = find_address(request);
+    if (announced_bytes > (request_header(request, "Expect") ? DOCUMENT_MAX_BYTES : MOST_DROPPED_BYTES))
+        return send_reply(server, request, too_large());
+    if (announced_bytes > SMALL_BODY_BYTES) {
+        size_t wanted_bytes = (size_t)min_u64(announced_bytes, DOCUMENT_MAX_BYTES);
+        set_phase(server, request->connection, PHASE_SERVING);
+        if (!gate_enter(server->bodies, wanted_bytes, SERVICE_PATIENCE_S))
+            return send_reply(server, request, reply_busy());
+        exchange->reserved_bytes = wanted_bytes;
+    }
+    set_phase(server, request->connection, PHASE_RECEIVING);
+    return MHD_YES;
 }
 
 static enum MHD_Result receive(Exchange *exchange, const char *data, size_t *size) {
@@ -80,58 +154,118 @@ static enum MHD_Result receive(Exchange *exchange, const char *data, size_t *siz
     if (exchange->received_bytes <= DOCUMENT_MAX_BYTES)
         buffer_append(&exchange->request.body, data, *size);
     *size = 0;
-    return exchange->received_bytes <= MOST_DROPPED_BYTES && clock_seconds() < exchange->deadline_s ? MHD_YES
-                                                                                                    : MHD_NO;
+    return exchange->received_bytes <= MOST_DROPPED_BYTES ? MHD_YES : MHD_NO;
 }
 
 /* Called once for the headers, once for each piece of the body, and once at the end. */
-static enum MHD_Result on_request(void *unused, struct MHD_Connection *connection, const char *path,
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
                                   const char *method, const char *version, const char *data, size_t *size,
                                   void **state) {
+    const Server *server = context;
     Exchange *exchange = *state;
     Request *request = &exchange->request;
-    (void)unused, (void)connection, (void)version;
+    (void)version;
     if (!request->method) {
         request->method = method;
         request->path = path;
-        return can_refuse_unread(request) ? send_reply(request, too_large()) : MHD_YES;
+        return take_headers(server, exchange);
     }
     if (*size > 0)
         return receive(exchange, data, size);
+    set_phase(server, connection, PHASE_SERVING);
     if (exchange->received_bytes > DOCUMENT_MAX_BYTES)
-        return send_reply(request, too_large());
+        return send_reply(server, request, too_large());
     if (exchange->url_holds_nul)
-        return send_reply(request, reply_problem(PROBLEM_BAD_PARAMETER, "the URL must not hold %%00"));
-    return send_reply(request, routes_dispatch(request));
+        return send_reply(server, request,
+                          reply_problem(PROBLEM_BAD_PARAMETER, "the URL must not hold %%00"));
+    return send_reply(server, request, routes_dispatch(request));
 }
 
-/* The usual soft limit of 1,024 files is less than a fleet that reports at once. */
-static void raise_file_limit(void) {
+static void prepare_process(void) {
+    /* The usual soft limit of 1,024 files is less than a fleet that reports at once. */
     struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) != 0)
-        return;
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+#ifdef M_ARENA_MAX
+    /* glibc would keep eight heaps a core, each as large as the largest view that any of its threads has
+     * made. */
+    mallopt(M_ARENA_MAX, 2);
+#endif
 }
 
-struct MHD_Daemon *server_start(int listening_fd, const Service *service, Error *error) {
-    const unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
-    raise_file_limit();
+static bool go_round(void *context, Error *error) {
+    Server *server = context;
+    (void)error;
+    server->service->connections =
+        patrol_round(server->patrol, (Pressure){gate_count(server->bodies).waiting > 0, server->is_draining});
+    return true;
+}
+
+static struct MHD_Daemon *start_daemon(Server *server, int listening_fd) {
+    const Service *service = server->service;
+    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+    struct MHD_OptionItem tls[] = {{MHD_OPTION_HTTPS_MEM_CERT, 0, service->certificate},
+                                   {MHD_OPTION_HTTPS_MEM_KEY, 0, service->private_key},
+                                   {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
+                                   {MHD_OPTION_END, 0, NULL}};
     // clang-format off
-    struct MHD_Daemon *server = MHD_start_daemon(flags, 0, NULL, NULL, on_request, NULL,
+    return MHD_start_daemon(flags | (service->certificate ? MHD_USE_TLS : 0), 0, NULL, NULL, on_request, server,
         MHD_OPTION_LISTEN_SOCKET, listening_fd,
-        MHD_OPTION_URI_LOG_CALLBACK, begin_exchange, service,
-        MHD_OPTION_NOTIFY_COMPLETED, end_exchange, NULL,
-        MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
+        MHD_OPTION_URI_LOG_CALLBACK, begin_exchange, server,
+        MHD_OPTION_NOTIFY_COMPLETED, end_exchange, server,
+        MHD_OPTION_CONNECTION_LIMIT, PATROL_MOST_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)service->client_timeout_s,
         MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES,
+        MHD_OPTION_ARRAY, service->certificate ? tls : tls + COUNT_OF(tls) - 1,
         MHD_OPTION_END);
     // clang-format on
-    if (!server)
-        error_set(error, ERROR_FAILED, "cannot start the HTTP server: %m");
-    return server;
 }
 
-void server_stop(struct MHD_Daemon *server) {
-    MHD_stop_daemon(server);
+Server *server_start(int listening_fd, Service *service, Error *error) {
+    Server *server = allocated(malloc(sizeof *server));
+    *server = (Server){.service = service,
+                       .patrol = patrol_create((double)service->client_timeout_s),
+                       .bodies = gate_create(BODY_BUDGET_BYTES),
+                       .listening_fd = -1};
+    prepare_process();
+    server->daemon = start_daemon(server, listening_fd);
+    if (!server->daemon && service->certificate)
+        error_set(error, ERROR_INVALID,
+                  "cannot start TLS: 'tls-cert' must hold certificates in PEM, the server's first, and "
+                  "'tls-key' that "
+                  "one's key in PEM, without a passphrase");
+    else if (!server->daemon)
+        error_set(error, ERROR_FAILED, "cannot start the HTTP server: %m");
+    else if ((server->rounds = chore_start((Duty){"the patrol", PATROL_S, go_round, server}, error)))
+        return server;
+    server_stop(server);
+    return NULL;
+}
+
+void server_drain(Server *server) {
+    server->is_draining = true;
+    server->listening_fd = MHD_quiesce_daemon(server->daemon);
+    /* Newcomers are refused at once, where they would else wait in the backlog. It may not be closed yet. */
+    shutdown(server->listening_fd, SHUT_RDWR);
+    size_t left = 0;
+    for (double end_s = clock_seconds() + DRAIN_S;
+         (left = patrol_round(server->patrol, (Pressure){.is_draining = true})) > 0 &&
+         clock_seconds() < end_s;)
+        clock_sleep(DRAIN_POLL_S);
+    if (left > 0)
+        log_warning("%zu request%s did not end within %d s", left, text_plural(left), DRAIN_S);
+}
+
+void server_stop(Server *server) {
+    chore_stop(server->rounds);
+    if (server->daemon)
+        MHD_stop_daemon(server->daemon);
+    if (server->listening_fd >= 0)
+        close(server->listening_fd);
+    patrol_destroy(server->patrol);
+    gate_destroy(server->bodies);
+    free(server);
 }

@@ -4,8 +4,13 @@
 
 #include "server/http/request.h"
 
-/* Takes over the socket. `service` must outlive the server. */
-struct MHD_Daemon *server_start(int listening_fd, const Service *service, Error *error);
+typedef struct Server Server;
 
-/* Returns when every handler has. */
-void server_stop(struct MHD_Daemon *server);
+/* Takes over the socket. `service` must outlive the server. NULL on failure. */
+Server *server_start(int listening_fd, Service *service, Error *error);
+
+/* Takes no more connections, and gives the requests that have begun a bounded time to end. */
+void server_drain(Server *server);
+
+/* Cuts the connections that are left, and returns when every handler has. */
+void server_stop(Server *server);

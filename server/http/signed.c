@@ -1,7 +1,7 @@
 #include "server/http/signed.h"
 
 #include "common/document.h"
-#include "server/intake.h"
+#include "server/intake/intake.h"
 
 static Reply read_document(const Request *request, const SignedRoute *route, Signed *given) {
     Error error;
@@ -14,23 +14,49 @@ static Reply read_document(const Request *request, const SignedRoute *route, Sig
     return reply;
 }
 
+static Reply identify(const Request *request, const SignedRoute *route, Signed *given) {
+    const Service *service = request->service;
+    if (route->key == KEY_ANY ||
+        (route->key == KEY_KNOWN_AT_WRITE && guard_knows(service->guard, given->seal.key)))
+        return read_document(request, route, given);
+    Error error;
+    Rows *host = intake_find_host(service->store, &given->seal, &error);
+    if (!host)
+        return signed_refusal(request, given, &error);
+    guard_note(service->guard, CREDENTIAL_KEY, given->seal.key, request->address.text, true);
+    given->host_id = rows_text(host, 0, 0);
+    given->host = rows_text(host, 0, 1);
+    Reply reply = read_document(request, route, given);
+    rows_free(host);
+    return reply;
+}
+
 Reply signed_dispatch(const Request *request, const SignedRoute *route) {
+    const Service *service = request->service;
+    const char *address = request->address.text;
     Signed given = {0};
     Error error;
+    Reply reply;
     if (!signing_verify(request_header(request, HEADER_KEY), request_header(request, HEADER_SIGNATURE),
                         request->body.data, request->body.size, &given.seal, &error))
         return reply_problem(PROBLEM_BAD_SIGNATURE, "%s", error.message);
-    if (!route->needs_known_key)
-        return read_document(request, route, &given);
-    Rows *host = intake_find_host(request->service->store, &given.seal, &error);
-    if (!host)
-        return error.kind == ERROR_ABSENT ? reply_problem(PROBLEM_UNKNOWN_KEY, "%s", error.message)
-                                          : reply_error(&error);
-    given.host_id = rows_text(host, 0, 0);
-    given.host = rows_text(host, 0, 1);
-    Reply reply = read_document(request, route, &given);
-    rows_free(host);
+    bool has_token = *request->actor.json;
+    if ((!has_token && !guard_admits(service->guard, CREDENTIAL_KEY, given.seal.key, address, &reply)) ||
+        !guard_paces(service->guard, given.seal.key, address, &reply))
+        return reply;
+    size_t weight = max_u64(request->body.size, service->writer_weight);
+    if (!gate_enter(service->writers, weight, SERVICE_PATIENCE_S))
+        return reply_busy();
+    reply = identify(request, route, &given);
+    gate_leave(service->writers, weight);
     return reply;
+}
+
+Reply signed_refusal(const Request *request, const Signed *given, const Error *error) {
+    if (error->kind != ERROR_DENIED)
+        return reply_error(error);
+    guard_note(request->service->guard, CREDENTIAL_KEY, given->seal.key, request->address.text, false);
+    return reply_problem(PROBLEM_UNKNOWN_KEY, "%s", error->message);
 }
 
 Reply signed_receipt(const Request *request, bool is_new, json_t *receipt) {

@@ -7,12 +7,16 @@
 
 typedef struct {
     Seal seal;
-    const char *host_id, *host; /* NULL unless the route needs a known key */
+    const char *host_id, *host; /* for KEY_KNOWN */
     json_t *document;
 } Signed;
 
 typedef struct {
-    bool needs_known_key;
+    enum {
+        KEY_ANY,
+        KEY_KNOWN,          /* it is looked up, and the handler gets its host */
+        KEY_KNOWN_AT_WRITE, /* the handler's write checks it, so one that was good lately is not looked up */
+    } key;
     bool (*check)(const json_t *document, Error *error);
     Reply (*handle)(const Request *request, const Signed *given);
 } SignedRoute;
@@ -23,3 +27,6 @@ Reply signed_dispatch(const Request *request, const SignedRoute *route);
 /* 201 or 200, with the body's digest added to `receipt`, which it takes over. Agents take nothing else for an
  * acknowledgement. */
 Reply signed_receipt(const Request *request, bool is_new, json_t *receipt);
+
+/* The reply to a write that has failed, where ERROR_DENIED is about the key. */
+Reply signed_refusal(const Request *request, const Signed *given, const Error *error);

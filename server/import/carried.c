@@ -2,12 +2,13 @@
 
 #include "common/document.h"
 #include "common/sealed.h"
-#include "server/intake.h"
+#include "server/intake/intake.h"
 
 static char *import_enrolment(Store *store, const Sealed *sealed, const json_t *document, Error *error) {
     bool is_new = false;
+    Actor actor = actor_of_command();
     if (!document_check_enrolment(document, error) ||
-        !intake_enrolment(store, &sealed->seal, document, NULL, &is_new, error))
+        !intake_enrolment(store, &sealed->seal, document, &actor, &is_new, error))
         return NULL;
     return text_format("%s %s, with the key %s", text_field(document, "host"),
                        is_new ? "is enrolled" : "was already enrolled", sealed->seal.key);
@@ -15,14 +16,14 @@ static char *import_enrolment(Store *store, const Sealed *sealed, const json_t *
 
 static char *import_run(Store *store, const Sealed *sealed, const json_t *run, Error *error) {
     Rows *host = intake_find_host(store, &sealed->seal, error);
-    if (!host && error->kind == ERROR_ABSENT)
+    if (!host && error->kind == ERROR_DENIED)
         error_set(error, ERROR_ABSENT,
                   "its key is not enrolled here, or has been revoked; an offline host's 0.enrolment must "
                   "come first");
     bool is_new = false;
     char *line = NULL;
     if (host && document_check_run(run, error) &&
-        intake_run(store, rows_text(host, 0, 0), &sealed->seal, &sealed->body, run, &is_new, error))
+        intake_run(store, &sealed->seal, &sealed->body, run, &is_new, error))
         line =
             text_format("a signed run of %s %s, %s", rows_text(host, 0, 1),
                         text_field(json_object_get(run, "device"), "uid"), is_new ? "new" : "stored before");

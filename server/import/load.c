@@ -1,11 +1,13 @@
 #include "server/import/load.h"
 
+#include "server/admin/actor.h"
 #include "server/store/copy.h"
 
 #define COPY_BYTES (8 * MIB)
 
 typedef struct {
     const Batch *batch;
+    const char *path;
     size_t added;
 } Load;
 
@@ -64,6 +66,17 @@ static bool send(Transaction *transaction, const char *query, const Batch *batch
     return true;
 }
 
+static bool log_import(Transaction *transaction, const Load *load, Error *error) {
+    json_t *subject =
+        json_pack("{so sI}", "file", text_to_json(load->path), "measurements", (json_int_t)load->added);
+    char *text = allocated(json_dumps(subject, 0));
+    Actor actor = actor_of_command();
+    bool ok = transaction_execute(transaction, "audit", PARAMETERS(actor.json, "import", text), error);
+    free(text);
+    json_decref(subject);
+    return ok;
+}
+
 static bool merge(Transaction *transaction, void *context, Error *error) {
     static const char *const STEPS[] = {"import_devices", "import_series", "import_drop_known",
                                         "import_runs"};
@@ -80,7 +93,7 @@ static bool merge(Transaction *transaction, void *context, Error *error) {
     ok = added;
     load->added = ok ? (size_t)rows_integer(added, 0, 0) : 0;
     rows_free(added);
-    return ok;
+    return ok && log_import(transaction, load, error);
 }
 
 /* Apart from the rest, so that their lock does not hold up an agent that needs a new month meanwhile. */
@@ -98,8 +111,8 @@ static bool ensure_partitions(Store *store, const Batch *batch, Error *error) {
     return ok;
 }
 
-bool load_batch(Store *store, const Batch *batch, size_t *added, Error *error) {
-    Load load = {.batch = batch};
+bool load_batch(Store *store, const Batch *batch, const char *path, size_t *added, Error *error) {
+    Load load = {.batch = batch, .path = path};
     bool ok = ensure_partitions(store, batch, error) && store_transact(store, merge, &load, error);
     *added = load.added;
     return ok;

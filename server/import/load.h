@@ -5,4 +5,4 @@
 #include "server/store/store.h"
 
 /* `added` counts the values that were not there yet. */
-bool load_batch(Store *store, const Batch *batch, size_t *added, Error *error);
+bool load_batch(Store *store, const Batch *batch, const char *path, size_t *added, Error *error);

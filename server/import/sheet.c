@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "server/csv.h"
+#include "server/export/csv.h"
 #include "server/import/numbers.h"
 #include "server/import/table.h"
 

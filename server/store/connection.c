@@ -8,9 +8,13 @@
 
 #define LEAST_SERVER_VERSION 150000
 
-static void log_notice(void *context, const char *message) {
+/* When an admin cancels a commit's wait for a standby, PostgreSQL warns and then reports success. */
+static _Thread_local bool missed_standby;
+
+static void take_notice(void *context, const PGresult *notice) {
     (void)context;
-    log_debug("database: %s", message);
+    missed_standby |= text_equal(PQresultErrorField(notice, PG_DIAG_SOURCE_FUNCTION), "SyncRepWaitForLSN");
+    log_debug("database: %s", PQresultErrorMessage(notice));
 }
 
 static bool check_server(const PGconn *connection, Error *error) {
@@ -25,16 +29,12 @@ static bool check_server(const PGconn *connection, Error *error) {
 PGconn *connection_open(const char *conninfo, Error *error) {
     /* libpq would wait for ever. What stands before "dbname" is a default that the user's string may
      * change; what stands after it is not. */
-    static const char *const KEYWORDS[] = {"connect_timeout",
-                                           "tcp_user_timeout",
-                                           "keepalives_idle",
-                                           "fallback_application_name",
-                                           "dbname",
-                                           "client_encoding",
-                                           NULL};
-    const char *const values[] = {"5", "30000", "10", "clfleet-server", conninfo, "UTF8", NULL};
+    static const char *const KEYWORDS[] = {
+        "connect_timeout",      "tcp_user_timeout", "keepalives_idle", "fallback_application_name",
+        "target_session_attrs", "dbname",           "client_encoding", NULL};
+    const char *const values[] = {"5", "30000", "10", "clfleet-server", "read-write", conninfo, "UTF8", NULL};
     PGconn *connection = allocated(PQconnectdbParams(KEYWORDS, values, true));
-    PQsetNoticeProcessor(connection, log_notice, NULL);
+    PQsetNoticeReceiver(connection, take_notice, NULL);
     if (PQstatus(connection) != CONNECTION_OK)
         error_set(error, ERROR_UNAVAILABLE, "cannot connect to the database: %s", PQerrorMessage(connection));
     else if (check_server(connection, error))
@@ -49,7 +49,7 @@ static ErrorKind kind_of(const char *state) {
         ErrorKind kind;
     } STATES[] = {
         {"CF409", ERROR_CONFLICT},    {"CF422", ERROR_INVALID},
-        {"08", ERROR_UNAVAILABLE},    /* the connection broke */
+        {"CF401", ERROR_DENIED},      {"08", ERROR_UNAVAILABLE}, /* the connection broke */
         {"25006", ERROR_UNAVAILABLE}, /* read-only: the primary has become a standby */
         {"40", ERROR_UNAVAILABLE},    /* a deadlock or a serialisation failure */
         {"53", ERROR_UNAVAILABLE},    /* out of disk, memory or connections */
@@ -66,6 +66,12 @@ static ErrorKind kind_of(const char *state) {
 
 /* Takes over `result`. */
 static Rows *checked(const PGconn *connection, PGresult *result, Error *error) {
+    if (missed_standby) {
+        missed_standby = false;
+        error_set(error, ERROR_UNAVAILABLE, "a commit has not reached the synchronous standby");
+        PQclear(result);
+        return NULL;
+    }
     if (PQresultStatus(result) == PGRES_TUPLES_OK || PQresultStatus(result) == PGRES_COMMAND_OK)
         return result;
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
@@ -77,12 +83,11 @@ static Rows *checked(const PGconn *connection, PGresult *result, Error *error) {
 
 static PGresult *send_query(PGconn *connection, const char *name, Parameters parameters, bool in_binary,
                             Error *error) {
-    char *sql = queries_find(name, error);
+    const char *sql = queries_find(name, error);
     if (!sql)
         return NULL;
     PGresult *result =
         PQexecParams(connection, sql, (int)parameters.count, NULL, parameters.values, NULL, NULL, in_binary);
-    free(sql);
     return PQresultStatus(result) == PGRES_COPY_IN ? result : checked(connection, result, error);
 }
 

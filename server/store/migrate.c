@@ -11,10 +11,8 @@
 extern const Embedded EMBEDDED_MIGRATIONS[];
 
 static bool run_script(PGconn *connection, const char *name, Error *error) {
-    char *sql = queries_find(name, error);
-    bool ok = sql && connection_script(connection, sql, error);
-    free(sql);
-    return ok;
+    const char *sql = queries_find(name, error);
+    return sql && connection_script(connection, sql, error);
 }
 
 static bool read_version(PGconn *connection, long *version, Error *error) {

@@ -4,6 +4,7 @@
 #include <libpq-fe.h>
 
 #include "common/error.h"
+#include "server/threads/gate.h"
 
 typedef struct Pool Pool;
 
@@ -17,3 +18,8 @@ PGconn *pool_take(Pool *pool, Error *error);
 
 /* A broken connection is closed, and so are the idle ones: they led to the same server. */
 void pool_give_back(Pool *pool, PGconn *connection, bool broken);
+
+/* Breaks the connections that are taken, and gives out no more. */
+void pool_interrupt(Pool *pool);
+
+GateCounts pool_count(Pool *pool);

@@ -3,5 +3,5 @@
 
 #include "common/error.h"
 
-/* The caller frees the text. */
-char *queries_find(const char *name, Error *error);
+/* The text lasts as long as the process. */
+const char *queries_find(const char *name, Error *error);

@@ -34,6 +34,14 @@ void store_close(Store *store) {
     free(store);
 }
 
+void store_interrupt(Store *store) {
+    pool_interrupt(store->pool);
+}
+
+GateCounts store_count(Store *store) {
+    return pool_count(store->pool);
+}
+
 Rows *store_query(Store *store, const char *name, Parameters parameters, Error *error) {
     Rows *rows = NULL;
     /* An idle connection may have died with a restart of the database. That is worth one more try. */
@@ -147,4 +155,14 @@ Presence store_ping(const char *conninfo) {
     if (answer == PQPING_OK)
         return PRESENCE_READY;
     return answer == PQPING_REJECT ? PRESENCE_CHANGING : PRESENCE_ABSENT;
+}
+
+bool store_has_schema(const char *conninfo, bool *has_schema, Error *error) {
+    PGconn *connection = connection_open(conninfo, error);
+    Rows *rows = connection ? connection_query(connection, "has_schema", (Parameters){0}, error) : NULL;
+    bool ok = rows;
+    *has_schema = rows && rows_true(rows, 0, 0);
+    rows_free(rows);
+    PQfinish(connection);
+    return ok;
 }

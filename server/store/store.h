@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "server/threads/gate.h"
 
 typedef struct Store Store;
 typedef struct pg_result Rows;
@@ -11,6 +12,12 @@ typedef struct pg_result Rows;
 /* Connects, and brings the schema up to date. */
 Store *store_open(const char *conninfo, size_t pool_size, Error *error);
 void store_close(Store *store);
+
+/* Makes what is under way fail at once, and all that follows. For a server that must stop. */
+void store_interrupt(Store *store);
+
+/* Of the pool's connections. */
+GateCounts store_count(Store *store);
 
 typedef struct {
     const char *const *values; /* as text; NULL is SQL's NULL */
@@ -59,3 +66,6 @@ typedef enum {
 
 /* Whether a server listens there, without logging in. */
 Presence store_ping(const char *conninfo);
+
+/* Whether clfleet has ever used that database. It is left as it is. */
+bool store_has_schema(const char *conninfo, bool *has_schema, Error *error);

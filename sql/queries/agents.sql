@@ -8,11 +8,6 @@ SELECT next_challenge, requests, rfc3339(now()) FROM check_in($1, $2, $3);
 -- $1 old key, $2 new key
 SELECT rotate_key(decode($1, 'base64'), decode($2, 'base64'));
 
--- name: release_host
--- $1 name, $2 false to take it back
-UPDATE hosts SET released_until = CASE WHEN $2 THEN now() + interval '1 day' END FROM commit_durably()
-WHERE name = $1 RETURNING rfc3339(released_until);
-
 -- name: load_norms
 -- $1 host. For each series that an agent still measures: its key, what a baseline repeats of it, the least losses that
 -- stand out, the value before a regression that lasts, and whether its place in the cohort has been accepted.
@@ -34,7 +29,7 @@ LEFT JOIN variances v ON (v.cohort_id, v.measure_id) = (p.cohort_id, m.id), LATE
 ORDER BY d.id, m.metric;
 
 -- name: create_requests
--- $1 filter, $2 metrics, $3 profile, $4 token. One for each host, or for each device if the filter names devices. Where
+-- $1 filter, $2 metrics, $3 profile, $4 actor. One for each host, or for each device if the filter names devices. Where
 -- the same is still open, that one stands for it. Gives the counts, and the first hosts that have no daemon.
 WITH targets AS MATERIALIZED (
     SELECT h.id AS host_id, NULL::bigint AS device_id FROM hosts h
@@ -45,7 +40,7 @@ enrolled AS MATERIALIZED (
     SELECT * FROM targets t WHERE EXISTS (SELECT FROM host_keys k WHERE k.host_id = t.host_id AND k.revoked_at IS NULL)),
 made AS (
     INSERT INTO run_requests (host_id, device_id, metrics, profile, token_id)
-    SELECT host_id, device_id, $2, $3, $4 FROM enrolled t, commit_durably()
+    SELECT host_id, device_id, $2, $3, token_of($4) FROM enrolled t, commit_durably()
     WHERE NOT EXISTS (SELECT FROM run_requests r
                       WHERE r.host_id = t.host_id AND r.expires_at > now() AND r.done_at IS NULL
                         AND (r.device_id, r.metrics, r.profile) IS NOT DISTINCT FROM (t.device_id, $2::jsonb, $3::text))
@@ -56,7 +51,8 @@ absent AS MATERIALIZED (
 SELECT json_build_object(
     'hosts', count(DISTINCT host_id), 'requests', count(*), 'new', (SELECT count(*) FROM made),
     'hosts_without_daemon', (SELECT count(*) FROM absent),
-    'first_without_daemon', ARRAY(SELECT name FROM absent ORDER BY name LIMIT 5))
+    'first_without_daemon', ARRAY(SELECT name FROM absent ORDER BY name LIMIT 5)),
+    CASE WHEN count(*) > 0 THEN audit($4, 'request runs', $1::jsonb || jsonb_build_object('metrics', $2::jsonb, 'profile', $3::text)) END
 FROM enrolled;
 
 -- name: list_requests

@@ -29,8 +29,8 @@ WITH changed AS MATERIALIZED (
 kept AS MATERIALIZED (
     SELECT d.host_id, d.id AS device_id, r.*
     FROM changed d, LATERAL (
-        SELECT id AS run_id, started_at, received_at, excluded_at IS NULL AS counts, body IS NOT NULL AS is_signed,
-               CASE WHEN body IS NOT NULL AND started_at > received_at + interval '1 day' THEN received_at
+        SELECT id AS run_id, started_at, received_at, excluded_at IS NULL AS counts, public_key IS NOT NULL AS is_signed,
+               CASE WHEN public_key IS NOT NULL AND started_at > received_at + interval '1 day' THEN received_at
                     ELSE started_at END AS time,
                device->>'driver' AS driver,
                -- A share that is high enough is capped, or each run would be a spell of its own.

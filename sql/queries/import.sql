@@ -101,7 +101,8 @@ DO $$ DECLARE clash record; BEGIN
 END $$;
 
 -- name: import_drop_known
--- A value that is stored at that time already, signed or not, is not stored again.
+-- A value that is stored at that time already, signed or not, is not stored again. Nor is one of a day that retention has
+-- summarised: it may be in that summary.
 DO $$ DECLARE clash record; BEGIN
     CREATE TEMPORARY TABLE known_values ON COMMIT DROP AS
     SELECT v.*, p.metric, m.value AS stored
@@ -116,6 +117,11 @@ DO $$ DECLARE clash record; BEGIN
     END IF;
     ANALYZE known_values;
     DELETE FROM staged_values v USING known_values k WHERE (v.series, v.run) = (k.series, k.run);
+    IF EXISTS (SELECT FROM daily_summaries) THEN
+        DELETE FROM staged_values v USING placed_series p, staged_runs r, daily_summaries s
+        WHERE (p.series, r.run) = (v.series, v.run)
+          AND (s.host_id, s.series_id, s.day) = (p.host_id, p.series_id, (r.time AT TIME ZONE 'UTC')::date);
+    END IF;
 END $$;
 
 -- name: import_runs

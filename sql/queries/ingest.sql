@@ -1,7 +1,7 @@
 -- Keys and signatures arrive in base64.
 
 -- name: enrol_host
--- $1 key, $2 name, $3 labels, $4 token
+-- $1 key, $2 name, $3 labels, $4 actor
 SELECT enrol_host(decode($1, 'base64'), $2, $3, $4);
 
 -- name: find_host
@@ -10,7 +10,6 @@ SELECT k.host_id, h.name FROM host_keys k JOIN hosts h ON h.id = k.host_id
 WHERE public_key = decode($1, 'base64') AND revoked_at IS NULL;
 
 -- name: ingest_run
--- $1 host, $2 checked fields, $3 digest, $4 key, $5 signature, $6 body
+-- $1 checked fields, $2 digest, $3 key, $4 signature, $5 body
 -- The body has parsed as JSON, so it is UTF-8 without a NUL and travels as text unchanged.
-SELECT ingest_run($1, $2, decode($3, 'hex'), decode($4, 'base64'), decode($5, 'base64'),
-                  convert_to($6, 'UTF8'));
+SELECT ingest_run($1, decode($2, 'hex'), decode($3, 'base64'), decode($4, 'base64'), convert_to($5, 'UTF8'));

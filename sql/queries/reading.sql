@@ -45,7 +45,7 @@ WITH page AS (
 SELECT $2 + row_number() OVER (ORDER BY p.started_at DESC, p.id), json_build_object(
     'id', r.id, 'device_id', r.device_id, 'host', p.name, 'uid', p.uid, 'platform', p.platform,
     'model', r.device->>'model', 'driver', r.device->>'driver', 'started_at', rfc3339(r.started_at),
-    'signed', r.body IS NOT NULL, 'excluded_at', rfc3339(r.excluded_at), 'disturbed', r.disturbed,
+    'signed', r.public_key IS NOT NULL, 'excluded_at', rfc3339(r.excluded_at), 'disturbed', r.disturbed,
     'context', r.context, 'health', r.health)
 FROM page p JOIN runs r ON (r.host_id, r.id) = (p.host_id, p.id)
 ORDER BY 1;
@@ -74,3 +74,13 @@ WHERE (m.host_id, m.series_id, m.time, m.run_id) > ($3, $4, $5, $6) AND (s.host_
   AND m.time >= coalesce($1->>'from', '-infinity')::timestamptz
   AND m.time < coalesce($1->>'to', 'infinity')::timestamptz
 ORDER BY m.host_id, m.series_id, m.time, m.run_id LIMIT $2;
+
+-- name: list_days
+-- The cursor is a row number.
+SELECT row_number() OVER (ORDER BY device_id, metric, method, day), json_build_object(
+    'day', to_char(day, 'YYYY-MM-DD'), 'device_id', device_id, 'host', host, 'uid', device, 'platform', platform, 'metric', metric,
+    'method', method, 'unit', unit, 'better', better, 'measured', measured, 'failed', failed, 'min', min, 'mean', mean, 'max', max)
+FROM report_daily
+WHERE id_passes($1, device_id) AND passes($1, 'host', host) AND passes($1, 'device', device) AND metric_passes($1, metric)
+  AND time_passes($1, day::timestamp AT TIME ZONE 'UTC', day::timestamp AT TIME ZONE 'UTC')
+ORDER BY 1 OFFSET $2 LIMIT $3;

@@ -23,7 +23,8 @@ function cpuSeconds(pid) {
 }
 
 const endings = [];
-const server = await new Server(undefined, PLAIN_SERVER).start([], {}, { timeout: undefined });
+// Three hosts on one busy CPU can differ enough for the server to ask for a re-run, which is no idling.
+const server = await new Server(undefined, PLAIN_SERVER).start(["--reruns", "0"], {}, { timeout: undefined });
 
 async function startDaemon(name, url, ...args) {
   const state = ["--state-dir", scratch()];

@@ -1,6 +1,6 @@
 // The real server on a free loopback port, and hosts that sign for it without the agent's code.
 import assert from "node:assert/strict";
-import { generateKeyPairSync, randomUUID, sign } from "node:crypto";
+import { createHash, createPrivateKey, createPublicKey, randomUUID, sign } from "node:crypto";
 import { request as httpRequest } from "node:http";
 import { join } from "node:path";
 import { printed, run, scratch, SERVER, start, succeed, until } from "./programs.js";
@@ -100,17 +100,21 @@ export class Server {
   }
 }
 
-export class Host {
-  #keys = generateKeyPairSync("ed25519");
-  key = this.#keys.publicKey.export({ format: "der", type: "spki" }).subarray(-32).toString("base64");
+const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
 
-  constructor(server, name) {
+export class Host {
+  #privateKey;
+
+  constructor(server, name, seed = randomUUID()) {
+    const key = Buffer.concat([PKCS8_PREFIX, createHash("sha256").update(seed).digest()]);
+    this.#privateKey = createPrivateKey({ key, format: "der", type: "pkcs8" });
+    this.key = createPublicKey(this.#privateKey).export({ format: "der", type: "spki" }).subarray(-32).toString("base64");
     this.server = server;
     this.name = name;
   }
 
-  seal(body) {
-    const signature = sign(null, Buffer.from(body), this.#keys.privateKey).toString("base64");
+seal(body) {
+    const signature = sign(null, Buffer.from(body), this.#privateKey).toString("base64");
     return { "Clfleet-Key": this.key, "Clfleet-Signature": signature };
   }
 

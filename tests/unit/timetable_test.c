@@ -2,11 +2,12 @@
 
 #include "agent/daemon/contact.h"
 #include "agent/daemon/timetable.h"
+#include "common/phrase.h"
 
 /* -1 if it is refused. */
 static double span_of(const char *text) {
     double seconds = 0;
-    return timetable_read_span(text, &seconds, &(Error){0}) ? seconds : -1;
+    return phrase_read_span(text, &seconds, &(Error){0}) ? seconds : -1;
 }
 
 TEST(a_span_is_read_as_people_write_it_but_never_without_a_unit) {

@@ -208,7 +208,7 @@ export interface Result extends Metric {
 }
 
 export interface Run extends Omit<ListedRun, "signed"> {
-  signature: "valid" | "invalid" | "none";
+  signature: "valid" | "invalid" | "none" | "dropped";
   key: string | null;
   key_revoked_at: string | null;
   key_was_rotated: boolean;

@@ -20,7 +20,11 @@ const SIGNATURES = {
     "The stored bytes match the host's signature, checked just now. That proves who sent them, not that the host measured honestly.",
   invalid: "The stored bytes no longer match the host's signature. Do not trust this run.",
   none: "This run was imported, so it has no signature, samples or curves.",
+  dropped:
+    "This run came signed. Retention has since dropped its bytes, and with them its samples and curves.",
 };
+
+const hasOriginal = (run: Run): boolean => run.signature === "valid" || run.signature === "invalid";
 
 const Notes = ({ detail }: { detail: Detail | undefined }): JSX.Element => (
   <>
@@ -111,10 +115,7 @@ function Results({ run, details, metric }: { run: Run; details: Detail[]; metric
       title: "Metric",
       cell: (result) => (
         <span onClick={showSamples}>
-          <MetricName
-            of={result}
-            to={run.signature === "none" ? undefined : amended({ metric: result.metric })}
-          />
+          <MetricName of={result} to={hasOriginal(run) ? amended({ metric: result.metric }) : undefined} />
         </span>
       ),
     },
@@ -144,7 +145,7 @@ function Results({ run, details, metric }: { run: Run; details: Detail[]; metric
       <Table
         columns={columns}
         rows={run.results}
-        isCurrent={(result) => run.signature !== "none" && result.metric === metric}
+        isCurrent={(result) => hasOriginal(run) && result.metric === metric}
       />
     </Card>
   );
@@ -152,7 +153,7 @@ function Results({ run, details, metric }: { run: Run; details: Detail[]; metric
 
 function Provenance({ run }: { run: Run }): JSX.Element {
   const readings = Object.fromEntries(readingsOf(run).map(({ title, text }) => [title, text]));
-  const original = run.signature !== "none" && (
+  const original = hasOriginal(run) && (
     <a href={api(`runs/${run.id}/signed`)} download={`${run.id}.json`}>
       Download the signed original
     </a>
@@ -182,7 +183,7 @@ function Provenance({ run }: { run: Run }): JSX.Element {
 }
 
 function Contents({ run }: { run: Run }): JSX.Element {
-  const isSigned = run.signature !== "none";
+  const isSigned = hasOriginal(run);
   const document = useLoad<unknown>(isSigned ? api(`runs/${run.id}/signed`) : null);
   const details = useMemo(() => readDetails(document.reply), [document.reply]);
   const names = run.results.map(({ metric }) => metric);

@@ -1,4 +1,4 @@
-#include "server/csv.h"
+#include "server/export/csv.h"
 
 #include <string.h>
 

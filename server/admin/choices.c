@@ -1,4 +1,4 @@
-#include "server/analyser/choices.h"
+#include "server/admin/choices.h"
 
 #include <limits.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 #include "server/analyser/pass.h"
 
 typedef struct {
-    const char *finding, *state, *note, *token_id;
+    const char *finding, *state, *note, *actor;
 } Request;
 
 static bool check_choosable(Transaction *transaction, const char *finding, Error *error) {
@@ -25,35 +25,38 @@ static bool choose(Transaction *transaction, void *context, Error *error) {
     return transaction_execute(transaction, "lock_analysis", (Parameters){0}, error) &&
            check_choosable(transaction, request->finding, error) &&
            transaction_execute(transaction, "choose",
-                               PARAMETERS(request->finding, request->state, request->note, request->token_id),
+                               PARAMETERS(request->finding, request->state, request->note, request->actor),
                                error) &&
            pass_regroup(transaction, error);
 }
 
-bool choices_set_state(Store *store, const char *finding, State state, const char *note, const char *token_id,
+bool choices_set_state(Store *store, const char *finding, State state, const char *note, const Actor *actor,
                        Error *error) {
     if (!text_is_utf8(finding))
         return fail_as(error, ERROR_ABSENT, "there is no finding %s", finding);
     if (note && (!text_is_utf8(note) || strlen(note) > CHOICES_MOST_NOTE_BYTES))
         return fail_invalid(error, "note: must be UTF-8, and at most %d bytes", CHOICES_MOST_NOTE_BYTES);
-    return store_transact(store, choose, &(Request){finding, STATE_NAMES[state], note, token_id}, error);
+    return store_transact(store, choose, &(Request){finding, STATE_NAMES[state], note, actor->json}, error);
 }
 
 static bool set_flag(Store *store, const char *query, const char *what, const char *id, bool is_valid,
-                     bool on, Error *error) {
-    Rows *rows = is_valid ? store_query(store, query, PARAMETERS(id, on ? "true" : "false"), error) : NULL;
+                     bool on, const Actor *actor, Error *error) {
+    Rows *rows = is_valid
+                     ? store_query(store, query, PARAMETERS(id, on ? "true" : "false", actor->json), error)
+                     : NULL;
     bool has_failed = is_valid && !rows, is_found = rows && rows_count(rows) > 0;
     rows_free(rows);
     return !has_failed && (is_found || fail_as(error, ERROR_ABSENT, "there is no %s %s", what, id)) &&
            pass_run(store, PASS_NEWS, error);
 }
 
-bool choices_exclude_run(Store *store, const char *run, bool excluded, Error *error) {
-    return set_flag(store, "exclude_run", "run", run, uuid_is_valid(run), excluded, error);
+bool choices_exclude_run(Store *store, const char *run, bool excluded, const Actor *actor, Error *error) {
+    return set_flag(store, "exclude_run", "run", run, uuid_is_valid(run), excluded, actor, error);
 }
 
-bool choices_retire_device(Store *store, const char *device_id, bool retired, Error *error) {
+bool choices_retire_device(Store *store, const char *device_id, bool retired, const Actor *actor,
+                           Error *error) {
     long long number = 0;
     return set_flag(store, "retire_device", "device", device_id,
-                    text_to_number(device_id, 1, LLONG_MAX, &number), retired, error);
+                    text_to_number(device_id, 1, LLONG_MAX, &number), retired, actor, error);
 }

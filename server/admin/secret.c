@@ -1,4 +1,4 @@
-#include "server/secret.h"
+#include "server/admin/secret.h"
 
 #include <stdio.h>
 #include <string.h>

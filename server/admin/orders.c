@@ -1,4 +1,4 @@
-#include "server/orders.h"
+#include "server/admin/orders.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,14 +57,14 @@ static bool read_order(const json_t *order, json_t *filter, Error *error) {
            fail_invalid(error, "a request needs a host, a label, a model or a device, or else all");
 }
 
-json_t *orders_request_runs(Store *store, const json_t *order, const char *token_id, Error *error) {
+json_t *orders_request_runs(Store *store, const json_t *order, const Actor *actor, Error *error) {
     json_t *filter = json_object(), *counts = NULL;
     bool ok = read_order(order, filter, error);
     char *text = allocated(json_dumps(filter, 0)), *metrics = json_dumps(fields_get(order, "metrics"), 0);
     Rows *rows =
-        ok ? store_query(store, "create_requests",
-                         PARAMETERS(text, metrics ? metrics : "[]", text_field(order, "profile"), token_id),
-                         error)
+        ok ? store_query(
+                 store, "create_requests",
+                 PARAMETERS(text, metrics ? metrics : "[]", text_field(order, "profile"), actor->json), error)
            : NULL;
     if (rows)
         counts = json_loads(rows_text(rows, 0, 0), 0, NULL);
@@ -80,11 +80,21 @@ json_t *orders_request_runs(Store *store, const json_t *order, const char *token
     return counts;
 }
 
-bool orders_release_host(Store *store, const char *host, bool is_released, Error *error) {
-    if (!text_is_utf8(host))
-        return fail_as(error, ERROR_ABSENT, "there is no host %s", host);
-    Rows *rows = store_query(store, "release_host", PARAMETERS(host, is_released ? "true" : "false"), error);
-    bool ok = rows && (rows_count(rows) > 0 || fail_as(error, ERROR_ABSENT, "there is no host %s", host));
+/* `query` takes the name first, and gives no row if there is no such host. */
+static bool change_host(Store *store, const char *query, Parameters parameters, const char *what,
+                        Error *error) {
+    const char *host = parameters.values[0];
+    Rows *rows = text_is_utf8(host) ? store_query(store, query, parameters, error) : NULL;
+    bool has_failed = text_is_utf8(host) && !rows, is_found = rows && rows_count(rows) > 0;
     rows_free(rows);
-    return ok;
+    return !has_failed && (is_found || fail_as(error, ERROR_ABSENT, "there is no %s %s", what, host));
+}
+
+bool orders_release_host(Store *store, const char *host, bool is_released, const Actor *actor, Error *error) {
+    return change_host(store, "release_host", PARAMETERS(host, is_released ? "true" : "false", actor->json),
+                       "host", error);
+}
+
+bool orders_revoke_host(Store *store, const char *host, const Actor *actor, Error *error) {
+    return change_host(store, "revoke_host", PARAMETERS(host, actor->json), "enrolled host", error);
 }

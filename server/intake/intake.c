@@ -1,4 +1,4 @@
-#include "server/intake.h"
+#include "server/intake/intake.h"
 
 #include <stdlib.h>
 
@@ -10,7 +10,7 @@ Rows *intake_find_host(Store *store, const Seal *seal, Error *error) {
     if (!host || rows_count(host) > 0)
         return host;
     rows_free(host);
-    error_set(error, ERROR_ABSENT, INTAKE_UNKNOWN_KEY);
+    error_set(error, ERROR_DENIED, INTAKE_UNKNOWN_KEY);
     return NULL;
 }
 
@@ -23,17 +23,17 @@ static bool commit(Store *store, const char *query, Parameters parameters, bool 
     return ok;
 }
 
-bool intake_enrolment(Store *store, const Seal *seal, const json_t *enrolment, const char *token_id,
+bool intake_enrolment(Store *store, const Seal *seal, const json_t *enrolment, const Actor *actor,
                       bool *is_new, Error *error) {
     char *labels = json_dumps(fields_get(enrolment, "labels"), JSON_COMPACT); /* NULL if there are none */
-    bool ok = commit(store, "enrol_host",
-                     PARAMETERS(seal->key, text_field(enrolment, "host"), labels, token_id), is_new, error);
+    bool ok =
+        commit(store, "enrol_host", PARAMETERS(seal->key, text_field(enrolment, "host"), labels, actor->json),
+               is_new, error);
     free(labels);
     return ok;
 }
 
-/* The fields that have been checked and get columns. The rest stays in the signed bytes alone. */
-static char *checked_fields(const json_t *run) {
+char *intake_checked_fields(const json_t *run) {
     static const Field HEALTH[] = {{"health", FIELD_OBJECT, .required = true}, {0}};
     json_t *fields = fields_pick(run, NAMES("id", "device", "context", "disturbed")), *results = json_array(),
            *result = NULL;
@@ -56,13 +56,12 @@ static char *checked_fields(const json_t *run) {
     return text;
 }
 
-bool intake_run(Store *store, const char *host_id, const Seal *seal, const Buffer *body, const json_t *run,
-                bool *is_new, Error *error) {
-    char *fields = checked_fields(run);
+bool intake_run(Store *store, const Seal *seal, const Buffer *body, const json_t *run, bool *is_new,
+                Error *error) {
+    char *fields = intake_checked_fields(run);
     Digest digest = digest_of(body->data, body->size);
     bool ok = commit(store, "ingest_run",
-                     PARAMETERS(host_id, fields, digest.hex, seal->key, seal->signature, body->data), is_new,
-                     error);
+                     PARAMETERS(fields, digest.hex, seal->key, seal->signature, body->data), is_new, error);
     free(fields);
     return ok;
 }

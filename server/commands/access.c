@@ -1,0 +1,110 @@
+/* Tokens, hosts' keys and the audit log, from the command line. */
+#include <stdio.h>
+#include <string.h>
+
+#include "common/fields.h"
+#include "common/log.h"
+#include "common/phrase.h"
+#include "server/admin/orders.h"
+#include "server/admin/tokens.h"
+#include "server/commands/commands.h"
+#include "server/commands/database.h"
+#include "server/commands/listing.h"
+#include "server/commands/print.h"
+
+#define MOST_NAME_BYTES 255
+#define LONGEST_LIFETIME_S (100 * 365 * 86400.0)
+
+static bool read_terms(const Settings *settings, TokenTerms *terms, Error *error) {
+    *terms = (TokenTerms){.scope = settings_get(settings, "scope"), .name = settings_get(settings, "name")};
+    if (!terms->scope || text_index(terms->scope, NAMES("enroll", "read", "admin")) < 0)
+        return fail_invalid(error, "--scope must be enroll, read or admin");
+    if (terms->name && (!text_is_utf8(terms->name) || strlen(terms->name) > MOST_NAME_BYTES))
+        return fail_invalid(error, "--name must be UTF-8, and at most %d bytes", MOST_NAME_BYTES);
+    /* An enrolment token is copied to every machine, and is needed only for the roll-out. */
+    const char *expires = settings_get(settings, "expires"),
+               *usual = text_equal(terms->scope, "enroll") ? "30d" : "1y";
+    if (!(expires && strcasecmp(expires, "never") == 0) &&
+        !(phrase_read_span(expires ? expires : usual, &terms->lifetime_s, error) && terms->lifetime_s >= 1 &&
+          terms->lifetime_s <= LONGEST_LIFETIME_S))
+        return fail_invalid(
+            error, "--expires is never, or a time from 1s to 100y, such as 12h or 90d; not '%s'", expires);
+    return settings_get_number(settings, "uses", 1, INT32_MAX, &terms->uses, error);
+}
+
+bool command_token_create(const Settings *settings, Error *error) {
+    TokenTerms terms;
+    Token token;
+    Database database = {0};
+    Actor actor = actor_of_command();
+    bool ok = read_terms(settings, &terms, error) && database_open(settings, 1, &database, error) &&
+              tokens_create(database.store, &terms, &actor, &token, error);
+    database_close(&database);
+    if (!ok)
+        return false;
+    log_info("Token %lld %s%s.", token.id, *token.expires_at.text ? "expires at " : "never expires",
+             token.expires_at.text);
+    puts(token.secret.text);
+    return true;
+}
+
+static bool revoke_token(Store *store, const Settings *settings, Error *error) {
+    Actor actor = actor_of_command();
+    long long id = 0;
+    if (!tokens_revoke(store, settings->operands.items[0], &actor, &id, error))
+        return false;
+    print_line("Token %lld is revoked, and its sign-ins have ended. Hosts that it let in stay enrolled.", id);
+    return true;
+}
+
+static bool revoke_host(Store *store, const Settings *settings, Error *error) {
+    const char *host = settings->operands.items[0];
+    Actor actor = actor_of_command();
+    if (!orders_revoke_host(store, host, &actor, error))
+        return false;
+    print_line(
+        "The key of %s is revoked. 'retire' takes its devices off the pages; 'release' lets it enrol anew.",
+        host);
+    return true;
+}
+
+static bool show_table(const Settings *settings, const char *query, const char *const *columns,
+                       Error *error) {
+    Database database = {0};
+    json_t *filter = listing_filter(settings, error);
+    json_t *items = filter && database_open(settings, 1, &database, error)
+                        ? listing_fetch(database.store, query, filter, error)
+                        : NULL;
+    bool ok = items;
+    database_close(&database);
+    if (ok && settings_is_on(settings, "json"))
+        print_json_list(items);
+    else if (ok)
+        print_table(items, columns);
+    json_decref(items);
+    json_decref(filter);
+    return ok;
+}
+
+bool command_token_list(const Settings *settings, Error *error) {
+    return show_table(
+        settings, "list_tokens",
+        NAMES("id", "scope", "state", "expires_at", "uses_left", "hosts", "last_used_at", "name"), error);
+}
+
+bool command_host_list(const Settings *settings, Error *error) {
+    return show_table(settings, "list_hosts",
+                      NAMES("host", "state", "token", "devices", "last_run_at", "labels"), error);
+}
+
+bool command_audit(const Settings *settings, Error *error) {
+    return show_table(settings, "list_audit", NAMES("time", "actor", "action", "subject"), error);
+}
+
+bool command_token_revoke(const Settings *settings, Error *error) {
+    return database_use(settings, revoke_token, error);
+}
+
+bool command_host_revoke(const Settings *settings, Error *error) {
+    return database_use(settings, revoke_host, error);
+}

@@ -1,0 +1,24 @@
+/* Stores signed documents, however they came: by HTTP or in a file. The caller has verified the seal. */
+#pragma once
+
+#include "common/signing.h"
+#include "server/admin/actor.h"
+#include "server/store/store.h"
+
+#define INTAKE_UNKNOWN_KEY HEADER_KEY ": this key is not enrolled here, or has been revoked"
+
+/* One row: the host's id and its name. NULL on failure, with ERROR_DENIED for a key that is not a live one.
+ */
+Rows *intake_find_host(Store *store, const Seal *seal, Error *error);
+
+/* `enrolment` has passed document_check_enrolment. */
+bool intake_enrolment(Store *store, const Seal *seal, const json_t *enrolment, const Actor *actor,
+                      bool *is_new, Error *error);
+
+/* `run` is the parsed `body`, and has passed document_check_run. ERROR_DENIED as above. */
+bool intake_run(Store *store, const Seal *seal, const Buffer *body, const json_t *run, bool *is_new,
+                Error *error);
+
+/* The fields of such a run that get columns; the rest stays in the signed bytes alone. The caller frees the
+ * JSON. */
+char *intake_checked_fields(const json_t *run);

@@ -1,0 +1,105 @@
+#include "server/upkeep/retention.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/phrase.h"
+
+#define DAY_S 86400.0
+/* Analysis needs weeks of history, and a slip such as 12m for twelve months must not drop it all. */
+#define LEAST_RESULTS_DAYS 30
+#define LEAST_SAMPLES_DAYS 1
+#define MOST_DAYS 36500
+#define INTERVAL_S (6 * 3600)
+#define INTERVAL_AFTER_FAILURE_S 600
+
+static bool read_span(const Settings *settings, const char *name, int least_days, double *seconds,
+                      Error *error) {
+    const char *text = settings_get(settings, name);
+    if (!text || strcasecmp(text, "forever") == 0)
+        return true;
+    return (phrase_read_span(text, seconds, error) && *seconds >= least_days * DAY_S &&
+            *seconds <= MOST_DAYS * DAY_S) ||
+           fail_invalid(error, "'%s' is forever, or a time from %dd to 100y, such as 90d or 2y; not '%s'",
+                        name, least_days, text);
+}
+
+bool retention_read(Retention *retention, const Settings *settings, Error *error) {
+    *retention = (Retention){0};
+    return read_span(settings, "keep-results", LEAST_RESULTS_DAYS, &retention->results_s, error) &&
+           read_span(settings, "keep-samples", LEAST_SAMPLES_DAYS, &retention->samples_s, error);
+}
+
+typedef struct {
+    char keep_s[24];
+    const Actor *actor;
+    bool has_dropped;
+} Month;
+
+/* Under the analysis lock, so that no pass reads a month while it goes and no two servers drop it. */
+static bool drop_month(Transaction *transaction, void *context, Error *error) {
+    Month *month = context;
+    Rows *rows = transaction_execute(transaction, "lock_analysis", (Parameters){0}, error)
+                     ? transaction_query(transaction, "drop_oldest_month",
+                                         PARAMETERS(month->keep_s, month->actor->json), error)
+                     : NULL;
+    bool ok = rows;
+    month->has_dropped = rows && rows_size(rows, 0, 0) > 0;
+    rows_free(rows);
+    return ok;
+}
+
+static bool drop_months(const Retention *retention, const Actor *actor, size_t *count, Error *error) {
+    Month month = {.actor = actor, .has_dropped = true};
+    snprintf(month.keep_s, sizeof month.keep_s, "%.0f", retention->results_s);
+    for (; month.has_dropped; *count += month.has_dropped)
+        if (!store_transact(retention->store, drop_month, &month, error))
+            return false;
+    return true;
+}
+
+static bool drop_samples(const Retention *retention, const Actor *actor, size_t *count, Error *error) {
+    char keep_s[24], last_host[24] = "0";
+    snprintf(keep_s, sizeof keep_s, "%.0f", retention->samples_s);
+    while (*last_host) {
+        Rows *rows = store_query(retention->store, "drop_samples", PARAMETERS(keep_s, last_host), error);
+        if (!rows)
+            return false;
+        snprintf(last_host, sizeof last_host, "%s", rows_text(rows, 0, 0));
+        *count += (size_t)rows_integer(rows, 0, 1);
+        rows_free(rows);
+    }
+    char subject[48];
+    snprintf(subject, sizeof subject, "{\"runs\": %zu}", *count);
+    return *count == 0 ||
+           store_execute(retention->store, "audit", PARAMETERS(actor->json, "drop samples", subject), error);
+}
+
+bool retention_apply(const Retention *retention, const Actor *actor, Dropped *dropped, Error *error) {
+    *dropped = (Dropped){0};
+    return (retention->results_s == 0 || drop_months(retention, actor, &dropped->months, error)) &&
+           (retention->samples_s == 0 || drop_samples(retention, actor, &dropped->originals, error));
+}
+
+static bool take_turn(void *context, Error *error) {
+    Retention *retention = context;
+    if (clock_seconds() < retention->due_at_s)
+        return !retention->has_failed || fail(error, "it waits to try again");
+    Actor actor = actor_of_server();
+    Dropped dropped;
+    bool ok = retention_apply(retention, &actor, &dropped, error) &&
+              store_execute(retention->store, "sweep_alerts", (Parameters){0}, error);
+    if (dropped.months + dropped.originals > 0)
+        log_info("Retention has dropped %zu month%s of results, and the samples of %zu other run%s.",
+                 dropped.months, text_plural(dropped.months), dropped.originals,
+                 text_plural(dropped.originals));
+    retention->has_failed = !ok;
+    retention->due_at_s = clock_seconds() + (ok ? INTERVAL_S : INTERVAL_AFTER_FAILURE_S);
+    return ok;
+}
+
+Duty retention_duty(Retention *retention) {
+    return (Duty){"retention", 1, take_turn, retention};
+}

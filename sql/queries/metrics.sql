@@ -1,0 +1,51 @@
+-- The fleet's families of /metrics, as sheets of server/export: $1 filter, $2 limit, $3 the last key. Each gives a key,
+-- the labels and the value.
+
+-- name: gauge_findings
+SELECT 1, kind, state, (SELECT count(*) FROM findings f WHERE (f.kind, f.state) = (k.kind, s.state))
+FROM unnest('{outlier,regression,improvement,driver_regression,unstable,failure,health,silent}'::text[]) k (kind),
+     unnest('{open,suspected,acknowledged}'::text[]) s (state)
+WHERE $1::jsonb IS NOT NULL AND $3 < 1 LIMIT $2;
+
+-- name: gauge_device_findings
+SELECT d.id, d.host, d.uid, d.platform, d.model, f.kind, f.state, count(DISTINCT f.id)
+FROM (SELECT * FROM fleet($1) d
+      WHERE id > $3 AND EXISTS (SELECT FROM signals s JOIN findings f ON f.id = s.finding_id
+                                WHERE (s.host_id, s.device_id) = (d.host_id, d.id) AND s.until IS NULL AND f.state IN ('open', 'acknowledged'))
+      ORDER BY id LIMIT $2) d
+JOIN signals s ON (s.host_id, s.device_id) = (d.host_id, d.id) AND s.until IS NULL
+JOIN findings f ON f.id = s.finding_id AND f.state IN ('open', 'acknowledged')
+GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 1;
+
+-- name: gauge_devices
+SELECT id, host, uid, platform, model, driver, 1 FROM fleet($1) WHERE id > $3 ORDER BY id LIMIT $2;
+
+-- name: gauge_last_runs
+SELECT id, f.host, f.uid, f.platform, f.model, floor(extract(epoch FROM d.ranked_at))
+FROM fleet($1) f JOIN devices d USING (host_id, id) WHERE id > $3 AND isfinite(d.ranked_at) ORDER BY id LIMIT $2;
+
+-- name: gauge_results
+-- A page is a tenth as many devices as others have rows. One without a value gives a row that is not printed, so that a
+-- page is empty only at the end.
+SELECT d.id, d.host, d.uid, d.platform, d.model, s.metric, s.unit, s.value
+FROM (SELECT * FROM fleet($1) WHERE id > $3 ORDER BY id LIMIT $2 / 10) d
+LEFT JOIN LATERAL (
+    SELECT metric, unit, value FROM (
+        SELECT DISTINCT ON (metric) metric, unit, value, run_id FROM series
+        WHERE (host_id, device_id) = (d.host_id, d.id) AND CASE WHEN $1::jsonb ? 'metric' THEN metric_passes($1, metric) ELSE metric = ANY (
+            '{memory.read,memory.write,memory.copy,memory.triad,memory.latency,compute.fp16,compute.fp32,compute.fp64,
+              transfer.to_device,transfer.to_host,launch.roundtrip}') END
+        ORDER BY metric, ranked_at DESC, run_id DESC) latest
+    WHERE run_id = ANY (ARRAY(SELECT id FROM runs WHERE (host_id, id) = (d.host_id, run_id) AND excluded_at IS NULL
+                                                    AND device->>'model' = d.model))) s ON true
+ORDER BY d.id;
+
+-- name: gauge_server
+-- In the order of server/handlers/health.c.
+SELECT (SELECT count(DISTINCT device_id) FROM changed_devices),
+       (SELECT floor(extract(epoch FROM greatest(analysed_at, '1970-01-01Z'))) FROM analysis_state),
+       (SELECT count(*) FROM host_keys WHERE revoked_at IS NULL),
+       (SELECT count(*) FROM agents a WHERE has_trouble(a)),
+       (SELECT count(*) FROM tokens t WHERE token_state(t) = 'live' AND last_used_at > now() - interval '7 days'
+                                        AND expires_at < now() + interval '14 days'),
+       (SELECT count(*) FROM alerts WHERE id > (SELECT min(sent_to) FROM webhooks WHERE encode(sha256, 'hex') = ANY ($1)));
