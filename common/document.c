@@ -11,7 +11,6 @@
 /* Parsed, an empty object takes a hundred times its two bytes, so the size of a body does not bound the
  * memory. */
 #define MAX_CONTAINERS 100000
-#define MAX_VALUES 500000
 #define MAX_LABELS 64
 #define MAX_NAME_BYTES 255
 #define MAX_LINE_BYTES 8192
@@ -114,14 +113,12 @@ static const Field ROTATION[] = {
 /* Counts brackets and commas outside strings; what is not JSON at all is left to the parser. */
 static bool check_extent(const char *body, size_t size, Error *error) {
     long depth = 0, containers = 0, values = 1;
-    bool in_string = false;
     for (size_t i = 0; i < size && depth <= MAX_DEPTH; i++) {
-        char c = body[i];
-        i += in_string && c == '\\';
-        in_string ^= c == '"';
-        if (in_string)
-            continue;
-        bool opens = c == '[' || c == '{';
+                char c = body[i];
+        if (c == '"')
+            for (i++; i < size && body[i] != '"'; i++)
+                i += body[i] == '\\';
+bool opens = c == '[' || c == '{';
         containers += opens;
         values += opens || c == ',';
         depth += opens - (c == ']' || c == '}');
@@ -130,7 +127,7 @@ static bool check_extent(const char *body, size_t size, Error *error) {
         return fail_invalid(error, "the body is nested more than %d levels deep", MAX_DEPTH);
     if (containers > MAX_CONTAINERS)
         return fail_invalid(error, "the body holds more than %d objects and arrays", MAX_CONTAINERS);
-    return values <= MAX_VALUES || fail_invalid(error, "the body holds more than %d values", MAX_VALUES);
+    return values <= DOCUMENT_MOST_VALUES || fail_invalid(error, "the body holds more than %d values", DOCUMENT_MOST_VALUES);
 }
 
 json_t *document_parse(const char *body, size_t size, Error *error) {
@@ -173,15 +170,15 @@ static bool check_unmeasured(const json_t *result, const char *path, Error *erro
            fail_invalid(error, "%s.reason: is missing, though the status is not \"ok\"", path);
 }
 
-static bool check_result(const json_t *results, size_t index, Error *error) {
+static bool check_result(const json_t *results, size_t index, const char **metrics, Error *error) {
     const json_t *result = json_array_get(results, index);
     char path[32];
     snprintf(path, sizeof path, "results[%zu]", index);
     if (!fields_check(result, path, RESULT, error))
         return false;
-    const char *metric = text_field(result, "metric");
+    metrics[index] = text_field(result, "metric");
     for (size_t i = 0; i < index; i++)
-        if (text_equal(text_field(json_array_get(results, i), "metric"), metric))
+        if (strcmp(metrics[i], metrics[index]) == 0)
             return fail_invalid(error, "%s.metric: repeats results[%zu]", path, i);
     return text_equal(text_field(result, "status"), "ok") ? check_measured(result, path, error)
                                                           : check_unmeasured(result, path, error);
@@ -193,8 +190,9 @@ bool document_check_run(const json_t *run, Error *error) {
         !fields_check(run, "", WHOLE_DEVICE, error))
         return false;
     const json_t *results = json_object_get(run, "results");
+    const char *metrics[MAX_RESULTS];
     for (size_t i = 0; i < json_array_size(results); i++)
-        if (!check_result(results, i, error))
+        if (!check_result(results, i, metrics, error))
             return false;
     return true;
 }

@@ -29,7 +29,7 @@ static bool append_page(Export *export, Buffer *text, Error *error) {
     bool is_first = export->last_key.count == 0;
     for (size_t i = 0; i < sheet->keys; i++)
         values[2 + i] = is_first ? sheet->first_key[i] : export->last_key.items[i];
-    Rows *page = store_query(export->store, sheet->query, (Parameters){values, 2 + sheet->keys}, error);
+    Rows *page = store_query(export->store, sheet->query, (Parameters){values, 2 + sheet->keys, NULL}, error);
     if (!page)
         return false;
     size_t count = rows_count(page);

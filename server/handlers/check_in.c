@@ -62,7 +62,7 @@ static Reply answer(const Request *request, const Signed *given, const Rows *row
     if (wants(given->document, "baselines") &&
         !(baselines = baselines_of_host(request->service->store, given->host, &error)))
         return reply_error(&error);
-    return signed_receipt(request, false,
+    return signed_receipt(given, false,
                           json_pack("{ss ss so so*}", "challenge", challenge, "time", rows_text(rows, 0, 2),
                                     "requests", json_loads(requests, 0, NULL), "baselines", baselines));
 }

@@ -13,8 +13,7 @@ static Reply enrol(const Request *request, const Signed *given) {
     if (!intake_enrolment(request->service->store, &given->seal, given->document, &request->actor, &is_new,
                           &error))
         return reply_error(&error);
-    return signed_receipt(
-        request, is_new,
+    return signed_receipt(given, is_new,
         json_pack("{ss ss}", "host", text_field(given->document, "host"), "key", given->seal.key));
 }
 
@@ -25,9 +24,9 @@ Reply handle_enrolment(const Request *request) {
 static Reply ingest(const Request *request, const Signed *given) {
     Error error;
     bool is_new = false;
-    if (!intake_run(request->service->store, &given->seal, &request->body, given->document, &is_new, &error))
+    if (!intake_run(request->service->store, &(Sealed){given->seal, request->body}, &given->digest, given->document, &is_new, &error))
         return signed_refusal(request, given, &error);
-    return signed_receipt(request, is_new, json_pack("{ss}", "id", text_field(given->document, "id")));
+    return signed_receipt(given, is_new, json_pack("{ss}", "id", text_field(given->document, "id")));
 }
 
 Reply handle_run(const Request *request) {
@@ -48,7 +47,7 @@ static Reply rotate(const Request *request, const Signed *given) {
     if (!rows)
         return reply_error(&error);
     Reply reply = *rows_text(rows, 0, 0)
-                      ? signed_receipt(request, rows_true(rows, 0, 0), json_pack("{ss}", "key", next.key))
+                      ? signed_receipt(given, rows_true(rows, 0, 0), json_pack("{ss}", "key", next.key))
                       : signed_refusal(request, given, &(Error){ERROR_DENIED, INTAKE_UNKNOWN_KEY});
     rows_free(rows);
     return reply;

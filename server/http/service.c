@@ -2,6 +2,7 @@
 
 #include "common/document.h"
 #include "common/files.h"
+#include "server/intake/arena.h"
 
 #define DEFAULT_POOL_SIZE 16
 #define DEFAULT_RERUNS 4
@@ -37,6 +38,7 @@ bool service_configure(Service *service, const Settings *settings, Error *error)
         !read_tls(service, settings, error) || !read_proxies(&service->proxies, settings, error) ||
         !webhooks_read(&service->webhooks, settings, error))
         return false;
+    arena_install();
     service->pool_size = (size_t)pool_size;
     service->guard = guard_create(host_rate);
     service->writers = gate_create(DOCUMENT_MAX_BYTES);

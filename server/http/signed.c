@@ -1,16 +1,21 @@
 #include "server/http/signed.h"
 
-#include "common/document.h"
+#include "server/intake/arena.h"
 #include "server/intake/intake.h"
+#include "server/intake/skim.h"
 
 static Reply read_document(const Request *request, const SignedRoute *route, Signed *given) {
     Error error;
-    given->document = document_parse(request->body.data, request->body.size, &error);
+    given->digest = digest_of(request->body.data, request->body.size);
+    Arena arena = {0};
+    arena_enter(&arena);
+    given->document = skim_parse(request->body.data, request->body.size, &error);
+    arena_leave();
     Reply reply =
         given->document && route->check(given->document, &error)
             ? route->handle(request, given)
             : reply_problem(given->document ? PROBLEM_BAD_DOCUMENT : PROBLEM_BAD_JSON, "%s", error.message);
-    json_decref(given->document);
+    arena_free(&arena);
     return reply;
 }
 
@@ -59,8 +64,8 @@ Reply signed_refusal(const Request *request, const Signed *given, const Error *e
     return reply_problem(PROBLEM_UNKNOWN_KEY, "%s", error->message);
 }
 
-Reply signed_receipt(const Request *request, bool is_new, json_t *receipt) {
+Reply signed_receipt(const Signed *given, bool is_new, json_t *receipt) {
     json_object_set_new(receipt, "sha256",
-                        json_string(digest_of(request->body.data, request->body.size).hex));
+                        json_string(given->digest.hex));
     return reply_json(is_new ? MHD_HTTP_CREATED : MHD_HTTP_OK, receipt);
 }

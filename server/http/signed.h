@@ -7,8 +7,9 @@
 
 typedef struct {
     Seal seal;
+    Digest digest; /* of the body */
     const char *host_id, *host; /* for KEY_KNOWN */
-    json_t *document;
+    const json_t *document;
 } Signed;
 
 typedef struct {
@@ -26,7 +27,7 @@ Reply signed_dispatch(const Request *request, const SignedRoute *route);
 
 /* 201 or 200, with the body's digest added to `receipt`, which it takes over. Agents take nothing else for an
  * acknowledgement. */
-Reply signed_receipt(const Request *request, bool is_new, json_t *receipt);
+Reply signed_receipt(const Signed *given, bool is_new, json_t *receipt);
 
 /* The reply to a write that has failed, where ERROR_DENIED is about the key. */
 Reply signed_refusal(const Request *request, const Signed *given, const Error *error);

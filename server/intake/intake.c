@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 #include "common/fields.h"
+#include "server/store/arrays.h"
 
 Rows *intake_find_host(Store *store, const Seal *seal, Error *error) {
     Rows *host = store_query(store, "find_host", PARAMETERS(seal->key), error);
@@ -33,35 +34,36 @@ bool intake_enrolment(Store *store, const Seal *seal, const json_t *enrolment, c
     return ok;
 }
 
-char *intake_checked_fields(const json_t *run) {
+json_t *intake_run_fields(const json_t *run) {
     static const Field HEALTH[] = {{"health", FIELD_OBJECT, .required = true}, {0}};
-    json_t *fields = fields_pick(run, NAMES("id", "device", "context", "disturbed")), *results = json_array(),
-           *result = NULL;
-    size_t index = 0;
+    json_t *fields = fields_pick(run, NAMES("id", "device", "context", "disturbed"));
     Timestamp started_at;
     clock_parse(text_field(run, "started_at"), &started_at);
     json_object_set_new(fields, "started_at", json_string(started_at.text));
-    json_array_foreach (json_object_get(run, "results"), index, result) {
-        json_t *picked = fields_pick(result, NAMES("metric", "method", "unit", "better", "description",
-                                                   "status", "value", "low", "high", "spread", "reason"));
-        json_object_set_new(picked, "index", json_integer((json_int_t)index));
-        json_array_append_new(results, picked);
-    }
-    json_object_set_new(fields, "results", results);
     /* Readings that cannot be stored are no reason to refuse the run. */
     if (fields_get(run, "health") && fields_check(run, "", HEALTH, &(Error){0}))
         json_object_set(fields, "health", json_object_get(run, "health"));
-    char *text = allocated(json_dumps(fields, JSON_COMPACT));
-    json_decref(fields);
-    return text;
+    return fields;
 }
 
-bool intake_run(Store *store, const Seal *seal, const Buffer *body, const json_t *run, bool *is_new,
-                Error *error) {
-    char *fields = intake_checked_fields(run);
-    Digest digest = digest_of(body->data, body->size);
-    bool ok = commit(store, "ingest_run",
-                     PARAMETERS(fields, digest.hex, seal->key, seal->signature, body->data), is_new, error);
-    free(fields);
+bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const json_t *run, bool *is_new, Error *error) {
+    static const char *const TEXTS[] = {INTAKE_RESULT_TEXTS}, *const NUMBERS[] = {INTAKE_RESULT_NUMBERS};
+    enum { FIRST_COLUMN = 5, COLUMNS = COUNT_OF(TEXTS) + COUNT_OF(NUMBERS) };
+    const json_t *results = json_object_get(run, "results");
+    json_t *fields = intake_run_fields(run);
+    char *text = allocated(json_dumps(fields, JSON_COMPACT));
+    const char *values[FIRST_COLUMN + COLUMNS] = {text, digest->hex, sealed->seal.key, sealed->seal.signature, sealed->body.data};
+    int sizes[COUNT_OF(values)] = {[FIRST_COLUMN - 1] = (int)sealed->body.size};
+    Buffer columns[COLUMNS];
+    for (size_t i = 0; i < COLUMNS; i++) {
+        columns[i] = i < COUNT_OF(TEXTS) ? arrays_of_texts(results, TEXTS[i]) : arrays_of_numbers(results, NUMBERS[i - COUNT_OF(TEXTS)]);
+        values[FIRST_COLUMN + i] = columns[i].data;
+        sizes[FIRST_COLUMN + i] = (int)columns[i].size;
+    }
+    bool ok = commit(store, "ingest_run", (Parameters){values, COUNT_OF(values), sizes}, is_new, error);
+    for (size_t i = 0; i < COLUMNS; i++)
+        buffer_free(&columns[i]);
+    free(text);
+    json_decref(fields);
     return ok;
 }

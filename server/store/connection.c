@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/list.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "server/store/queries.h"
@@ -86,8 +87,12 @@ static PGresult *send_query(PGconn *connection, const char *name, Parameters par
     const char *sql = queries_find(name, error);
     if (!sql)
         return NULL;
+    int *formats = array_of(int, parameters.count);
+    for (size_t i = 0; parameters.sizes && i < parameters.count; i++)
+        formats[i] = parameters.sizes[i] > 0;
     PGresult *result =
-        PQexecParams(connection, sql, (int)parameters.count, NULL, parameters.values, NULL, NULL, in_binary);
+        PQexecParams(connection, sql, (int)parameters.count, NULL, parameters.values, parameters.sizes, formats, in_binary);
+    free(formats);
     return PQresultStatus(result) == PGRES_COPY_IN ? result : checked(connection, result, error);
 }
 

@@ -22,10 +22,11 @@ GateCounts store_count(Store *store);
 typedef struct {
     const char *const *values; /* as text; NULL is SQL's NULL */
     size_t count;
+    const int *sizes; /* may be NULL. A value with a size is in PostgreSQL's binary form instead. */
 } Parameters;
 
 #define PARAMETERS(...)                                                                                      \
-    ((Parameters){(const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__}))})
+    ((Parameters){(const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__})), NULL})
 
 /* Runs one statement as its own transaction; NULL on failure. It is sent again if its connection turns out
  * to be dead, so it must be safe to repeat. The caller frees the rows. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/document.h"
+#include "common/fields.h"
 #include "common/log.h"
 #include "server/intake/intake.h"
 
@@ -38,6 +39,17 @@ static bool report_rows(Verification *verification, Rows *rows) {
     return true;
 }
 
+static char *stored_fields(const json_t *run) {
+    json_t *fields = intake_run_fields(run), *results = json_array(), *result = NULL;
+    size_t index = 0;
+    json_array_foreach (json_object_get(run, "results"), index, result)
+        json_array_append_new(results, fields_pick(result, NAMES(INTAKE_RESULT_TEXTS, INTAKE_RESULT_NUMBERS)));
+    json_object_set_new(fields, "results", results);
+    char *text = allocated(json_dumps(fields, JSON_COMPACT));
+    json_decref(fields);
+    return text;
+}
+
 /* What is wrong with the bytes, or else NULL, and then they are added to `sound` for compare_originals. */
 static const char *check_original(const Rows *rows, size_t row, Buffer *sound) {
     const char *body = rows_text(rows, row, BODY);
@@ -50,7 +62,7 @@ static const char *check_original(const Rows *rows, size_t row, Buffer *sound) {
         return rows_text(rows, row, PROBLEM);
     json_t *run = document_parse(body, size, &error);
     bool is_run = run && document_check_run(run, &error);
-    char *fields = is_run ? intake_checked_fields(run) : NULL;
+    char *fields = is_run ? stored_fields(run) : NULL;
     if (is_run)
         buffer_format(sound, "%s[%lld,\"%s\",%s]", sound->size > 1 ? "," : "",
                       (long long)rows_binary_integer(rows, row, HOST_ID), rows_text(rows, row, RUN), fields);

@@ -106,19 +106,21 @@ BEGIN
     RETURN audit(actor, 'revoke host', jsonb_build_object('host', host_name));
 END $$;
 
+-- For a run whose id could not be claimed: passes if its host has sent these bytes under it before, and else says why not.
 -- The first copy may be on this machine's disk alone, if PostgreSQL was stopped while it waited for a standby. So the
 -- second writes too: its commit then waits until the standby has both.
-CREATE OR REPLACE FUNCTION claim_run_id(run uuid, host bigint, digest bytea) RETURNS boolean LANGUAGE plpgsql AS $$
+DROP FUNCTION claim_run_id;
+CREATE FUNCTION confirm_repeat(run uuid, run_key bytea, digest bytea) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    host bigint := (SELECT host_id FROM host_keys WHERE public_key = run_key AND revoked_at IS NULL);
 BEGIN
-    INSERT INTO run_ids (id, host_id, sha256) VALUES (run, host, digest) ON CONFLICT DO NOTHING;
-    IF FOUND THEN
-        RETURN true;
+    IF host IS NULL THEN
+        RAISE 'Clfleet-Key: this key is not enrolled here, or has been revoked' USING ERRCODE = 'CF401';
     END IF;
     UPDATE run_ids SET sha256 = digest WHERE id = run AND host_id = host AND sha256 = digest;
     IF NOT FOUND THEN
         RAISE 'id: a different run is already stored under %', run USING ERRCODE = 'CF409';
     END IF;
-    RETURN false;
 END $$;
 
 -- Called when a run has added series. The lock makes a host's runs count one after the other.
@@ -133,67 +135,79 @@ BEGIN
     END IF;
 END $$;
 
--- The usual run is its device's newest and brings no new series. One statement then stores all its results.
--- Gives the indexes of those that it has stored.
-CREATE FUNCTION advance_series(host bigint, device bigint, run uuid, started timestamptz, ranked timestamptz, results run_result[])
-RETURNS integer[] LANGUAGE plpgsql AS $$
-DECLARE
-    stored integer[];
-BEGIN
-    WITH advanced AS (
-        UPDATE series s SET (description, run_id, time, ranked_at, status, value, low, high, spread, reason) =
-                            (r.description, run, started, ranked, r.status, r.value, r.low, r.high, r.spread, r.reason)
-        FROM unnest(results) r
-        WHERE (s.host_id, s.device_id, s.metric, s.method, s.unit, s.better) = (host, device, r.metric, r.method::integer, r.unit, r.better)
-          AND (ranked, run) > (s.ranked_at, s.run_id)
-        RETURNING r.index, s.id, s.value, s.low, s.high, s.spread, s.status, s.reason),
-    measured AS (
-        INSERT INTO measurements (host_id, series_id, time, run_id, value, low, high, spread, status, reason)
-        SELECT host, id, started, run, value, low, high, spread, status, reason FROM advanced)
-    SELECT coalesce(array_agg(index), '{}') INTO stored FROM advanced;
-    RETURN stored;
-END $$;
-
+-- `run` holds the checked fields of the document, and each array one field of its results. True if the run is new.
 -- The host comes from the key, in the same transaction as the write. The plans are made once for a connection, perhaps
 -- while the tables are still empty, so they are held to the indexes.
 DROP FUNCTION ingest_run;
-CREATE FUNCTION ingest_run(run jsonb, digest bytea, run_key bytea, run_signature bytea, run_body bytea)
+CREATE FUNCTION ingest_run(run jsonb, digest bytea, run_key bytea, run_signature bytea, run_body bytea,
+                           metrics text[], units text[], betters text[], descriptions text[], statuses text[], reasons text[],
+                           methods float8[], measured float8[], lows float8[], highs float8[], spreads float8[])
 RETURNS boolean LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-    host       bigint := (SELECT host_id FROM host_keys WHERE public_key = run_key AND revoked_at IS NULL);
-    run_id     uuid := run->>'id';
+    this_run   uuid := run->>'id';
     started    timestamptz := run->>'started_at';
     -- A disturbed run ranks below every clean one, so it gives a latest result only where there is no other.
     ranked     timestamptz := least(started, now()) - CASE WHEN run ? 'disturbed' THEN interval '1000 years' ELSE '0' END;
-    results    run_result[] := ARRAY(SELECT jsonb_populate_recordset(NULL::run_result, run->'results'));
+    described  jsonb := run->'device';
+    host       bigint;
     run_device bigint;
     stored     integer[];
 BEGIN
-    IF host IS NULL THEN
-        RAISE 'Clfleet-Key: this key is not enrolled here, or has been revoked' USING ERRCODE = 'CF401';
+        -- Every call costs as much as a small statement, so the usual case is tried here, and the rest left to the helpers.
+    IF current_setting('synchronous_commit') = 'off' THEN
+        PERFORM commit_durably();
     END IF;
-    PERFORM commit_durably();
     -- First, so that nobody waits for its lock while holding a row that its holder needs.
-    PERFORM ensure_partition(started);
-    IF NOT claim_run_id(run_id, host, digest) THEN
+    IF to_regclass(to_char(started AT TIME ZONE 'UTC', '"measurements_"YYYY_MM')) IS NULL THEN
+        PERFORM ensure_partition(started);
+    END IF;
+    INSERT INTO run_ids (id, host_id, sha256)
+    SELECT this_run, host_id, digest FROM host_keys WHERE public_key = run_key AND revoked_at IS NULL
+    ON CONFLICT DO NOTHING RETURNING host_id INTO host;
+    IF NOT FOUND THEN
+        PERFORM confirm_repeat(this_run, run_key, digest);
         RETURN false;
     END IF;
-    run_device := record_device(host, run->'device', started);
-    INSERT INTO runs (host_id, id, device_id, started_at, device, context, health, public_key, signature, body,
-                      disturbed, excluded_at)
-    VALUES (host, run_id, run_device, started, run->'device', coalesce(run->'context', '{}'), run->'health',
-            run_key, run_signature, run_body, run->>'disturbed', CASE WHEN run ? 'disturbed' THEN now() END);
-    stored := advance_series(host, run_device, run_id, started, ranked, results);
-    IF cardinality(stored) < cardinality(results) THEN
-        PERFORM record_results(host, run_device, run_id, started, ranked,
-                               ARRAY(SELECT r FROM unnest(results) r WHERE r.index <> ALL (stored)));
-        -- Only a new series has this run as its latest without having been advanced.
-        IF (SELECT count(*) FROM series s WHERE (s.host_id, s.device_id) = (host, run_device)
-                                            AND s.run_id = (run->>'id')::uuid) > cardinality(stored) THEN
-            PERFORM check_host_limits(host);
-        END IF;
+    UPDATE devices SET last_run_at = started, ranked_at = least(started, now())
+    WHERE (host_id, uid, platform) = (host, described->>'uid', described->>'platform') AND ranked_at <= least(started, now())
+      AND (model, type, driver, compute_units, memory_bytes) IS NOT DISTINCT FROM
+          (described->>'model', described->>'type', described->>'driver', (described->>'compute_units')::numeric,
+           (described->>'memory_bytes')::numeric)
+    RETURNING id INTO run_device;
+    IF NOT FOUND THEN
+        run_device := record_device(host, described, started);
     END IF;
-    INSERT INTO changed_devices VALUES (host, run_device);
+
+-- The usual run is its device's newest and brings no new series. This one statement then stores all of it.
+    WITH kept AS (
+        INSERT INTO runs (host_id, id, device_id, started_at, device, context, health, public_key, signature, body,
+                          disturbed, excluded_at)
+        VALUES (host, this_run, run_device, started, described, coalesce(run->'context', '{}'), run->'health',
+                run_key, run_signature, run_body, run->>'disturbed', CASE WHEN run ? 'disturbed' THEN now() END)),
+    changed AS (INSERT INTO changed_devices VALUES (host, run_device)),
+    advanced AS (
+        UPDATE series s SET (description, run_id, time, ranked_at, status, value, low, high, spread, reason) =
+            (descriptions[i], this_run, started, ranked, statuses[i], measured[i], lows[i], highs[i], spreads[i], reasons[i])
+        FROM generate_subscripts(metrics, 1) i
+        WHERE (s.host_id, s.device_id, s.metric, s.method) = (host, run_device, metrics[i], methods[i]::integer)
+          AND (s.unit, s.better) = (units[i], betters[i]) AND (ranked, this_run) > (s.ranked_at, s.run_id)
+        RETURNING i, s.id, s.value, s.low, s.high, s.spread, s.status, s.reason),
+    added AS (
+        INSERT INTO measurements (host_id, series_id, time, run_id, value, low, high, spread, status, reason)
+        SELECT host, id, started, this_run, value, low, high, spread, status, reason FROM advanced)
+    SELECT coalesce(array_agg(i), '{}') INTO stored FROM advanced;
+    IF cardinality(stored) = cardinality(metrics) THEN
+        RETURN true;
+    END IF;
+
+    PERFORM record_results(host, run_device, this_run, started, ranked, ARRAY(
+        SELECT ROW(i - 1, metrics[i], methods[i], units[i], betters[i], descriptions[i], statuses[i], measured[i], lows[i],
+                   highs[i], spreads[i], reasons[i])::run_result
+        FROM generate_subscripts(metrics, 1) i WHERE i <> ALL (stored)));
+    -- Only a new series has this run as its latest without having been advanced.
+    IF (SELECT count(*) FROM series WHERE (host_id, device_id, run_id) = (host, run_device, this_run)) > cardinality(stored) THEN
+        PERFORM check_host_limits(host);
+    END IF;
     RETURN true;
 END $$;
 

@@ -10,6 +10,6 @@ SELECT k.host_id, h.name FROM host_keys k JOIN hosts h ON h.id = k.host_id
 WHERE public_key = decode($1, 'base64') AND revoked_at IS NULL;
 
 -- name: ingest_run
--- $1 checked fields, $2 digest, $3 key, $4 signature, $5 body
--- The body has parsed as JSON, so it is UTF-8 without a NUL and travels as text unchanged.
-SELECT ingest_run($1, decode($2, 'hex'), decode($3, 'base64'), decode($4, 'base64'), convert_to($5, 'UTF8'));
+-- $1 checked fields, $2 digest, $3 key, $4 signature, $5 body, and then a column of the results each
+SELECT ingest_run($1, decode($2, 'hex'), decode($3, 'base64'), decode($4, 'base64'), $5,
+                  $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16);

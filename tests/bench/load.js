@@ -6,14 +6,14 @@ import { Random } from "../../demo/random.js";
 import { Host, simulatedRun } from "../support/server.js";
 
 export const METRICS = 30;
-const SAMPLES = 12;
+const SAMPLES = 9;
 const random = new Random(1);
 const rounded = (value) => Number(value.toPrecision(7));
 
 /** The names and levels are those of seed.sql. */
 export const metricName = (m) => ["memory.read", "compute.fp32"][m] ?? `simulated.metric_${m}`;
 
-/** About 7 KB. `level` gives each metric's usual value. */
+/** About 7.5 KB. `level` gives each metric's usual value. */
 export function fullRun(uid = "gpu0", level = (m) => 1000 + 100 * m) {
   const results = Array.from({ length: METRICS }, (_, m) => {
     const value = level(m) * (1 + 0.002 * random.normal());
