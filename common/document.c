@@ -114,11 +114,11 @@ static const Field ROTATION[] = {
 static bool check_extent(const char *body, size_t size, Error *error) {
     long depth = 0, containers = 0, values = 1;
     for (size_t i = 0; i < size && depth <= MAX_DEPTH; i++) {
-                char c = body[i];
+        char c = body[i];
         if (c == '"')
             for (i++; i < size && body[i] != '"'; i++)
                 i += body[i] == '\\';
-bool opens = c == '[' || c == '{';
+        bool opens = c == '[' || c == '{';
         containers += opens;
         values += opens || c == ',';
         depth += opens - (c == ']' || c == '}');
@@ -127,7 +127,8 @@ bool opens = c == '[' || c == '{';
         return fail_invalid(error, "the body is nested more than %d levels deep", MAX_DEPTH);
     if (containers > MAX_CONTAINERS)
         return fail_invalid(error, "the body holds more than %d objects and arrays", MAX_CONTAINERS);
-    return values <= DOCUMENT_MOST_VALUES || fail_invalid(error, "the body holds more than %d values", DOCUMENT_MOST_VALUES);
+    return values <= DOCUMENT_MOST_VALUES ||
+           fail_invalid(error, "the body holds more than %d values", DOCUMENT_MOST_VALUES);
 }
 
 json_t *document_parse(const char *body, size_t size, Error *error) {

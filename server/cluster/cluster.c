@@ -22,12 +22,14 @@
 #define PORT "5432"    /* only part of the socket's name */
 #define PATIENCE_S 300 /* crash recovery can be long */
 #define POLL_S 0.1
+#define STARTS_AFTER_KILL 10
 
 /* Two flocks, which the kernel drops when a process dies. An exclusive one on the data folder is held while
  * starting or stopping. A shared one on the cluster's folder is held by every user. */
 struct Cluster {
     int data_fd, cluster_fd;
     char *folder, *bin, *conninfo;
+    bool is_dead; /* killed, and not started since */
 };
 
 static void forget_postgres_variables(void) {
@@ -115,17 +117,54 @@ static bool control(const Cluster *cluster, const char *action, const char *opti
     return ok;
 }
 
-/* A cluster that is already up is another command's, or was left by a killed server. Either way it serves. */
+/* 0 if there is no pid file. PostgreSQL removes it when it stops in order. */
+static long recorded_pid(const Cluster *cluster) {
+    char *path = text_format("%s/data/postmaster.pid", cluster->folder);
+    Buffer content = {0};
+    long pid = file_read(path, MIB, &content, &(Error){0}) ? strtol(content.data, NULL, 10) : 0;
+    buffer_free(&content);
+    free(path);
+    return pid;
+}
+
+static bool is_zombie(long pid) {
+    char *path = text_format("/proc/%ld/status", pid);
+    Buffer status = {0};
+    bool is_so = file_read(path, MIB, &status, &(Error){0}) && strstr(status.data, "\nState:\tZ");
+    buffer_free(&status);
+    free(path);
+    return is_so;
+}
+
+static bool was_killed(const Cluster *cluster) {
+    long pid = recorded_pid(cluster);
+    return pid > 0 && ((kill((pid_t)pid, 0) != 0 && errno == ESRCH) || is_zombie(pid));
+}
+
+/* PostgreSQL takes a zombie for a living owner of its lock files, and in a container nobody may ever reap it. Without
+ * them it still refuses to start beside a backend that is left. */
+static bool start(const Cluster *cluster, Error *error) {
+    if (is_zombie(recorded_pid(cluster))) {
+        unlinkat(cluster->cluster_fd, "data/postmaster.pid", 0);
+        unlinkat(cluster->cluster_fd, ".s.PGSQL." PORT ".lock", 0);
+    }
+    return control(cluster, "start",
+                   "--options=-c listen_addresses= -c port=" PORT " -c unix_socket_directories=" CLUSTER_FOLDER
+                   " -c log_checkpoints=off -c jit=off",
+                   error);
+}
+
+/* A cluster that is already up is another command's, or was left by a killed server. Either way it serves. The
+ * processes of a killed cluster need a moment to go. */
 static bool ensure_running(const Cluster *cluster, Error *error) {
     double deadline_s = clock_seconds() + PATIENCE_S;
     Presence presence = PRESENCE_ABSENT;
     while ((presence = store_ping(cluster->conninfo)) == PRESENCE_CHANGING && clock_seconds() < deadline_s)
         clock_sleep(POLL_S);
-    return presence == PRESENCE_READY ||
-           control(cluster, "start",
-                   "--options=-c listen_addresses= -c port=" PORT
-                   " -c unix_socket_directories=" CLUSTER_FOLDER " -c log_checkpoints=off -c jit=off",
-                   error);
+    int tries = recorded_pid(cluster) ? STARTS_AFTER_KILL : 1;
+    for (; presence != PRESENCE_READY && tries > 0 && !start(cluster, error); tries--)
+        clock_sleep(tries > 1 ? 1 : 0);
+    return tries > 0;
 }
 
 static bool join(Cluster *cluster, const char *chosen_bin, Error *error) {
@@ -175,25 +214,16 @@ int cluster_folder_fd(const Cluster *cluster) {
     return cluster->cluster_fd;
 }
 
-/* PostgreSQL removes its pid file when it stops in order. */
-static bool was_killed(const Cluster *cluster) {
-    char *path = text_format("%s/data/postmaster.pid", cluster->folder);
-    Buffer content = {0};
-    long pid = file_read(path, MIB, &content, &(Error){0}) ? strtol(content.data, NULL, 10) : 0;
-    buffer_free(&content);
-    free(path);
-    return pid > 0 && kill((pid_t)pid, 0) != 0 && errno == ESRCH;
-}
-
 static bool revive(void *context, Error *error) {
-    const Cluster *cluster = context;
-    if (!was_killed(cluster))
+    Cluster *cluster = context;
+    if (!cluster->is_dead && !was_killed(cluster))
         return true;
-    log_warning("the private PostgreSQL cluster has died; starting it again");
+    if (!cluster->is_dead)
+        log_warning("the private PostgreSQL cluster has died; starting it again");
     flock(cluster->data_fd, LOCK_EX);
-    bool ok = ensure_running(cluster, error);
+    cluster->is_dead = !ensure_running(cluster, error);
     flock(cluster->data_fd, LOCK_UN);
-    return ok;
+    return !cluster->is_dead;
 }
 
 Duty cluster_duty(Cluster *cluster) {

@@ -13,7 +13,8 @@ static Reply enrol(const Request *request, const Signed *given) {
     if (!intake_enrolment(request->service->store, &given->seal, given->document, &request->actor, &is_new,
                           &error))
         return reply_error(&error);
-    return signed_receipt(given, is_new,
+    return signed_receipt(
+        given, is_new,
         json_pack("{ss ss}", "host", text_field(given->document, "host"), "key", given->seal.key));
 }
 
@@ -24,7 +25,8 @@ Reply handle_enrolment(const Request *request) {
 static Reply ingest(const Request *request, const Signed *given) {
     Error error;
     bool is_new = false;
-    if (!intake_run(request->service->store, &(Sealed){given->seal, request->body}, &given->digest, given->document, &is_new, &error))
+    if (!intake_run(request->service->store, &(Sealed){given->seal, request->body}, &given->digest,
+                    given->document, &is_new, &error))
         return signed_refusal(request, given, &error);
     return signed_receipt(given, is_new, json_pack("{ss}", "id", text_field(given->document, "id")));
 }

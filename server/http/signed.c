@@ -65,7 +65,6 @@ Reply signed_refusal(const Request *request, const Signed *given, const Error *e
 }
 
 Reply signed_receipt(const Signed *given, bool is_new, json_t *receipt) {
-    json_object_set_new(receipt, "sha256",
-                        json_string(given->digest.hex));
+    json_object_set_new(receipt, "sha256", json_string(given->digest.hex));
     return reply_json(is_new ? MHD_HTTP_CREATED : MHD_HTTP_OK, receipt);
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     Seal seal;
-    Digest digest; /* of the body */
+    Digest digest;              /* of the body */
     const char *host_id, *host; /* for KEY_KNOWN */
     const json_t *document;
 } Signed;

@@ -46,17 +46,23 @@ json_t *intake_run_fields(const json_t *run) {
     return fields;
 }
 
-bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const json_t *run, bool *is_new, Error *error) {
+bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const json_t *run, bool *is_new,
+                Error *error) {
     static const char *const TEXTS[] = {INTAKE_RESULT_TEXTS}, *const NUMBERS[] = {INTAKE_RESULT_NUMBERS};
-    enum { FIRST_COLUMN = 5, COLUMNS = COUNT_OF(TEXTS) + COUNT_OF(NUMBERS) };
+    enum {
+        FIRST_COLUMN = 5,
+        COLUMNS = COUNT_OF(TEXTS) + COUNT_OF(NUMBERS)
+    };
     const json_t *results = json_object_get(run, "results");
     json_t *fields = intake_run_fields(run);
     char *text = allocated(json_dumps(fields, JSON_COMPACT));
-    const char *values[FIRST_COLUMN + COLUMNS] = {text, digest->hex, sealed->seal.key, sealed->seal.signature, sealed->body.data};
+    const char *values[FIRST_COLUMN + COLUMNS] = {text, digest->hex, sealed->seal.key, sealed->seal.signature,
+                                                  sealed->body.data};
     int sizes[COUNT_OF(values)] = {[FIRST_COLUMN - 1] = (int)sealed->body.size};
     Buffer columns[COLUMNS];
     for (size_t i = 0; i < COLUMNS; i++) {
-        columns[i] = i < COUNT_OF(TEXTS) ? arrays_of_texts(results, TEXTS[i]) : arrays_of_numbers(results, NUMBERS[i - COUNT_OF(TEXTS)]);
+        columns[i] = i < COUNT_OF(TEXTS) ? arrays_of_texts(results, TEXTS[i])
+                                         : arrays_of_numbers(results, NUMBERS[i - COUNT_OF(TEXTS)]);
         values[FIRST_COLUMN + i] = columns[i].data;
         sizes[FIRST_COLUMN + i] = (int)columns[i].size;
     }

@@ -15,11 +15,13 @@ Rows *intake_find_host(Store *store, const Seal *seal, Error *error);
 bool intake_enrolment(Store *store, const Seal *seal, const json_t *enrolment, const Actor *actor,
                       bool *is_new, Error *error);
 
-/* `run` is the parsed body, and has passed document_check_run; `digest` is the body's. ERROR_DENIED as above. */
-bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const json_t *run, bool *is_new, Error *error);
+/* `run` is the parsed body, and has passed document_check_run; `digest` is the body's. ERROR_DENIED as above.
+ */
+bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const json_t *run, bool *is_new,
+                Error *error);
 
-/* What gets columns, of such a run and of each of its results. The rest stays in the signed bytes alone. The caller owns
- * the object. */
+/* What gets columns, of such a run and of each of its results. The rest stays in the signed bytes alone. The
+ * caller owns the object. */
 json_t *intake_run_fields(const json_t *run);
 #define INTAKE_RESULT_TEXTS "metric", "unit", "better", "description", "status", "reason"
 #define INTAKE_RESULT_NUMBERS "method", "value", "low", "high", "spread"

@@ -67,7 +67,8 @@ static Buffer without_samples(const char *body, size_t size) {
         }
         if (depth == 1)
             in_results = text_starts_with(c, "\"results\"");
-        bool is_samples = in_results && depth == DEPTH_OF_RESULT && c[1] == 's' && text_starts_with(c, "\"samples\"");
+        bool is_samples =
+            in_results && depth == DEPTH_OF_RESULT && c[1] == 's' && text_starts_with(c, "\"samples\"");
         c = skip_string(c);
         const char *end = is_samples ? skip_numbers(c) : NULL;
         if (end) {

@@ -90,8 +90,8 @@ static PGresult *send_query(PGconn *connection, const char *name, Parameters par
     int *formats = array_of(int, parameters.count);
     for (size_t i = 0; parameters.sizes && i < parameters.count; i++)
         formats[i] = parameters.sizes[i] > 0;
-    PGresult *result =
-        PQexecParams(connection, sql, (int)parameters.count, NULL, parameters.values, parameters.sizes, formats, in_binary);
+    PGresult *result = PQexecParams(connection, sql, (int)parameters.count, NULL, parameters.values,
+                                    parameters.sizes, formats, in_binary);
     free(formats);
     return PQresultStatus(result) == PGRES_COPY_IN ? result : checked(connection, result, error);
 }

@@ -43,7 +43,8 @@ static char *stored_fields(const json_t *run) {
     json_t *fields = intake_run_fields(run), *results = json_array(), *result = NULL;
     size_t index = 0;
     json_array_foreach (json_object_get(run, "results"), index, result)
-        json_array_append_new(results, fields_pick(result, NAMES(INTAKE_RESULT_TEXTS, INTAKE_RESULT_NUMBERS)));
+        json_array_append_new(results,
+                              fields_pick(result, NAMES(INTAKE_RESULT_TEXTS, INTAKE_RESULT_NUMBERS)));
     json_object_set_new(fields, "results", results);
     char *text = allocated(json_dumps(fields, JSON_COMPACT));
     json_decref(fields);

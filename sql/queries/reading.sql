@@ -60,20 +60,25 @@ WHERE i.id = $1 AND r.body IS NOT NULL;
 
 -- name: export_measurements
 -- $1 filter, $2 limit, $3 to $6 the key of the last row sent. Gives the key, then the CSV's columns.
-SELECT m.host_id, m.series_id, rfc3339(m.time), m.run_id,
-       rfc3339(m.time), h.name, d.uid, r.device->>'model', s.metric, m.value, s.unit, r.device->>'driver',
-       d.platform, s.method, s.better, r.disturbed
-FROM measurements m
-JOIN series s ON (s.host_id, s.id) = (m.host_id, m.series_id)
-JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id)
-JOIN hosts h ON h.id = m.host_id
-JOIN runs r ON (r.host_id, r.id) = (m.host_id, m.run_id)
-WHERE (m.host_id, m.series_id, m.time, m.run_id) > ($3, $4, $5, $6) AND (s.host_id, s.id) >= ($3, $4)
-  AND m.status = 'ok' AND id_passes($1, d.id) AND metric_passes($1, s.metric)
-  AND device_passes($1, h.name, h.labels, d.uid, d.platform, r.device->>'model', r.device->>'driver')
-  AND m.time >= coalesce($1->>'from', '-infinity')::timestamptz
-  AND m.time < coalesce($1->>'to', 'infinity')::timestamptz
-ORDER BY m.host_id, m.series_id, m.time, m.run_id LIMIT $2;
+-- OFFSET 0 keeps the series as the outer loop, in their order, so that a page reads no further than it gives.
+SELECT s.host_id, s.id, rfc3339(m.time), m.run_id,
+       rfc3339(m.time), s.host, s.uid, r.model, s.metric, m.value, s.unit, r.driver, s.platform, s.method, s.better, r.disturbed
+FROM (SELECT s.host_id, s.id, s.metric, s.method, s.unit, s.better, d.*
+      FROM series s, LATERAL (
+          SELECT h.name AS host, d.uid, d.platform FROM devices d JOIN hosts h ON h.id = d.host_id
+          WHERE (d.host_id, d.id) = (s.host_id, s.device_id) AND id_passes($1, d.id)
+            AND device_passes($1::jsonb - 'model' - 'driver', h.name, h.labels, d.uid, d.platform, NULL, NULL) OFFSET 0) d
+      WHERE (s.host_id, s.id) >= ($3, $4) AND metric_passes($1, s.metric)
+        AND ($1::jsonb->>'host' IS NULL OR s.host_id = (SELECT id FROM hosts WHERE name = $1::jsonb->>'host'))
+      ORDER BY s.host_id, s.id OFFSET 0) s, LATERAL (
+    SELECT time, run_id, value FROM measurements
+    WHERE (host_id, series_id) = (s.host_id, s.id) AND status = 'ok' AND (s.host_id, s.id, time, run_id) > ($3, $4, $5, $6)
+      AND time >= coalesce($1::jsonb->>'from', '-infinity')::timestamptz
+      AND time < coalesce($1::jsonb->>'to', 'infinity')::timestamptz OFFSET 0) m, LATERAL (
+    SELECT device->>'model' AS model, device->>'driver' AS driver, disturbed FROM runs
+    WHERE (host_id, id) = (s.host_id, m.run_id) OFFSET 0) r
+WHERE passes($1, 'model', r.model) AND passes($1, 'driver', r.driver)
+ORDER BY s.host_id, s.id, m.time, m.run_id LIMIT $2;
 
 -- name: list_days
 -- The cursor is a row number.

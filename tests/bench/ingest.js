@@ -31,11 +31,17 @@ async function pgbench() {
 }
 
 async function ingest(hosts, mostPerSecond) {
-  const requests = Array.from({ length: seconds * mostPerSecond }, (_, i) => asRequest(hosts[i % HOSTS], fullRun()));
+  const requests = Array.from({ length: seconds * mostPerSecond }, (_, i) =>
+    asRequest(hosts[i % HOSTS], fullRun()),
+  );
   await owner.sql("CHECKPOINT");
   const began = performance.now();
   let sent = 0;
-  const statuses = await pour(server, CONNECTIONS, () => performance.now() < began + 1000 * seconds && requests[sent++]);
+  const statuses = await pour(
+    server,
+    CONNECTIONS,
+    () => performance.now() < began + 1000 * seconds && requests[sent++],
+  );
   const ended = performance.now();
   if (Object.keys(statuses).join() !== "201") throw new Error(JSON.stringify(statuses));
   await server.analysed();
@@ -47,12 +53,16 @@ async function allAtOnce(hosts, what) {
   const began = performance.now();
   const statuses = await pour(server, HOSTS, () => requests.pop());
   const took = ((performance.now() - began) / 1000).toFixed(1);
-  verdict(`${HOSTS} agents' ${what} runs at once, in ${took} s: ${JSON.stringify(statuses)}`, statuses[201] === HOSTS);
+  verdict(
+    `${HOSTS} agents' ${what} runs at once, in ${took} s: ${JSON.stringify(statuses)}`,
+    statuses[201] === HOSTS,
+  );
   await server.analysed();
 }
 
 async function printSizes() {
-  const size = (tables) => `round((SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relname ~ '^(${tables})') / count(*))`;
+  const size = (tables) =>
+    `round((SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relname ~ '^(${tables})') / count(*))`;
   await owner.sql("VACUUM FULL series_histories, device_histories", "fleet");
   const [all, runs, body, measurements, packed] = (
     await owner.sql(

@@ -31,7 +31,13 @@ export function fullRun(uid = "gpu0", level = (m) => 1000 + 100 * m) {
     };
   });
   const context = { agent: "0.1.0", os: "Simulated", kernel: "6.1", profile: "standard" };
-  return simulatedRun({ id: randomUUID(), started_at: new Date().toISOString(), device: { uid }, context, results });
+  return simulatedRun({
+    id: randomUUID(),
+    started_at: new Date().toISOString(),
+    device: { uid },
+    context,
+    results,
+  });
 }
 
 export function asRequest(host, run) {
@@ -84,7 +90,8 @@ export async function pour(server, connections, next) {
 export const MOST_MIB = 256;
 
 /** The most that the server has had resident. */
-export const peakMib = (server) => /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.process.pid}/status`, "utf8"))[1] / 1024;
+export const peakMib = (server) =>
+  /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.process.pid}/status`, "utf8"))[1] / 1024;
 
 export function verdict(line, isMet) {
   console.log(`${line}: ${isMet ? "met" : "MISSED"}`);

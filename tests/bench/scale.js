@@ -22,7 +22,12 @@ async function openFleet(devices) {
   const hosts = await enrolFleet(server, devices / 4);
   if ((await server.sql("SELECT count(*) FROM devices")) === "0") {
     const seed = fileURLToPath(new URL("seed.sql", import.meta.url));
-    await succeed("psql", ["-Xq", "-v", "ON_ERROR_STOP=1", "-d", server.conninfo(), "-f", seed], {}, { timeout: 0 });
+    await succeed(
+      "psql",
+      ["-Xq", "-v", "ON_ERROR_STOP=1", "-d", server.conninfo(), "-f", seed],
+      {},
+      { timeout: 0 },
+    );
   }
   return { server, hosts };
 }
@@ -56,7 +61,10 @@ async function timeOne(server, path) {
   await new Promise((resolve, reject) =>
     get(server.url + path, { headers }, (response) => {
       if (response.statusCode !== 200) reject(new Error(`${path}: ${response.statusCode}`));
-      response.on("data", (data) => (bytes += data.length)).on("end", resolve).on("error", reject);
+      response
+        .on("data", (data) => (bytes += data.length))
+        .on("end", resolve)
+        .on("error", reject);
     }).on("error", reject),
   );
   return { ms: performance.now() - began, bytes };
@@ -75,20 +83,35 @@ async function timeAll(server, paths) {
 
 /** Each device goes on at its own level, so that the new runs bring no findings. */
 async function duringIngest(server, hosts, work) {
-  const rows = (await server.sql("SELECT name, uid, metric, value FROM series s JOIN devices d ON d.id = s.device_id JOIN hosts h ON h.id = s.host_id")).split("\n");
-  const levels = new Map(rows.map((row) => [row.slice(0, row.lastIndexOf("|")), Number(row.slice(row.lastIndexOf("|") + 1))]));
+  const rows = (
+    await server.sql(
+      "SELECT name, uid, metric, value FROM series s JOIN devices d ON d.id = s.device_id JOIN hosts h ON h.id = s.host_id",
+    )
+  ).split("\n");
+  const levels = new Map(
+    rows.map((row) => [row.slice(0, row.lastIndexOf("|")), Number(row.slice(row.lastIndexOf("|") + 1))]),
+  );
   let sent = 0;
   let isOver = false;
   const began = performance.now();
   const pouring = pour(server, 32, () => {
     const host = hosts[sent % hosts.length];
     const uid = `gpu${Math.floor(sent++ / hosts.length) % 4}`;
-    return !isOver && asRequest(host, fullRun(uid, (m) => levels.get(`${host.name}|${uid}|${metricName(m)}`)));
+    return (
+      !isOver &&
+      asRequest(
+        host,
+        fullRun(uid, (m) => levels.get(`${host.name}|${uid}|${metricName(m)}`)),
+      )
+    );
   });
   const result = await work().finally(() => (isOver = true));
   const statuses = await pouring;
   const rate = ((1000 * statuses[201]) / (performance.now() - began)).toFixed(0);
-  verdict(`meanwhile ${rate} runs a second went in: ${JSON.stringify(statuses)}`, Object.keys(statuses).join() === "201");
+  verdict(
+    `meanwhile ${rate} runs a second went in: ${JSON.stringify(statuses)}`,
+    Object.keys(statuses).join() === "201",
+  );
   return result;
 }
 
@@ -100,10 +123,17 @@ async function measure(devices) {
     const atRest = await timeAll(server, paths);
     const busy = await duringIngest(server, hosts, () => timeAll(server, paths));
     console.log(`Findings were up to date ${await secondsUntilAnalysed(server)} s later.`);
-    const rows = paths.map((path, p) => ({ request: path.slice(8, 90), "p95 ms": atRest[p], "during ingest": busy[p] }));
+    const rows = paths.map((path, p) => ({
+      request: path.slice(8, 90),
+      "p95 ms": atRest[p],
+      "during ingest": busy[p],
+    }));
     console.table(rows.sort((a, b) => b["during ingest"] - a["during ingest"]).slice(0, 15));
     const worst = [atRest, busy].map((times) => Math.max(...times));
-    verdict(`the worst p95 of ${paths.length} requests: ${worst[0]} ms, and ${worst[1]} during ingest; target ${TARGET_MS}`, Math.max(...worst) <= TARGET_MS);
+    verdict(
+      `the worst p95 of ${paths.length} requests: ${worst[0]} ms, and ${worst[1]} during ingest; target ${TARGET_MS}`,
+      Math.max(...worst) <= TARGET_MS,
+    );
     for (const path of ["/metrics", "/api/v1/measurements.csv?metric=memory.read"]) {
       const { ms, bytes } = await timeOne(server, path);
       console.log(`${path}: ${(bytes / 1e6).toFixed(1)} MB in ${(ms / 1000).toFixed(1)} s`);
@@ -119,5 +149,8 @@ const results = [];
 for (const devices of sizes) results.push(await measure(devices));
 if (results.length > 1) {
   const [data, time, memory] = ["devices", "ms", "mib"].map((key) => results.at(-1)[key] / results[0][key]);
-  verdict(`\n${data} times the data: ${time.toFixed(1)} times the time, ${memory.toFixed(1)} times the memory`, time <= data && memory <= data);
+  verdict(
+    `\n${data} times the data: ${time.toFixed(1)} times the time, ${memory.toFixed(1)} times the memory`,
+    time <= data && memory <= data,
+  );
 }

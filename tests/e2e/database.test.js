@@ -5,7 +5,6 @@ import {
   existsSync,
   mkdirSync,
   readdirSync,
-  readFileSync,
   statSync,
   writeFileSync,
 } from "node:fs";
@@ -22,24 +21,18 @@ import {
   succeed,
   until,
 } from "../support/programs.js";
-import { assertError, Server, simulatedRun } from "../support/server.js";
+import { assertError, Server, simulatedRun, started } from "../support/server.js";
 
 const NOBODY = 65534;
 const CREATE_TOKEN = ["token", "create", "--scope", "read"];
 
 const pidFile = (server) => join(server.cluster, "data/postmaster.pid");
-const postgresPid = (server) => parseInt(readFileSync(pidFile(server), "utf8"));
-
-async function started(t, server, ...args) {
-  t.after(() => server.stop());
-  return server.start(...args);
-}
 
 describe("the private cluster", () => {
   it("starts and stops with the server, unprivileged and off the network, and keeps its data", async (t) => {
     const server = await started(t, new Server());
     const run = await (await server.newHost()).report();
-    const pid = postgresPid(server);
+    const pid = server.postgresPid;
     assert.notEqual(statSync(`/proc/${pid}`).uid, 0);
     assert.equal(statSync(server.cluster).mode & 0o777, 0o700);
     assert.equal(
@@ -123,10 +116,7 @@ describe("a database given with --database", () => {
   before(() => owner.start());
   after(() => owner.stop());
 
-  async function newDatabase(name, options = "") {
-    await owner.sql(`CREATE DATABASE ${name} ${options}`);
-    return new Server(["--database", owner.conninfo(name)]);
-  }
+  const newDatabase = (...args) => owner.newDatabase(...args);
 
   it("is migrated once, though several servers start together", async () => {
     const server = await newDatabase("together");

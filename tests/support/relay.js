@@ -72,3 +72,17 @@ export async function selfSigned(address = "127.0.0.1") {
   ]);
   return { file, key: readFileSync(keyFile), cert: readFileSync(file) };
 }
+
+/** A webhook's other end. `answer` may give a status and headers for the message with that number, from 0. */
+export async function webhookReceiver(t, answer = () => [204]) {
+  const tries = [];
+  const server = createServer(async (request, response) => {
+    const chunks = [];
+    for await (const chunk of request) chunks.push(chunk);
+    const [status, headers] = answer(tries.length);
+    tries.push({ status, headers: request.headers, body: JSON.parse(Buffer.concat(chunks)) });
+    response.writeHead(status, headers).end();
+  });
+  const taken = () => tries.filter(({ status }) => status < 300).map(({ body }) => body);
+  return { tries, taken, url: `${await listen(t, server)}/hooks/SECRET-PATH` };
+}

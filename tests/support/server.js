@@ -1,7 +1,9 @@
 // The real server on a free loopback port, and hosts that sign for it without the agent's code.
 import assert from "node:assert/strict";
 import { createHash, createPrivateKey, createPublicKey, randomUUID, sign } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { request as httpRequest } from "node:http";
+import { request as httpsRequest } from "node:https";
 import { join } from "node:path";
 import { printed, run, scratch, SERVER, start, succeed, until } from "./programs.js";
 
@@ -9,6 +11,8 @@ export const bearer = (token) => ({ Authorization: `Bearer ${token}` });
 
 export class Server {
   #tokens = {};
+  /** Options for each request, such as `ca`. */
+  connection = {};
 
   /** With no arguments it has a private cluster in a new folder. */
   constructor(where = ["--data-dir", scratch()], program = SERVER) {
@@ -60,15 +64,20 @@ export class Server {
   /** Each on a new connection, with the path exactly as given. */
   request(method, path, headers = {}, body = undefined) {
     return new Promise((resolve, reject) => {
-      const sending = httpRequest(this.url, { method, path, headers, agent: false }, (response) => {
-        const chunks = [];
-        response.on("error", reject).on("data", (chunk) => chunks.push(chunk));
-        response.on("end", () => {
-          const text = Buffer.concat(chunks).toString();
-          const json = text && response.headers["content-type"] === "application/json" && JSON.parse(text);
-          resolve({ status: response.statusCode, headers: response.headers, text, json });
-        });
-      });
+      const send = this.url.startsWith("https") ? httpsRequest : httpRequest;
+      const sending = send(
+        this.url,
+        { method, path, headers, agent: false, ...this.connection },
+        (response) => {
+          const chunks = [];
+          response.on("error", reject).on("data", (chunk) => chunks.push(chunk));
+          response.on("end", () => {
+            const text = Buffer.concat(chunks).toString();
+            const json = text && response.headers["content-type"] === "application/json" && JSON.parse(text);
+            resolve({ status: response.statusCode, headers: response.headers, text, json });
+          });
+        },
+      );
       sending.on("error", reject).end(body);
     });
   }
@@ -92,6 +101,18 @@ export class Server {
     await until(async () => (await this.read("/api/v1/summary")).json.is_analysed);
   }
 
+  /** On a new database in this one's cluster, which is quicker than a cluster of its own. */
+  async newDatabase(name = `d${randomUUID().slice(0, 8)}`, options = "") {
+    await this.sql(`CREATE DATABASE ${name} ${options}`);
+    const server = new Server(["--database", this.conninfo(name)], this.program);
+    server.sql = (query) => this.sql(query, name);
+    return server;
+  }
+
+  get postgresPid() {
+    return parseInt(readFileSync(join(this.cluster, "data/postmaster.pid"), "utf8"));
+  }
+
   async newHost(name = randomUUID(), labels = undefined) {
     const host = new Host(this, name);
     const { status, text } = await host.enroll({ labels });
@@ -108,12 +129,15 @@ export class Host {
   constructor(server, name, seed = randomUUID()) {
     const key = Buffer.concat([PKCS8_PREFIX, createHash("sha256").update(seed).digest()]);
     this.#privateKey = createPrivateKey({ key, format: "der", type: "pkcs8" });
-    this.key = createPublicKey(this.#privateKey).export({ format: "der", type: "spki" }).subarray(-32).toString("base64");
+    this.key = createPublicKey(this.#privateKey)
+      .export({ format: "der", type: "spki" })
+      .subarray(-32)
+      .toString("base64");
     this.server = server;
     this.name = name;
   }
 
-seal(body) {
+  seal(body) {
     const signature = sign(null, Buffer.from(body), this.#privateKey).toString("base64");
     return { "Clfleet-Key": this.key, "Clfleet-Signature": signature };
   }
@@ -182,4 +206,10 @@ export function assertError(response, status, code, pattern) {
   assert.equal(response.status, status, response.text);
   assert.equal(response.json.error.code, code);
   assert.match(response.json.error.message, pattern);
+}
+
+/** A server that ends with the test `t`. */
+export async function started(t, server, ...args) {
+  t.after(() => server.stop());
+  return server.start(...args);
 }
