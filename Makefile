@@ -1,9 +1,11 @@
 # The one entry point. `make help` lists the targets.
 
 PREFIX ?= /usr/local
+UNIT_DIR ?= $(PREFIX)/lib/systemd/system
 BUILD ?= build
 CFLAGS ?= -O2 -g
 RUN_DIR ?= var
+FUZZ_SECONDS ?= 60
 YARDSTICK ?= ../shared/tools/ceiling.c
 BUILT_YARDSTICK = $(if $(wildcard $(YARDSTICK)),$(BUILD)/yardstick)
 
@@ -30,14 +32,20 @@ SERVER_OBJECTS := $(call objects,$(call find_files,server,*.c)) \
 	$(addprefix $(BUILD)/embedded/,migrations.o queries.o web.o)
 C_SOURCES := $(call find_files,common agent server tests,*.c)
 C_FILES := $(C_SOURCES) $(call find_files,common agent server tests,*.h) $(wildcard kernels/*.cl examples/*.cl)
-# The sanitized server embeds the same bundle as the plain one.
-WEB ?= $(BUILD)/web
+# A source archive brings the dashboard bundled, and then needs no Node. The sanitized server embeds the same bundle
+# as the plain one.
+BUNDLED = $(wildcard web/bundle)
+WEB ?= $(or $(BUNDLED),$(BUILD)/web)
+WEB_PACKAGES = $(if $(BUNDLED),,web)
+VERSION := $(shell sed -n 's/.*CLFLEET_VERSION "\(.*\)"/\1/p' common/base.h)
+ARCHIVE = $(BUILD)/clfleet-$(VERSION).tar.gz
 WEB_FILES = $(WEB)/app.js $(WEB)/app.css web/index.html web/favicon.svg docs/openapi.json
 NODE_MODULES = node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all agent server run demo test lint format bench bench-agent bench-daemon bench-server bench-ingest bench-scale install packages clean help \
+.PHONY: all agent server run demo test fuzz lint format install install-agent install-server dist deb packages clean help \
+	bench bench-agent bench-daemon bench-server bench-ingest bench-scale \
 	has-agent-packages has-server-packages has-web-packages test-programs fakes tidy
 
 all: agent server ## Build build/clfleet-agent and build/clfleet-server
@@ -45,7 +53,7 @@ agent: $(BUILD)/clfleet-agent ## Build the agent alone; needs nothing of the ser
 server: $(BUILD)/clfleet-server ## Build the server with its dashboard
 
 run: ## Install what is missing, measure this machine and serve the results
-	@scripts/packages install agent server web run
+	@scripts/packages install agent server $(WEB_PACKAGES) run
 	@$(SUBMAKE) all
 	@exec scripts/run-here "$(BUILD)" "$(RUN_DIR)"
 
@@ -56,16 +64,22 @@ demo: ## Install what is missing and serve a simulated fleet, to see what the da
 
 test: ## Install what is missing and run every test, with ASan and UBSan
 	@scripts/packages install agent server web run test
-	@$(SUBMAKE) all fakes
+	@$(SUBMAKE) all fakes $(WEB)/LICENSES $(NODE_MODULES)
 	@$(SUBMAKE) BUILD=$(SANITIZED) WEB=$(WEB) CFLAGS='-O1 -g $(SANITIZERS)' \
 		LDFLAGS='-static-libasan -static-libubsan' test-programs
 	@tests/run "$(BUILD)" $(TESTS)
+
+fuzz: ## Fuzz the run decoder, the importers and the manifest reader with libFuzzer, for FUZZ_SECONDS each
+	@scripts/packages install agent server $(WEB_PACKAGES) fuzz
+	@$(SUBMAKE) BUILD=$(BUILD)/fuzz WEB=$(WEB) CC=clang CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link' \
+		LDFLAGS=-fsanitize=fuzzer $(FUZZ_TARGETS:%=$(BUILD)/fuzz/tests/fuzz-%)
+	@tests/fuzz/run "$(BUILD)/fuzz" $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint: ## Install what is missing and run the formatters' checks, the linters and the type checker
 	@scripts/packages install agent server web test lint
 	@$(SUBMAKE) $(NODE_MODULES)
 	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck .ci/run scripts/* tests/run
+	shellcheck .ci/run scripts/* tests/run tests/fuzz/run deploy/slurm/* deploy/debian/*.postinst
 	npx --no-install prettier --log-level warn --check .
 	npx --no-install eslint --max-warnings 0 .
 	npx --no-install tsc -p web
@@ -104,20 +118,38 @@ bench-agent: ## Compare with clpeak, other PEERS (binaries) and the YARDSTICK (i
 	@$(SUBMAKE) agent $(BUILD)/tests/bench $(BUILT_YARDSTICK)
 	@$(BUILD)/tests/bench $(BUILD)/clfleet-agent "$(BUILT_YARDSTICK)" clpeak $(PEERS)
 
-install: all ## Install both programs and the manual under DESTDIR and PREFIX
-	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/clfleet-agent $(BUILD)/clfleet-server
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/clfleet" README.md LICENSE
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/clfleet/docs" docs/*
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/clfleet/examples" examples/*
+install: install-agent install-server ## Install both programs and the manual under DESTDIR and PREFIX
+	install -D -m 644 -t "$(SHARE)/doc/clfleet" README.md LICENSE
+	find docs examples deploy -type f -not -path 'deploy/debian/*' -exec install -D -m 644 {} "$(SHARE)/doc/clfleet/{}" ';'
+
+SHARE = $(DESTDIR)$(PREFIX)/share
+install-agent: ## Install only the agent, with its man page, completion and systemd unit; likewise install-server
+install-agent install-server: install-%: %
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/clfleet-$*
+	$(BUILD)/clfleet-$* --man-page >$(BUILD)/clfleet-$*.1
+	install -D -m 644 -t "$(SHARE)/man/man1" $(BUILD)/clfleet-$*.1
+	$(BUILD)/clfleet-$* --completion >$(BUILD)/clfleet-$*.bash
+	install -D -m 644 $(BUILD)/clfleet-$*.bash "$(SHARE)/bash-completion/completions/clfleet-$*"
+	sed 's|=/usr/bin/clfleet-|=$(PREFIX)/bin/clfleet-|' deploy/systemd/clfleet-$*.service >$(BUILD)/clfleet-$*.service
+	install -D -m 644 -t "$(DESTDIR)$(UNIT_DIR)" $(BUILD)/clfleet-$*.service
+
+dist: ## Build a source archive with the dashboard bundled; it builds without Node or a network
+	@scripts/packages install $(WEB_PACKAGES) dist
+	@$(SUBMAKE) $(WEB)/app.js $(WEB)/LICENSES
+	@scripts/dist "$(WEB)" "$(ARCHIVE)"
+
+deb: dist ## Build the Debian packages clfleet-agent and clfleet-server into build/
+	@scripts/packages install agent server deb
+	@scripts/deb "$(ARCHIVE)" $(VERSION)
 
 packages: ## Install what building and running need, and nothing else
-	@scripts/packages install agent server web run
+	@scripts/packages install agent server $(WEB_PACKAGES) run
 
 clean: ## Remove what was built; the results of `make run` stay
 	rm -rf $(BUILD)
 
 help: ## Show this list
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  make %-13s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  make %-14s %s\n", $$1, $$2 }'
 
 has-agent-packages has-server-packages has-web-packages: has-%-packages:
 	@scripts/packages check $*
@@ -135,7 +167,7 @@ $(BUILD)/objects/common/%.o: LIBRARIES = $(COMMON_LIBRARIES)
 $(BUILD)/objects/server/%.o: LIBRARIES = $(SERVER_LIBRARIES)
 $(AGENT_OBJECTS): | has-agent-packages
 $(SERVER_OBJECTS): | has-server-packages
-$(COMMON_OBJECTS): | $(if $(filter server,$(MAKECMDGOALS)),has-server-packages,has-agent-packages)
+$(COMMON_OBJECTS): | $(if $(filter server install-server,$(MAKECMDGOALS)),has-server-packages,has-agent-packages)
 
 $(BUILD)/objects/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -163,18 +195,36 @@ $(NODE_MODULES): package.json package-lock.json | has-web-packages
 	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
+ifeq ($(BUNDLED),)
 $(WEB)/app.js $(WEB)/app.css &: $(call find_files,web,*) $(NODE_MODULES)
 	@echo "bundle $(WEB)/app.js"
 	@node_modules/.bin/esbuild app=web/src/main.tsx --bundle --minify --target=es2020 --log-level=warning \
 		--outdir=$(WEB)
 
+# The bundle holds other people's libraries, whose notices must travel with it.
+$(WEB)/LICENSES: $(NODE_MODULES)
+	@mkdir -p $(@D)
+	@npm ls --omit=dev --all --parseable | tail -n +2 | sort | while read -r folder; do \
+		printf '\n==== %s\n\n' "$${folder##*node_modules/}" && cat "$$folder"/LICEN[CS]E* || exit; done >$@
+endif
+
 # Tests, benchmarks and lint
 
-test-programs: all $(BUILD)/tests/unit
+FUZZ_TARGETS = run import manifest
+test-programs: all $(BUILD)/tests/unit $(FUZZ_TARGETS:%=$(BUILD)/tests/seeded-%)
 
-$(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(filter-out %/main.o,$(AGENT_OBJECTS)) \
-		$(COMMON_OBJECTS)
+# Both programs without their mains. A test links what it calls.
+$(BUILD)/tests/parts.a: $(filter-out %/main.o,$(AGENT_OBJECTS) $(SERVER_OBJECTS)) $(COMMON_OBJECTS)
+	@mkdir -p $(@D) && rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/tests/parts.a
 	@$(call link,$(AGENT_LIBRARIES) cmocka)
+
+$(BUILD)/tests/seeded-%: $(call objects,tests/fuzz/seeded.c tests/fuzz/fuzz.c tests/fuzz/%.c) $(BUILD)/tests/parts.a
+	@$(call link,$(AGENT_LIBRARIES) $(SERVER_LIBRARIES)) -lcsv
+
+$(BUILD)/tests/fuzz-%: $(call objects,tests/fuzz/fuzz.c tests/fuzz/%.c) $(BUILD)/tests/parts.a
+	@$(call link,$(AGENT_LIBRARIES) $(SERVER_LIBRARIES)) -lcsv
 
 $(BUILD)/tests/bench: $(call objects,$(wildcard tests/bench/*.c)) $(COMMON_OBJECTS)
 	@$(call link,$(COMMON_LIBRARIES))

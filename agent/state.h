@@ -4,7 +4,8 @@
 #include "common/settings.h"
 #include "common/signing.h"
 
-/* The folder that the settings name, or the default; not yet created. The caller frees it. */
+/* The folder that the settings name, or the default; not yet created. Root becomes its owner, if that is
+ * another user. NULL on failure: with ERROR_INVALID if there is no default. The caller frees it. */
 char *state_folder(const Settings *settings, Error *error);
 
 /* Refuses a key that others can read. */

@@ -5,40 +5,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/config_file.h"
+#include "common/guess.h"
+#include "common/help.h"
 #include "common/log.h"
 #include "common/text.h"
 
-static bool takes(const Command *command, const Option *option) {
+#define SHORT_NAME 6 /* two slips in such a name can make another word */
+
+bool cli_takes(const Command *command, const Option *option) {
     for (size_t i = 0; i < COUNT_OF(command->options); i++)
         if (text_equal(command->options[i], option->name))
             return true;
     return text_equal(option->name, "config") || text_equal(option->name, "verbose");
-}
-
-static void print_program_help(const Program *program, FILE *stream) {
-    fprintf(stream, "%s\n\nUsage: clfleet-%s COMMAND [OPTION]...\n\n", program->summary, program->name);
-    for (const Command *command = program->commands; command->name; command++)
-        fprintf(stream, "  %-14s %s\n", command->name, command->summary);
-    fprintf(stream, "\n'clfleet-%s COMMAND --help' lists a command's options.\n", program->name);
-}
-
-static void print_command_help(const Program *program, const Command *command) {
-    printf("%s\n\nUsage: clfleet-%s %s [OPTION]...%s%s\n\n", command->summary, program->name, command->name,
-           *command->operands ? " " : "", command->operands);
-    bool has_flag_only = false;
-    for (const Option *option = program->options; option->name; option++) {
-        char *flag = text_format("--%s %s", option->name, option->argument ? option->argument : "");
-        if (takes(command, option))
-            printf("  %-22s %s%s\n", flag, option->help, option->use == OPTION_FLAG_ONLY ? " *" : "");
-        has_flag_only |= takes(command, option) && option->use == OPTION_FLAG_ONLY;
-        free(flag);
-    }
-    printf("\nAn option --some-name%s can also be set as CLFLEET_SOME_NAME, or as some-name in %s.ini.\n"
-           "\nExample: clfleet-%s %s %s\n",
-           has_flag_only ? " without a *" : "", program->name, program->name, command->name,
-           command->example);
 }
 
 /* Finds the command that `*words` start with, and moves past its name. */
@@ -54,17 +35,54 @@ static const Command *take_command(const Program *program, char ***words) {
     return command;
 }
 
+static void refuse_command(const Program *program, char **words) {
+    char *pair = text_format("%s %s", words[0], words[1] ? words[1] : "");
+    Buffer family = {0};
+    Guess guess = {0};
+    for (const Command *command = program->commands; command->name; command++) {
+        guess_consider(&guess, strchr(command->name, ' ') ? pair : words[0], command->name);
+        if (text_starts_with(command->name, words[0]) && command->name[strlen(words[0])] == ' ')
+            buffer_format(&family, "%s'%s'", family.size ? " or " : "", command->name);
+    }
+    if (family.size && (!words[1] || *words[1] == '-' || !guess.name))
+        log_error("'%s' goes on as %s", words[0], family.data);
+    else if (guess.name)
+        log_error("unknown command '%s'; did you mean '%s'?", family.size ? pair : words[0], guess.name);
+    else
+        log_error("unknown command '%s'; 'clfleet-%s --help' lists them", words[0], program->name);
+    buffer_free(&family);
+    free(pair);
+}
+
+/* Names the nearest of the command's own options. `is_known` if the name is some other command's. */
+static bool refuse_flag(const Command *command, const Option *options, const char *name, bool is_known,
+                        Error *error) {
+    Guess guess = {0};
+    for (const Option *option = options; option->name; option++)
+        if (cli_takes(command, option))
+            guess_consider(&guess, name, option->name);
+    char *fault = is_known ? text_format("'%s' does not take --%s", command->name, name)
+                           : text_format("unknown option '%s'", name);
+    if (guess.name)
+        error_set(error, ERROR_INVALID, "%s; did you mean '%s'?", fault, guess.name);
+    else
+        error_set(error, ERROR_INVALID, "%s; '%s --help' lists its options", fault, command->name);
+    free(fault);
+    return false;
+}
+
 /* Reads --name, --name=value or --name value, and moves past it. */
 static bool take_flag(const Command *command, char ***words, Settings *settings, Error *error) {
     const char *word = *(*words)++;
     const char *equals = strchrnul(word, '=');
     char *name = text_format("%.*s", (int)(equals - word - 2), word + 2);
     const Option *option = settings_find_option(settings, name, error);
+    bool ok = option && cli_takes(command, option);
+    if (!ok)
+        refuse_flag(command, settings->options, name, option, error);
     free(name);
-    if (!option)
+    if (!ok)
         return false;
-    if (!takes(command, option))
-        return fail_invalid(error, "'%s' does not take --%s", command->name, option->name);
     const char *value = "";
     if (*equals)
         value = equals + 1;
@@ -76,10 +94,30 @@ static bool take_flag(const Command *command, char ***words, Settings *settings,
 }
 
 static bool take_operand(const Command *command, const char *word, Settings *settings, Error *error) {
+    if (word[0] == '-' && word[1] && !*command->operands)
+        return refuse_flag(command, settings->options, word + 1, false, error) ||
+               fail_within(error, "options start with two dashes");
     if (!*command->operands || (settings->operands.count > 0 && !text_ends_with(command->operands, "...")))
         return fail_invalid(error, "unexpected argument '%s'; options start with --", word);
     texts_add(&settings->operands, text_copy(word));
     return true;
+}
+
+/* Only a warning: it may be the other program's, or a script's own. */
+static void warn_of_mistyped_variables(const Program *program, const Command *command) {
+    for (char **variable = environ; *variable; variable++) {
+        char *name = allocated(strndup(*variable, strcspn(*variable, "=")));
+        for (const Option *option = program->options; option->name && text_starts_with(name, "CLFLEET_");
+             option++) {
+            char *right = settings_variable_of(option);
+            size_t slips = text_distance(name, right);
+            if (slips > 0 && slips <= (strlen(option->name) > SHORT_NAME ? 2U : 1U) &&
+                cli_takes(command, option) && option->use != OPTION_FLAG_ONLY)
+                log_warning("%s is ignored; did you mean %s?", name, right);
+            free(right);
+        }
+        free(name);
+    }
 }
 
 static bool gather(const Program *program, const Command *command, char **words, Settings *settings,
@@ -91,13 +129,14 @@ static bool gather(const Program *program, const Command *command, char **words,
     if (settings->operands.count == 0 && *command->operands && *command->operands != '[')
         return fail_invalid(error, "'%s' needs %s", command->name, command->operands);
     for (const Option *option = program->options; option->name; option++)
-        if (takes(command, option) && !settings_add_variable(settings, option, error))
+        if (cli_takes(command, option) && !settings_add_variable(settings, option, error))
             return false;
+    warn_of_mistyped_variables(program, command);
     if (!config_file_load(settings, program->name, error))
         return false;
     /* Only for a command that needs it, so that a token's file may go once it has served. */
     for (const Option *option = program->options; option->name; option++)
-        if (option->use == OPTION_FILE_OF && takes(command, option) &&
+        if (option->use == OPTION_FILE_OF && cli_takes(command, option) &&
             !settings_add_secrets(settings, option, error))
             return false;
     return true;
@@ -135,21 +174,26 @@ static int run_command(const Program *program, const Command *command, char **wo
 int cli_main(const Program *program, int argc, char **argv) {
     char **words = argv + 1;
     if (argc < 2) {
-        print_program_help(program, stderr);
+        help_program(program, stderr);
         return EXIT_USAGE;
     }
+    bool is_help = text_equal(*words, "help") || asks_for_help(words);
+    words += text_equal(*words, "help") && words[1];
     const Command *command = take_command(program, &words);
-    if (command && !asks_for_help(words))
+    if (command && !is_help)
         return run_command(program, command, words);
     if (command) {
-        print_command_help(program, command);
+        help_command(program, command);
+    } else if (is_help) {
+        help_program(program, stdout);
     } else if (text_equal(*words, "--version")) {
         printf("clfleet-%s %s\n", program->name, CLFLEET_VERSION);
-    } else if (asks_for_help(words) || text_equal(*words, "help")) {
-        print_program_help(program, stdout);
+    } else if (text_equal(*words, "--man-page")) {
+        help_man_page(program);
+    } else if (text_equal(*words, "--completion")) {
+        help_completion(program);
     } else {
-        log_error("unknown command '%s'", *words);
-        print_program_help(program, stderr);
+        refuse_command(program, words);
         return EXIT_USAGE;
     }
     return EXIT_SUCCESS;

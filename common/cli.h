@@ -32,5 +32,7 @@ typedef struct {
     const Command *commands;
 } Program;
 
+bool cli_takes(const Command *command, const Option *option);
+
 /* Returns the exit code. */
 int cli_main(const Program *program, int argc, char **argv);

@@ -5,24 +5,23 @@
 #include <string.h>
 
 #include "common/files.h"
+#include "common/guess.h"
 #include "common/text.h"
 
-/* Beyond this many edits a suggestion is more likely another word than a slip. */
-#define MOST_EDITS_TO_SUGGEST 3
 #define MOST_SECRET_FILE_BYTES 65536
 
 const Option *settings_find_option(const Settings *settings, const char *name, Error *error) {
-    const Option *nearest = settings->options;
-    for (const Option *option = settings->options; option->name; option++)
-        if (text_distance(name, option->name) < text_distance(name, nearest->name))
-            nearest = option;
-    size_t distance = text_distance(name, nearest->name);
-    if (distance == 0)
-        return nearest;
-    if (distance <= MOST_EDITS_TO_SUGGEST)
-        error_set(error, ERROR_INVALID, "unknown option '%s'; did you mean '%s'?", name, nearest->name);
+    Guess guess = {0};
+    for (const Option *option = settings->options; option->name; option++) {
+        if (text_equal(name, option->name))
+            return option;
+        if (option->use != OPTION_FLAG_ONLY)
+            guess_consider(&guess, name, option->name);
+    }
+    if (guess.name)
+        error_set(error, ERROR_INVALID, "unknown option '%s'; did you mean '%s'?", name, guess.name);
     else
-        error_set(error, ERROR_INVALID, "unknown option '%s'; --help lists them", name);
+        error_set(error, ERROR_INVALID, "unknown option '%s'; a command's --help lists them", name);
     return NULL;
 }
 
@@ -55,10 +54,15 @@ bool settings_add(Settings *settings, const Option *option, Source source, const
     return true;
 }
 
-bool settings_add_variable(Settings *settings, const Option *option, Error *error) {
+char *settings_variable_of(const Option *option) {
     char *variable = text_format("CLFLEET_%s", option->name);
     for (char *c = variable; *c; c++)
         *c = (char)(*c == '-' ? '_' : toupper((unsigned char)*c));
+    return variable;
+}
+
+bool settings_add_variable(Settings *settings, const Option *option, Error *error) {
+    char *variable = settings_variable_of(option);
     const char *value = option->use == OPTION_FLAG_ONLY ? NULL : getenv(variable);
     bool ok = !value || !*value || settings_add(settings, option, SOURCE_ENVIRONMENT, value, error) ||
               fail_within(error, "%s", variable);

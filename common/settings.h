@@ -41,6 +41,9 @@ typedef struct {
 /* NULL if there is no such option; the error then names the nearest one. */
 const Option *settings_find_option(const Settings *settings, const char *name, Error *error);
 
+/* Its CLFLEET_ name. The caller frees it. */
+char *settings_variable_of(const Option *option);
+
 bool settings_add(Settings *settings, const Option *option, Source source, const char *value, Error *error);
 bool settings_add_variable(Settings *settings, const Option *option, Error *error);
 

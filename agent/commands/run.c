@@ -77,8 +77,11 @@ static bool measure_and_upload(Pass *pass, const Plan *plan, Uplink *uplink, Err
 }
 
 bool command_run(const Settings *settings, Error *error) {
-    Error no_folder; /* measuring works without one */
-    char *folder = state_folder(settings, &no_folder);
+    char *folder = state_folder(settings, error);
+    /* Measuring works without one. But a folder that is there may hold an enrolment, whose runs must not stay
+     * unsent. */
+    if (!folder && error->kind != ERROR_INVALID)
+        return false;
     Pass pass = {settings, folder, .courtesy = COURTESY_ASKED};
     Uplink uplink = {settings, .folder = folder};
     Plan plan;

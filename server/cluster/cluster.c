@@ -61,7 +61,10 @@ static bool open_folders(Cluster *cluster, const char *data_folder, Error *error
         return false;
     cluster->data_fd = open(data_folder, flags);
     if (cluster->data_fd < 0 || flock(cluster->data_fd, LOCK_EX) != 0)
-        return fail(error, "cannot open and lock %s: %m", data_folder);
+        return errno == EACCES
+                   ? fail(error, "%s belongs to another user; use sudo, or give a --data-dir of your own",
+                          data_folder)
+                   : fail(error, "cannot open and lock %s: %m", data_folder);
     if (!folder_create(cluster->folder, error))
         return false;
     cluster->cluster_fd = open(cluster->folder, flags | O_NOFOLLOW);
@@ -141,21 +144,21 @@ static bool was_killed(const Cluster *cluster) {
     return pid > 0 && ((kill((pid_t)pid, 0) != 0 && errno == ESRCH) || is_zombie(pid));
 }
 
-/* PostgreSQL takes a zombie for a living owner of its lock files, and in a container nobody may ever reap it. Without
- * them it still refuses to start beside a backend that is left. */
+/* PostgreSQL takes a zombie for a living owner of its lock files, and in a container nobody may ever reap it.
+ * Without them it still refuses to start beside a backend that is left. */
 static bool start(const Cluster *cluster, Error *error) {
     if (is_zombie(recorded_pid(cluster))) {
         unlinkat(cluster->cluster_fd, "data/postmaster.pid", 0);
         unlinkat(cluster->cluster_fd, ".s.PGSQL." PORT ".lock", 0);
     }
     return control(cluster, "start",
-                   "--options=-c listen_addresses= -c port=" PORT " -c unix_socket_directories=" CLUSTER_FOLDER
-                   " -c log_checkpoints=off -c jit=off",
+                   "--options=-c listen_addresses= -c port=" PORT
+                   " -c unix_socket_directories=" CLUSTER_FOLDER " -c log_checkpoints=off -c jit=off",
                    error);
 }
 
-/* A cluster that is already up is another command's, or was left by a killed server. Either way it serves. The
- * processes of a killed cluster need a moment to go. */
+/* A cluster that is already up is another command's, or was left by a killed server. Either way it serves.
+ * The processes of a killed cluster need a moment to go. */
 static bool ensure_running(const Cluster *cluster, Error *error) {
     double deadline_s = clock_seconds() + PATIENCE_S;
     Presence presence = PRESENCE_ABSENT;

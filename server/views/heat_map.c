@@ -63,8 +63,11 @@ static json_t *list_metrics(const Survey *survey, size_t *column_of) {
 }
 
 static void fill(const Survey *survey, const Table *table, const size_t *row_of, const size_t *column_of) {
+    bool *is_shown = array_of(bool, survey->devices.count);
+    for (size_t i = 0; i < survey->devices.count; i++)
+        is_shown[i] = table->items[row_of[i]].cells;
     Entry entry;
-    for (Walk walk = {0}; table->count > 0 && survey_next(survey, &walk, &entry);) {
+    for (Walk walk = {.picked = is_shown}; table->count > 0 && survey_next(survey, &walk, &entry);) {
         const Row *row = &table->items[row_of[entry.device - survey->devices.items]];
         if (!row->cells || isnan(view_urgency(&entry.place)))
             continue;
@@ -72,6 +75,7 @@ static void fill(const Survey *survey, const Table *table, const size_t *row_of,
         if (!cell->device || view_urgency(&entry.place) < view_urgency(&cell->place))
             *cell = entry;
     }
+    free(is_shown);
 }
 
 static json_t *describe_row(const Row *row, size_t columns) {

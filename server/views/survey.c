@@ -38,6 +38,22 @@ static Board board_at(const Rows *rows, size_t row) {
                    .count = rows_size(rows, row, 11) / PACKED_PLACE_BYTES};
 }
 
+/* The device's, or the empty one that it would take. Ids are handed out in order, so they need no hashing. */
+static const Surveyed **slot_of(const Survey *survey, int64_t id) {
+    size_t place = (size_t)id & survey->slot_mask;
+    for (size_t step = 1; survey->slots[place] && survey->slots[place]->id != id; step++)
+        place = (place + step) & survey->slot_mask;
+    return &survey->slots[place];
+}
+
+static void index_devices(Survey *survey) {
+    while (survey->slot_mask < 2 * survey->devices.count)
+        survey->slot_mask = 2 * survey->slot_mask + 1;
+    survey->slots = array_of(const Surveyed *, survey->slot_mask + 1);
+    for (size_t i = 0; i < survey->devices.count; i++)
+        *slot_of(survey, survey->devices.items[i].id) = &survey->devices.items[i];
+}
+
 bool survey_load(Store *store, const json_t *filter, bool describe, Survey *survey, Error *error) {
     char *text = allocated(json_dumps(filter, 0));
     bool ok = store_transact(store, fetch, &(Loading){text, describe, survey}, error);
@@ -52,6 +68,7 @@ bool survey_load(Store *store, const json_t *filter, bool describe, Survey *surv
                  ((Surveyed){rows_binary_integer(rows, row, 0), rows_binary_integer(rows, row, 1),
                              rows_text(rows, row, 2), rows_text(rows, row, 3), rows_text(rows, row, 4),
                              rows_text(rows, row, 5)}));
+    index_devices(survey);
     for (size_t row = 0; row < rows_count(survey->board_rows); row++)
         list_add(&survey->boards, board_at(survey->board_rows, row));
     return true;
@@ -59,13 +76,10 @@ bool survey_load(Store *store, const json_t *filter, bool describe, Survey *surv
 
 void survey_free(Survey *survey) {
     free(survey->devices.items);
+    free(survey->slots);
     free(survey->boards.items);
     rows_free(survey->device_rows);
     rows_free(survey->board_rows);
-}
-
-static int by_id(const void *id, const void *device) {
-    return ORDER(*(const int64_t *)id, ((const Surveyed *)device)->id);
 }
 
 bool survey_next(const Survey *survey, Walk *walk, Entry *entry) {
@@ -74,9 +88,8 @@ bool survey_next(const Survey *survey, Walk *walk, Entry *entry) {
         while (walk->index < entry->board->count) {
             const char *packed = entry->board->packed + PACKED_PLACE_BYTES * walk->index++;
             int64_t id = packing_device_id(packed);
-            entry->device =
-                bsearch(&id, survey->devices.items, survey->devices.count, sizeof(Surveyed), by_id);
-            if (!entry->device)
+            entry->device = *slot_of(survey, id);
+            if (!entry->device || (walk->picked && !walk->picked[entry->device - survey->devices.items]))
                 continue;
             entry->place = packing_read_place(packed);
             if (entry->place.time >= survey->from)

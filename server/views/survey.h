@@ -29,6 +29,8 @@ typedef struct {
 typedef struct {
     LIST_OF(Surveyed) devices; /* by id */
     LIST_OF(Board) boards;     /* by metric and method */
+    const Surveyed **slots;    /* a hash table of the devices */
+    size_t slot_mask;
     Moment from;
     Rows *device_rows, *board_rows;
 } Survey;
@@ -40,6 +42,7 @@ void survey_free(Survey *survey);
 /* Where survey_next has got to. It starts as {0}. */
 typedef struct {
     size_t board, index;
+    const bool *picked; /* optional: for each device, whether to give its entries */
 } Walk;
 
 /* Gives the entries board by board; false after the last. */

@@ -1,15 +1,17 @@
 // Times every request of every page on simulated fleets of 30 metrics and 100 runs, at rest and during ingest at full
 // speed; then the exports, and the server's memory. Exits 1 on a missed target.
 // Usage: tests/run BUILD_DIR --bench scale [DEVICES...]. KEEP_DIR names a folder that keeps the fleets for next time.
+import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { Worker } from "node:worker_threads";
 import { everyPage, launchBrowser, settled, visit } from "../support/browser.js";
 import { PLAIN_SERVER, scratch, succeed } from "../support/programs.js";
 import { bearer, Server } from "../support/server.js";
-import { asRequest, enrolFleet, fullRun, metricName, MOST_MIB, peakMib, pour, verdict } from "./load.js";
+import { enrolFleet, MOST_MIB, peakMib, verdict } from "./load.js";
 
 const TARGET_MS = 200;
 const REPEATS = 20;
@@ -81,32 +83,18 @@ async function timeAll(server, paths) {
   return times.map((ms) => Math.round(ms.sort((a, b) => a - b)[Math.ceil(0.95 * REPEATS) - 1]));
 }
 
-/** Each device goes on at its own level, so that the new runs bring no findings. */
+/** The agents have a thread of their own, or their work would count as the pages' time. */
 async function duringIngest(server, hosts, work) {
-  const rows = (
-    await server.sql(
-      "SELECT name, uid, metric, value FROM series s JOIN devices d ON d.id = s.device_id JOIN hosts h ON h.id = s.host_id",
-    )
-  ).split("\n");
-  const levels = new Map(
-    rows.map((row) => [row.slice(0, row.lastIndexOf("|")), Number(row.slice(row.lastIndexOf("|") + 1))]),
+  const levels = await server.sql(
+    "SELECT json_object_agg(concat_ws(' ', name, uid, metric), value) FROM series s JOIN devices d ON d.id = s.device_id JOIN hosts h ON h.id = s.host_id",
   );
-  let sent = 0;
-  let isOver = false;
-  const began = performance.now();
-  const pouring = pour(server, 32, () => {
-    const host = hosts[sent % hosts.length];
-    const uid = `gpu${Math.floor(sent++ / hosts.length) % 4}`;
-    return (
-      !isOver &&
-      asRequest(
-        host,
-        fullRun(uid, (m) => levels.get(`${host.name}|${uid}|${metricName(m)}`)),
-      )
-    );
+  const agents = new Worker(new URL("agents.js", import.meta.url), {
+    workerData: { url: server.url, names: hosts.map(({ name }) => name), levels },
   });
-  const result = await work().finally(() => (isOver = true));
-  const statuses = await pouring;
+  await once(agents, "message");
+  const began = performance.now();
+  const result = await work().finally(() => agents.postMessage("stop"));
+  const [statuses] = await once(agents, "message");
   const rate = ((1000 * statuses[201]) / (performance.now() - began)).toFixed(0);
   verdict(
     `meanwhile ${rate} runs a second went in: ${JSON.stringify(statuses)}`,

@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
+import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
-import { until } from "../support/programs.js";
+import { AGENT, scratch, succeed, until } from "../support/programs.js";
+import { relay } from "../support/relay.js";
 import {
   assertError,
   bearer,
@@ -62,6 +65,32 @@ describe("rate limits", () => {
     assert.ok(count >= 5 && reply.headers["retry-after"] <= 30);
     assert.equal((await strict.items("/api/v1/runs?host=flooder")).length, count);
     await quiet.report();
+  });
+
+  it("pace an agent's long spool, which still arrives whole", async (t) => {
+    let posts = 0;
+    const interfere = ({ path }) =>
+      path.endsWith("/runs") && posts++ === 1 ? [429, "", { "Retry-After": "1" }] : undefined;
+    const state = ["--state-dir", scratch()];
+    await succeed(AGENT, [
+      "enroll",
+      "--server",
+      (await relay(t, server, { interfere })).url,
+      "--host",
+      "paced",
+      "--token",
+      await server.token("enroll"),
+      ...state,
+    ]);
+    const signer = await server.newHost("signer");
+    mkdirSync(join(state[1], "spool"), { recursive: true });
+    for (const name of ["1.run", "2.run", "3.run"]) {
+      const body = JSON.stringify(simulatedRun());
+      const headers = Object.entries(signer.seal(body)).map((pair) => `${pair.join(": ")}\n`);
+      writeFileSync(join(state[1], "spool", name), `${headers.join("")}\n${body}`);
+    }
+    await succeed(AGENT, ["flush", ...state]);
+    assert.deepEqual([posts, (await server.items("/api/v1/runs?host=signer")).length], [4, 3]);
   });
 
   it("slow down keys that were never enrolled, and not an enrolled one beside them", async () => {

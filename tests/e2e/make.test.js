@@ -28,10 +28,33 @@ describe("make and its set-up", () => {
 
   it("make install honours DESTDIR and PREFIX", async () => {
     const folder = scratch();
-    await make("install", "--assume-old=all", `DESTDIR=${folder}`, "PREFIX=/opt/x");
+    await make("install", "--assume-old=agent", "--assume-old=server", `DESTDIR=${folder}`, "PREFIX=/opt/x");
     for (const name of ["agent", "server"])
       assert.match(await succeed(join(folder, `opt/x/bin/clfleet-${name}`), ["--version"]), /^clfleet-/);
-    assert.ok(existsSync(join(folder, "opt/x/share/doc/clfleet/docs/api.md")));
+    for (const path of [
+      "doc/clfleet/docs/api.md",
+      "man/man1/clfleet-agent.1",
+      "bash-completion/completions/clfleet-server",
+    ])
+      assert.ok(existsSync(join(folder, "opt/x/share", path)), path);
+    assert.match(
+      readFileSync(join(folder, "opt/x/lib/systemd/system/clfleet-agent.service"), "utf8"),
+      /^ExecStart=\/opt\/x\/bin\/clfleet-agent /m,
+    );
+  });
+
+  it("make dist packs the same bytes twice, and they build with no Node", async () => {
+    const folder = scratch();
+    const pack = async (name) =>
+      readFileSync(
+        (await make("dist", "SUBMAKE=true", "--silent", `ARCHIVE=${folder}/${name}/x.tar.gz`)).trim(),
+      );
+    assert.ok((await pack("a")).equals(await pack("b")));
+    await succeed("tar", ["-xf", `${folder}/a/x.tar.gz`, "-C", folder]);
+    assert.match(readFileSync(`${folder}/x/web/bundle/LICENSES`, "utf8"), /==== preact\n\nThe MIT/);
+    const plan = await succeed("make", ["-C", `${folder}/x`, "--dry-run", "install"]);
+    assert.match(plan, /embed .* web\/bundle\/app\.js/);
+    assert.doesNotMatch(plan, /npm|esbuild|node/);
   });
 
   it("make agent needs nothing of the server's or the web's", async () => {

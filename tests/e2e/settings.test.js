@@ -65,7 +65,10 @@ describe("flags, variables and the INI file", () => {
   it("a mistake on the command line exits 2 and names the cause", async () => {
     const enroll = ["enroll", "--token", "t", "--server"];
     for (const [args, message] of [
-      [["rnu"], /unknown command 'rnu'/],
+      [["rnu"], /unknown command 'rnu'; did you mean 'run'/],
+      [["enrol"], /did you mean 'enroll'/],
+      [["run", "--STATE", "x"], /did you mean 'state-dir'/],
+      [["run", "-device", "gpu"], /two dashes.*did you mean 'device'/],
       [["run", "--devise", "gpu"], /did you mean 'device'/],
       [["run", "gpu"], /unexpected argument 'gpu'/],
       [["run", "--token", "t"], /'run' does not take --token/],
@@ -84,6 +87,13 @@ describe("flags, variables and the INI file", () => {
     ])
       assertExit(await agent.command(args), 2, message);
     assertExit(await run(SERVER, ["serve", "--listen", "8470"]), 2, /HOST:PORT/);
+    assertExit(await run(SERVER, ["token"]), 2, /'token create' or 'token list' or 'token revoke'/);
+    assertExit(await run(SERVER, ["token", "craete"]), 2, /did you mean 'token create'/);
+    assertExit(
+      await agent.command(["status"], { CLFLEET_STATEDIR: "x" }),
+      0,
+      /CLFLEET_STATEDIR is ignored; did you mean CLFLEET_STATE_DIR/,
+    );
   });
 
   it("every command has help with an example, and both programs a version", async () => {

@@ -1,0 +1,3 @@
+- name: Restart clfleet-agent
+  ansible.builtin.service: { name: clfleet-agent, state: restarted }
+  when: clfleet_daemon | bool

@@ -1,0 +1,49 @@
+- name: Check the variables
+  ansible.builtin.assert:
+    that: clfleet_server | length > 0
+    fail_msg: Set clfleet_server to the server's URL.
+    quiet: true
+
+- name: Copy the package
+  ansible.builtin.copy: { src: "{{ clfleet_package }}", dest: /var/cache/clfleet-agent.deb, mode: "644" }
+  when: clfleet_package | length > 0
+
+- name: Update old package lists
+  ansible.builtin.apt: { update_cache: true, cache_valid_time: 86400 }
+  changed_when: false
+
+- name: Install the agent
+  ansible.builtin.apt:
+    deb: "{{ '/var/cache/clfleet-agent.deb' if clfleet_package else omit }}"
+    name: "{{ omit if clfleet_package else 'clfleet-agent' }}"
+
+- name: Copy the CA's certificate
+  ansible.builtin.copy: { src: "{{ clfleet_ca_file }}", dest: /etc/clfleet/ca.pem, mode: "644" }
+  when: clfleet_ca_file | length > 0
+  notify: Restart clfleet-agent
+
+- name: Write the settings
+  ansible.builtin.template:
+    src: agent.ini.j2
+    dest: /etc/clfleet/agent.ini
+    mode: "644"
+    validate: clfleet-agent status --config %s
+  notify: Restart clfleet-agent
+
+- name: Look for an enrolment
+  ansible.builtin.stat: { path: "{{ item }}", checksum_algorithm: sha1 }
+  loop: ["{{ clfleet_state }}/enrolment.json", /etc/clfleet/enrolled-as.json]
+  register: clfleet_found
+
+- name: Enrol
+  ansible.builtin.import_tasks: enrol.yml
+  when: >-
+    not clfleet_found.results[0].stat.exists or
+    clfleet_found.results[1].stat.checksum | default('') != clfleet_enrolment | to_json(sort_keys=true) | hash('sha1')
+
+- name: Restart the daemon if anything has changed
+  ansible.builtin.meta: flush_handlers
+
+- name: Start the daemon
+  ansible.builtin.service: { name: clfleet-agent, state: started, enabled: true }
+  when: clfleet_daemon | bool

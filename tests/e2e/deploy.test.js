@@ -1,0 +1,149 @@
+// The files under deploy/, each with the real program that reads it. tests/rehearsal has what needs a whole system.
+import assert from "node:assert/strict";
+import { chmodSync, chownSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, it } from "node:test";
+import { saved } from "../support/history.js";
+import { freePort } from "../support/postgres.js";
+import { AGENT, IS_ROOT, ROOT, run, scratch, SERVER, start, succeed, until } from "../support/programs.js";
+import { selfSigned } from "../support/relay.js";
+import { bearer, Server } from "../support/server.js";
+
+const deployed = (path) => readFileSync(join(ROOT, "deploy", path), "utf8");
+const server = new Server();
+before(() => server.start(["--trusted-proxy", "127.0.0.1"]));
+after(() => server.stop());
+
+it("every setting that the configuration files show is taken once its ; is gone", async () => {
+  const enabled = (name) => saved(deployed(`config/${name}.ini`).replaceAll(/^;(?!database-file)/gm, ""));
+  assert.match(deployed("config/agent.ini"), /^;interval/m);
+  await succeed(AGENT, ["status", "--config", enabled("agent"), "--state-dir", scratch()]);
+  await server.succeed("host", "list", "--config", enabled("server"));
+});
+
+it("nginx, as configured, carries an agent, a browser's cookie, its address and a body of the largest size", async (t) => {
+  const [{ file, key, cert }, port, folder] = [await selfSigned(), await freePort(), scratch()];
+  chmodSync(folder, 0o755);
+  const site = deployed("nginx/clfleet.conf")
+    .replace("127.0.0.1:8470", new URL(server.url).host)
+    .replace("443", `127.0.0.1:${port}`)
+    .replace("/etc/clfleet/cert.pem", file)
+    .replace("/etc/clfleet/key.pem", saved(key));
+  const paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
+    (name) => `${name}_temp_path ${folder}/${name};`,
+  );
+  const whole = `daemon off; pid ${folder}/pid; error_log stderr notice; events {} http { access_log off; ${paths.join("")} ${site} }`;
+  const nginx = start("nginx", ["-e", "stderr", "-c", saved(whole)], {
+    PATH: `${process.env.PATH}:/usr/sbin`,
+  });
+  t.after(() => nginx.kill("SIGTERM"));
+  await until(() => nginx.over || nginx.stderr.includes("start worker"));
+  assert.ok(!nginx.over, nginx.stderr);
+
+  const url = `https://127.0.0.1:${port}`;
+  await succeed(AGENT, [
+    "enroll",
+    "--server",
+    `${url}/clfleet`,
+    "--ca-file",
+    file,
+    "--state-dir",
+    scratch(),
+    "--token",
+    await server.token("enroll"),
+  ]);
+  const front = Object.assign(new Server(), { url, connection: { ca: cert, localAddress: "127.0.0.9" } });
+  const host = await server.newHost();
+  host.server = { request: (method, path, ...rest) => front.request(method, `/clfleet${path}`, ...rest) };
+  await host.report({ padding: "x".repeat((4 << 20) - 1000) });
+  const headers = { ...bearer(await server.token("read")), "X-Forwarded-For": "192.0.2.1" };
+  assert.match(
+    (await host.server.request("POST", "/api/v1/sign-in", headers)).headers["set-cookie"][0],
+    /Secure$/,
+  );
+  assert.equal(
+    await server.sql("SELECT actor->>'address' FROM audit_log WHERE action = 'sign in'"),
+    "127.0.0.9",
+  );
+});
+
+it("Prometheus takes its configuration and rules, which name only metrics that the server has", async () => {
+  await succeed("promtool", [
+    "check",
+    "config",
+    "--syntax-only",
+    join(ROOT, "deploy/prometheus/prometheus.yml"),
+  ]);
+  assert.match(
+    await succeed("promtool", ["check", "rules", join(ROOT, "deploy/prometheus/rules.yml")]),
+    /9 rules/,
+  );
+  const { text } = await server.read("/metrics");
+  for (const name of deployed("prometheus/rules.yml").match(/clfleet_\w+/g))
+    assert.ok(text.includes(`# TYPE ${name} `), name);
+});
+
+it("the Slurm prolog drains a node on a critical verdict and on no other", async () => {
+  const folder = scratch();
+  const script = (name, body) => writeFileSync(join(folder, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+  script("clfleet-agent", `echo "slow; \\$(id)$CUDA_VISIBLE_DEVICES | devices=1"; exit "$CODE"`);
+  script("scontrol", 'printf "[%s]" "$@"');
+  for (const CODE of [0, 1, 2, 3]) {
+    const { code, stdout } = await run(join(ROOT, "deploy/slurm/prolog"), [], {
+      PATH: folder,
+      CODE,
+      SLURMD_NODENAME: "n1",
+      CUDA_VISIBLE_DEVICES: 3,
+    });
+    assert.deepEqual(
+      [code, stdout],
+      CODE === 2 ? [1, "[update][NodeName=n1][State=DRAIN][Reason=slow; $(id)]"] : [0, ""],
+    );
+  }
+});
+
+it(
+  "root leaves only the owner's files in another user's state folder",
+  { skip: !IS_ROOT && "needs root" },
+  async () => {
+    const folder = scratch();
+    chownSync(folder, 65534, 65534);
+    const token = saved(await server.token("enroll"));
+    // The leak check cannot follow a process that has changed its user.
+    await succeed(
+      AGENT,
+      ["enroll", "--server", server.url, "--host", "owned", "--token-file", token, "--state-dir", folder],
+      { ASAN_OPTIONS: "detect_leaks=0" },
+    );
+    assert.ok(readdirSync(folder).includes("key.pem"));
+    for (const name of readdirSync(folder)) assert.equal(statSync(join(folder, name)).uid, 65534);
+  },
+);
+
+it("the man pages have every command and option, and the completion offers them", async () => {
+  for (const program of [AGENT, SERVER]) {
+    const page = await run(
+      "man",
+      ["--warnings", "-l", saved(await succeed(program, ["--man-page"]), "page.1")],
+      { MANWIDTH: 1000 },
+    );
+    assert.equal(page.stderr, "");
+    const commands = (await succeed(program, ["--help"])).match(/(?<=^ {2})[a-z-]+( [a-z]+)?(?= {2})/gm);
+    for (const command of commands)
+      assert.match(page.stdout, new RegExp(`Example: clfleet-\\w+ ${command} `));
+    for (const option of (await succeed(program, [commands[0], "--help"])).match(/(?<=^ {2})--\S+/gm))
+      assert.ok(page.stdout.includes(option), option);
+  }
+  const script = saved(await succeed(SERVER, ["--completion"]));
+  const offers = (...words) =>
+    succeed("bash", [
+      "-c",
+      '. "$0"; COMP_WORDS=(x "$@"); COMP_CWORD=$#; _clfleet_server; echo -n "${COMPREPLY[*]}"',
+      script,
+      ...words,
+    ]);
+  assert.equal(await offers("to"), "token");
+  assert.equal(await offers("token", ""), "create list revoke");
+  assert.equal(await offers("token", "create", "--scope", "read", "--ex"), "--expires");
+  assert.equal(await offers("import", ""), "");
+});

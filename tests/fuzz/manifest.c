@@ -1,0 +1,46 @@
+/* A custom benchmark's manifest. It is refused with a reason, or gives work that can be counted and laid out.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "agent/custom/manifest.h"
+#include "tests/fuzz/fuzz.h"
+
+/* A manifest names the file of its kernel, and no input may lead outside the test's folder. */
+static bool names_another_folder(const uint8_t *data, size_t size) {
+    char *text = allocated(strndup((const char *)data, size));
+    bool is_so = false;
+    for (const char *line = text; (line = strcasestr(line, "source")); line++)
+        is_so |= memchr(line, '/', strcspn(line, "\r\n")) != NULL;
+    free(text);
+    return is_so;
+}
+
+static void check_shape(const Manifest *manifest, const Shape *shape) {
+    Error error = {0};
+    Launch launch = {0};
+    REQUIRE(manifest_lay_out(manifest, KEY_GLOBAL, shape, &launch, &error) ? launch.global[0] > 0
+                                                                           : *error.message != '\0');
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const char KERNELS[] = "kernel void k() {}\n";
+    static bool has_kernels;
+    if (!has_kernels)
+        has_kernels = fuzz_file("fuzzed.cl", KERNELS, strlen(KERNELS));
+    if (size == 0 || names_another_folder(data, size))
+        return 0;
+    Error error = {0};
+    Manifest *manifest = manifest_load(fuzz_file("fuzzed.ini", data, size), &error);
+    REQUIRE(manifest || *error.message);
+    if (!manifest)
+        return 0;
+    Shape far = space_far_corner(&manifest->space);
+    REQUIRE(isfinite(manifest->work) && manifest->work >= 0 && isfinite(manifest->tolerance) &&
+            manifest->tolerance >= 0);
+    check_shape(manifest, &manifest->space.start);
+    check_shape(manifest, &far);
+    manifest_free(manifest);
+    fuzz_accepted++;
+    return 0;
+}
