@@ -99,7 +99,7 @@ static void append_digest(Buffer *text, Dialect dialect, const json_t *alerts, c
                   count_of(alerts, "resolved"));
     append_link(text, dialect, public_url, NULL);
     for (size_t i = 0; i < 2 * count && lines < LINES_IN_DIGEST; i++) {
-        const json_t *alert = json_array_get(alerts, i % count);
+        const json_t *alert = json_array_get(alerts, i < count ? i : i - count);
         if (text_equal(text_field(alert, "event"), "opened") != (i < count))
             continue;
         buffer_append_text(text, "\n- ");
