@@ -44,7 +44,7 @@ NODE_MODULES = node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all agent server run demo test fuzz lint format install install-agent install-server dist deb packages clean help \
+.PHONY: all agent server run demo test fuzz rehearse lint format install install-agent install-server dist deb packages clean help \
 	bench bench-agent bench-daemon bench-server bench-ingest bench-scale \
 	has-agent-packages has-server-packages has-web-packages test-programs fakes tidy
 
@@ -75,11 +75,16 @@ fuzz: ## Fuzz the run decoder, the importers and the manifest reader with libFuz
 		LDFLAGS=-fsanitize=fuzzer $(FUZZ_TARGETS:%=$(BUILD)/fuzz/tests/fuzz-%)
 	@tests/fuzz/run "$(BUILD)/fuzz" $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
+rehearse: ## As root: follow the README and the deployment page in clean Debian 12 machines; takes half an hour
+	@scripts/packages install rehearsal
+	tests/rehearsal/checkout "$(BUILD)/rehearsal"
+	tests/rehearsal/lab "$(BUILD)/rehearsal"
+
 lint: ## Install what is missing and run the formatters' checks, the linters and the type checker
 	@scripts/packages install agent server web test lint
 	@$(SUBMAKE) $(NODE_MODULES)
 	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck .ci/run scripts/* tests/run tests/fuzz/run deploy/slurm/* deploy/debian/*.postinst
+	shellcheck .ci/run scripts/* tests/run tests/fuzz/run tests/rehearsal/* deploy/slurm/* deploy/debian/*.postinst
 	npx --no-install prettier --log-level warn --check .
 	npx --no-install eslint --max-warnings 0 .
 	npx --no-install tsc -p web
