@@ -113,7 +113,8 @@ static const Field ROTATION[] = {
 /* Counts brackets and commas outside strings; what is not JSON at all is left to the parser. */
 static bool check_extent(const char *body, size_t size, Error *error) {
     long depth = 0, containers = 0, values = 1;
-    for (size_t i = 0; i < size && depth <= MAX_DEPTH; i++) {
+    size_t i = 0;
+    for (; i < size && depth <= MAX_DEPTH; i++) {
         char c = body[i];
         if (c == '"')
             for (i++; i < size && body[i] != '"'; i++)
@@ -124,7 +125,7 @@ static bool check_extent(const char *body, size_t size, Error *error) {
         depth += opens - (c == ']' || c == '}');
     }
     if (depth > MAX_DEPTH)
-        return fail_invalid(error, "the body is nested more than %d levels deep", MAX_DEPTH);
+        return fail_invalid(error, "the body is nested more than %d levels deep, at byte %zu", MAX_DEPTH, i);
     if (containers > MAX_CONTAINERS)
         return fail_invalid(error, "the body holds more than %d objects and arrays", MAX_CONTAINERS);
     return values <= DOCUMENT_MOST_VALUES ||

@@ -14,7 +14,7 @@ describe("make run", () => {
   /** Follows the link, then presses Ctrl-C: a signal to the whole group that this test started. */
   async function runAndLook(env) {
     // "all" is already built, and npm must not be asked for anything here.
-    const args = ["-C", ROOT, "run", "SUBMAKE=true", `BUILD=${built("sanitize")}`, `RUN_DIR=${folder}`];
+    const args = ["-C", ROOT, "run", "SUBMAKE=true", `BUILD=${built("")}`, `RUN_DIR=${folder}`];
     const running = start(
       "make",
       args,

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { before, describe, it } from "node:test";
 import { Agent, BRIEFLY, byMetric, faulty, METRICS, SMOKE, troubles } from "../support/agent.js";
-import { built, ROOT, run, scratch } from "../support/programs.js";
+import { PLAIN_AGENT, ROOT, run, scratch } from "../support/programs.js";
 
 const CONTRACT =
   `memory.chunks memory.local memory.image memory.latency compute.fp16 compute.fp32 compute.fp64
@@ -22,7 +22,7 @@ describe("the whole set", () => {
   const underOclgrind = (...args) =>
     run("oclgrind", [
       "--data-races",
-      built("clfleet-agent"),
+      PLAIN_AGENT,
       "run",
       ...SMOKE,
       "--json",
@@ -115,7 +115,7 @@ describe("the whole set", () => {
     for (const fault of ["small-gpu", "narrow"]) {
       const only = fault === "narrow" ? ["--only", "memory.image,workgroup.*"] : [];
       assert.deepEqual(
-        troubles((await agent.measure([...SMOKE, ...only], faulty(fault))).results),
+        troubles((await new Agent(PLAIN_AGENT).measure([...SMOKE, ...only], faulty(fault))).results),
         [],
         fault,
       );

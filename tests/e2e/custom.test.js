@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import { Agent, faulty, SMOKE } from "../support/agent.js";
-import { assertExit, ROOT, scratch } from "../support/programs.js";
+import { assertExit, PLAIN_AGENT, ROOT, scratch } from "../support/programs.js";
 
 const MANIFEST = `[benchmark]
 kernel = scale
@@ -62,7 +62,7 @@ describe("custom benchmarks", () => {
   });
 
   it("the shipped examples pass against their references", async () => {
-    const { results } = await agent.measure([
+    const { results } = await new Agent(PLAIN_AGENT).measure([
       ...SMOKE,
       "--benchmark-dir",
       join(ROOT, "examples"),

@@ -26,11 +26,12 @@ import { assertError, Server, simulatedRun, started } from "../support/server.js
 const NOBODY = 65534;
 const CREATE_TOKEN = ["token", "create", "--scope", "read"];
 
+const unmade = () => new Server(["--data-dir", scratch()]);
 const pidFile = (server) => join(server.cluster, "data/postmaster.pid");
 
 describe("the private cluster", () => {
   it("starts and stops with the server, unprivileged and off the network, and keeps its data", async (t) => {
-    const server = await started(t, new Server());
+    const server = await started(t, unmade());
     const run = await (await server.newHost()).report();
     const pid = server.postgresPid;
     assert.notEqual(statSync(`/proc/${pid}`).uid, 0);
@@ -46,7 +47,7 @@ describe("the private cluster", () => {
   });
 
   it("is started for the moment by commands, also by several at once", async (t) => {
-    const server = new Server();
+    const server = unmade();
     const tokens = await Promise.all(["read", "enroll", "admin"].map((scope) => server.token(scope)));
     assert.equal(new Set(tokens).size, 3);
     assert.ok(!existsSync(pidFile(server)));
@@ -55,7 +56,7 @@ describe("the private cluster", () => {
   });
 
   it("is taken over after the server was killed", async (t) => {
-    const server = await started(t, new Server());
+    const server = await started(t, unmade());
     await (await server.newHost()).report();
     server.process.kill("SIGKILL");
     await server.process.ended;
@@ -81,7 +82,7 @@ describe("the private cluster", () => {
   });
 
   it("is made afresh after its creation was cut short", async () => {
-    const server = new Server();
+    const server = unmade();
     const draft = join(server.cluster, "data.draft");
     mkdirSync(draft, { recursive: true });
     writeFileSync(join(draft, "PG_VERSION"), "15\n");
@@ -100,7 +101,7 @@ describe("the private cluster", () => {
   });
 
   it("says why when PostgreSQL cannot start", async () => {
-    const server = new Server();
+    const server = unmade();
     await server.token("read");
     writeFileSync(join(server.cluster, "data/postgresql.auto.conf"), "no_such_setting = 1\n");
     assertExit(

@@ -26,7 +26,7 @@ it("nginx, as configured, carries an agent, a browser's cookie, its address and 
   chmodSync(folder, 0o755);
   const site = deployed("nginx/clfleet.conf")
     .replace("127.0.0.1:8470", new URL(server.url).host)
-    .replace("443", `127.0.0.1:${port}`)
+    .replace("listen 443", `listen 127.0.0.1:${port}`)
     .replace("/etc/clfleet/cert.pem", file)
     .replace("/etc/clfleet/key.pem", saved(key));
   const paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
@@ -52,7 +52,10 @@ it("nginx, as configured, carries an agent, a browser's cookie, its address and 
     "--token",
     await server.token("enroll"),
   ]);
-  const front = Object.assign(new Server(), { url, connection: { ca: cert, localAddress: "127.0.0.9" } });
+  const front = Object.assign(new Server(server.where), {
+    url,
+    connection: { ca: cert, localAddress: "127.0.0.9" },
+  });
   const host = await server.newHost();
   host.server = { request: (method, path, ...rest) => front.request(method, `/clfleet${path}`, ...rest) };
   await host.report({ padding: "x".repeat((4 << 20) - 1000) });

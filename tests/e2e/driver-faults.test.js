@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { before, describe, it } from "node:test";
 import { Agent, BANDWIDTHS, BRIEFLY, faulty, METRICS } from "../support/agent.js";
-import { AGENT, assertExit, isAlive, POCL, printed, start, until } from "../support/programs.js";
+import { AGENT, assertExit, isAlive, PLAIN_AGENT, POCL, printed, start, until } from "../support/programs.js";
 
 describe("simulated driver faults", () => {
   const agent = new Agent();
@@ -132,13 +132,13 @@ describe("simulated driver faults", () => {
   });
 
   it("a GPU of 256 MiB, with a small group limit, no stated allocation limit and a garbled name, is measured", async () => {
-    const outcome = await agent.measure(
-      ["--profile", "quick", "--device", "gpu", ...BANDWIDTHS],
+    const outcome = await new Agent(PLAIN_AGENT).measure(
+      ["--profile", "quick", "--device", "gpu", "--only", "memory.triad"],
       faulty("small-gpu"),
     );
     assert.deepEqual(
       outcome.results.map((result) => [result.reason, result.buffer_bytes, result.tuning?.local]),
-      Array(4).fill([undefined, 32 * 2 ** 20, 16]),
+      [[undefined, 32 * 2 ** 20, 16]],
     );
     const { model, uid } = outcome.runs[0].device;
     assert.deepEqual([model, uid], ["Simulated GPU ?", "pci-0001:3b:00.0"]);

@@ -170,7 +170,7 @@ describe("reading", () => {
     assertError(await server.read("/assets/..%2fMakefile"), 404, "not_found", /no route/);
     assertError(await server.read("/api/v1/runs/1/signed"), 404, "not_found", /^id:/);
     assertError(await server.read(`/api/v1/runs/${simulatedRun().id}/signed`), 404, "not_found", /^id:/);
-    const response = await server.read("/api/v1/hosts");
+    const response = await server.read("/api/v1/keys");
     assertError(response, 405, "wrong_method", /POST/);
     assert.equal(response.headers.allow, "POST");
   });

@@ -108,7 +108,7 @@ describe("a backup", () => {
     const expected = await contents(owner);
     await owner.succeed("backup", file);
     assert.equal(statSync(file).mode & 0o777, 0o600);
-    for (const restored of [new Server(), await owner.newDatabase()]) {
+    for (const restored of [new Server(["--data-dir", scratch()]), await owner.newDatabase()]) {
       await restored.succeed("restore", file);
       restored.token = (scope) => owner.token(scope);
       assert.deepEqual(await contents(await started(t, restored)), expected);

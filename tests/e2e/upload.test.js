@@ -3,7 +3,7 @@ import { chmodSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { Agent, BRIEFLY, faulty, INSTANT } from "../support/agent.js";
-import { assertExit, ROOT, scratch, succeed } from "../support/programs.js";
+import { assertExit, scratch, succeed } from "../support/programs.js";
 import { impostor } from "../support/relay.js";
 import { Server, simulatedRun } from "../support/server.js";
 
@@ -67,6 +67,15 @@ describe("enrolling and uploading", () => {
   });
 
   it("studies and custom benchmarks are stored too, and a smoke run is not", async () => {
+    const manifest = join(scratch(), "fill.ini");
+    writeFileSync(
+      manifest,
+      "[benchmark]\nkernel = fill\nglobal = 64K\nlocal = 64\nbytes = 4 * 64K\n[arguments]\nx = out int 64K\n",
+    );
+    writeFileSync(
+      manifest.replace(/ini$/, "cl"),
+      "kernel void fill(global int *x) { x[get_global_id(0)] = 1; }",
+    );
     const agent = await enrolled();
     const outcome = await agent.measure([
       "--profile",
@@ -74,7 +83,7 @@ describe("enrolling and uploading", () => {
       "--only",
       "pipeline.streamed,transfer.map",
       "--benchmark",
-      join(ROOT, "examples/matmul.ini"),
+      manifest,
     ]);
     assertExit(outcome, 0, /Uploaded 1 run/);
     assert.equal(

@@ -71,6 +71,10 @@ export class Agent {
   folder = scratch();
   lock = join(scratch(), "lock");
 
+  constructor(program = AGENT) {
+    this.program = program;
+  }
+
   static async enrolledAt(server, ...args) {
     const agent = new Agent();
     agent.name = `agent-${++enrolled}`;
@@ -80,7 +84,10 @@ export class Agent {
   }
 
   start(args, env) {
-    return start(AGENT, [...args, "--state-dir", this.folder], { CLFLEET_LOCK_FILE: this.lock, ...env });
+    return start(this.program, [...args, "--state-dir", this.folder], {
+      CLFLEET_LOCK_FILE: this.lock,
+      ...env,
+    });
   }
 
   command(args, env) {

@@ -11,7 +11,9 @@ export const IS_ROOT = process.getuid() === 0;
 export const built = (path) => join(process.env.TEST_BUILD, path);
 export const AGENT = built("sanitize/clfleet-agent");
 export const SERVER = built("sanitize/clfleet-server");
-/** Without the sanitizers, for large fleets. */
+/** For tests that compile many kernels, which takes twice as long under the sanitizers. */
+export const PLAIN_AGENT = built("clfleet-agent");
+/** For large fleets. */
 export const PLAIN_SERVER = built("clfleet-server");
 
 /** Only there to end a test that hangs; no test measures time against it. */

@@ -1,5 +1,6 @@
 // The real server on a free loopback port, and hosts that sign for it without the agent's code.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { createHash, createPrivateKey, createPublicKey, randomUUID, sign } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { request as httpRequest } from "node:http";
@@ -9,13 +10,20 @@ import { printed, run, scratch, SERVER, start, succeed, until } from "./programs
 
 export const bearer = (token) => ({ Authorization: `Bearer ${token}` });
 
+/** Creating a cluster takes seconds, so tests/run has made one. */
+function copyOfTemplate() {
+  const folder = scratch();
+  execFileSync("cp", ["-a", join(process.env.TEST_SCRATCH, "template/postgres"), folder]);
+  return folder;
+}
+
 export class Server {
   #tokens = {};
   /** Options for each request, such as `ca`. */
   connection = {};
 
-  /** With no arguments it has a private cluster in a new folder. */
-  constructor(where = ["--data-dir", scratch()], program = SERVER) {
+  /** With no arguments it has a private cluster of its own. */
+  constructor(where = ["--data-dir", copyOfTemplate()], program = SERVER) {
     this.program = program;
     this.where = where;
     this.cluster = join(where[1], "postgres");
