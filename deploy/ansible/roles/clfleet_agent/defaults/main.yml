@@ -4,6 +4,8 @@ clfleet_server: ""
 clfleet_token: ""
 # The .deb on the controller. Without it, clfleet-agent comes from the hosts' own apt sources.
 clfleet_package: ""
+# For hosts without any OpenCL driver; this one measures the CPU. Empty for none.
+clfleet_fallback_driver: pocl-opencl-icd
 # A PEM file on the controller, if the server's certificate is not from a CA that the hosts trust.
 clfleet_ca_file: ""
 clfleet_host: "{{ inventory_hostname }}"

@@ -17,6 +17,14 @@
     deb: "{{ '/var/cache/clfleet-agent.deb' if clfleet_package else omit }}"
     name: "{{ omit if clfleet_package else 'clfleet-agent' }}"
 
+- name: Look for OpenCL drivers
+  ansible.builtin.find: { paths: /etc/OpenCL/vendors, patterns: "*.icd", file_type: any }
+  register: clfleet_drivers
+
+- name: Install a driver where there is none
+  ansible.builtin.apt: { name: "{{ clfleet_fallback_driver }}" }
+  when: clfleet_drivers.matched == 0 and clfleet_fallback_driver | length > 0
+
 - name: Copy the CA's certificate
   ansible.builtin.copy: { src: "{{ clfleet_ca_file }}", dest: /etc/clfleet/ca.pem, mode: "644" }
   when: clfleet_ca_file | length > 0
