@@ -87,7 +87,9 @@ static bool change_host(Store *store, const char *query, Parameters parameters, 
     Rows *rows = text_is_utf8(host) ? store_query(store, query, parameters, error) : NULL;
     bool has_failed = text_is_utf8(host) && !rows, is_found = rows && rows_count(rows) > 0;
     rows_free(rows);
-    return !has_failed && (is_found || fail_as(error, ERROR_ABSENT, "there is no %s %s", what, host));
+    return !has_failed &&
+           (is_found || fail_as(error, ERROR_ABSENT,
+                                "there is no %s %s; 'clfleet-server host list' has their names", what, host));
 }
 
 bool orders_release_host(Store *store, const char *host, bool is_released, const Actor *actor, Error *error) {

@@ -43,7 +43,9 @@ static bool retire(Store *store, const Settings *settings, Error *error) {
     Actor actor = actor_of_command();
     json_t *filter = listing_filter(settings, error),
            *devices = filter ? listing_fetch(store, "list_devices", filter, error) : NULL;
-    bool ok = devices && (json_array_size(devices) > 0 || fail_as(error, ERROR_ABSENT, "no device matches"));
+    bool ok = devices && (json_array_size(devices) > 0 ||
+                          fail_as(error, ERROR_ABSENT,
+                                  "no device matches; the host's page on the dashboard has the uids"));
     for (size_t i = 0; ok && i < json_array_size(devices); i++) {
         const json_t *device = json_array_get(devices, i);
         char id[24];

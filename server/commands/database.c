@@ -46,8 +46,12 @@ bool database_reach(const Settings *settings, Database *database, Error *error) 
 }
 
 bool database_open(const Settings *settings, size_t pool_size, Database *database, Error *error) {
-    return database_reach(settings, database, error) &&
-           (database->store = store_open(database->conninfo, pool_size, error));
+    if (!database_reach(settings, database, error))
+        return false;
+    database->store = store_open(database->conninfo, pool_size, error);
+    if (!database->store && !database->cluster && error->kind == ERROR_UNAVAILABLE)
+        error_add_context(error, "check 'database', and that PostgreSQL runs");
+    return database->store;
 }
 
 void database_close(Database *database) {

@@ -75,6 +75,7 @@ SELECT row_number() OVER (ORDER BY h.name), json_build_object(
     'daemon', has_daemon(a), 'next_run_at', CASE WHEN has_daemon(a) THEN rfc3339(a.next_run_at) END,
     'quiet_until', CASE WHEN a.quiet_until > now() THEN rfc3339(a.quiet_until) END, 'spooled', a.spooled,
     'released_until', CASE WHEN h.released_until > now() THEN rfc3339(h.released_until) END,
+    'revoked', NOT EXISTS (SELECT FROM host_keys k WHERE k.host_id = h.id AND k.revoked_at IS NULL),
     'notices', standing_notices(a))
 FROM hosts h LEFT JOIN agents a ON a.host_id = h.id
 WHERE EXISTS (SELECT FROM host_keys k WHERE k.host_id = h.id)

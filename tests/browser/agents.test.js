@@ -28,6 +28,9 @@ describe("agents on the dashboard", () => {
     ]);
     await page.getByRole("link", { name: "broken" }).click();
     assert.match((await tableOf(page, "Agent"))[0].join(), /no daemon.*failed/);
+    await server.succeed("host", "revoke", "broken");
+    await page.reload();
+    assert.match((await tableOf(page, "Agent"))[0].join(), /its key is revoked(?!.*failed)/);
     assert.deepEqual(problems, []);
   });
 

@@ -33,7 +33,10 @@ describe("the whole set", () => {
     ]);
   const COMPLAINT = /Invalid (read|write)|data race|divergence|FATAL|Unaligned/i;
   let smoke;
-  before(async () => (smoke = await agent.measure(SMOKE)));
+  before(async () => {
+    await new Agent(PLAIN_AGENT).measure(SMOKE); // fills PoCL's cache
+    smoke = await agent.measure(SMOKE);
+  });
 
   it("passes on PoCL, with every metric of the contract", () => {
     assert.deepEqual([troubles(smoke.results), smoke.code], [[], 0]);
@@ -111,9 +114,12 @@ describe("the whole set", () => {
     assert.match(stderr, COMPLAINT);
   });
 
-  it("a GPU of 256 MiB with small groups, and a device with groups of one row, run all of it", async () => {
+  it("a GPU of 256 MiB with small groups, and a device with groups of one row, run every kind of launch", async () => {
     for (const fault of ["small-gpu", "narrow"]) {
-      const only = fault === "narrow" ? ["--only", "memory.image,workgroup.*"] : [];
+      // One kind of arithmetic stands for all: they share their sizing, and each takes long to compile.
+      const sized =
+        "memory.*,compute.fp32,transfer.*,launch.*,pipeline.*,offload.*,workgroup.*,reduction.*,occupancy.*,roofline.*";
+      const only = ["--only", fault === "narrow" ? "memory.image,workgroup.*" : sized];
       assert.deepEqual(
         troubles((await new Agent(PLAIN_AGENT).measure([...SMOKE, ...only], faulty(fault))).results),
         [],

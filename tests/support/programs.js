@@ -1,6 +1,6 @@
 // Starts programs in an environment that holds nothing of the user's own settings.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -19,7 +19,13 @@ export const PLAIN_SERVER = built("clfleet-server");
 /** Only there to end a test that hangs; no test measures time against it. */
 const PATIENCE_MS = 300_000;
 
-export const scratch = () => mkdtempSync(join(process.env.TEST_SCRATCH, "t"));
+/** Gone when the test file ends: all files' clusters together would fill a /tmp that is in memory. */
+export function scratch() {
+  scratches.push(mkdtempSync(join(process.env.TEST_SCRATCH, "t")));
+  return scratches.at(-1);
+}
+const scratches = [];
+process.on("exit", () => spawnSync("rm", ["-rf", ...scratches]));
 
 const VENDORS = "/etc/OpenCL/vendors";
 const poclIcd = join(

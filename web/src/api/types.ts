@@ -318,6 +318,7 @@ export interface Agent {
   quiet_until: string | null;
   spooled: number | null;
   released_until: string | null;
+  revoked: boolean;
   notices: Notice[];
 }
 

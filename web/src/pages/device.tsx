@@ -4,13 +4,13 @@ import type { Device, List, Standing } from "../api/types";
 import { deviceName, driverName, formatBytes, formatCount } from "../format";
 import { Action } from "../parts/action";
 import { Age, Badge, Card, Empty, Heading, HostLink, MetricName } from "../parts/basics";
-import { chooseMetric, TimeFilter, UrlSelect } from "../parts/filters";
+import { chooseMetric, TimeFilter } from "../parts/filters";
 import { Failure, Loaded, useLoad } from "../parts/load";
 import { MeasureNow } from "../parts/measure-now";
 import { type Column, Table } from "../parts/table";
 import { amended, filterStart, href, param } from "../route";
 import { FindingsOf } from "../sections/findings";
-import { Histories, HistoryDownload } from "../sections/history";
+import { HistoryCard } from "../sections/history";
 import { HealthAndRuns } from "../sections/runs";
 import { STANDING_COLUMNS, StandingsDownload } from "../sections/standings";
 
@@ -85,19 +85,7 @@ export function DevicePage(): JSX.Element {
     <>
       <Loaded from={devices}>{() => device && <Header device={device} />}</Loaded>
       <FindingsOf filter={period} />
-      {metric && (
-        <Card
-          title="History"
-          aside={
-            <>
-              <UrlSelect name="metric" label="Metric" options={names} value={metric} />
-              <HistoryDownload filter={{ ...period, metric }} />
-            </>
-          }
-        >
-          <Histories filter={{ ...period, metric }} />
-        </Card>
-      )}
+      {metric && <HistoryCard filter={period} metrics={names} metric={metric} />}
       <Card title="Every metric" aside={<StandingsDownload filter={{ ...filter, sort }} />}>
         <Loaded from={standings}>
           {() =>

@@ -3,14 +3,14 @@ import { api } from "../api/client";
 import type { Agent, Device, List } from "../api/types";
 import { driverName, formatCount, shortUid } from "../format";
 import { Age, Badge, Card, Heading } from "../parts/basics";
-import { chooseMetric, TimeFilter, UrlSelect } from "../parts/filters";
+import { chooseMetric, TimeFilter } from "../parts/filters";
 import { Failure, Loaded, useLoad } from "../parts/load";
 import { MeasureNow } from "../parts/measure-now";
 import { type Column, Download, pick, Table } from "../parts/table";
 import { filterStart, href, param } from "../route";
 import { AgentOfHost, Requests } from "../sections/agents";
 import { FindingsOf } from "../sections/findings";
-import { Histories, HistoryDownload } from "../sections/history";
+import { HistoryCard } from "../sections/history";
 import { HealthAndRuns } from "../sections/runs";
 
 const MOST_COMPARED = 6;
@@ -91,19 +91,7 @@ export function HostPage(): JSX.Element {
       <Card title="Devices" aside={aside}>
         <Loaded from={listed}>{() => <Table columns={COLUMNS} rows={devices} />}</Loaded>
       </Card>
-      {metric && (
-        <Card
-          title="History"
-          aside={
-            <>
-              <UrlSelect name="metric" label="Metric" options={names} value={metric} />
-              <HistoryDownload filter={{ ...period, metric }} />
-            </>
-          }
-        >
-          <Histories filter={{ ...period, metric }} />
-        </Card>
-      )}
+      {metric && <HistoryCard filter={period} metrics={names} metric={metric} />}
       <HealthAndRuns filter={period} />
     </>
   );

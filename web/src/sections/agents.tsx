@@ -24,7 +24,8 @@ function Notices({ notices }: { notices: Notice[] }): JSX.Element {
   );
 }
 
-function nextRun({ daemon, next_run_at, quiet_until }: Agent): string {
+function nextRun({ daemon, next_run_at, quiet_until, revoked }: Agent): string {
+  if (revoked) return "none: its key is revoked";
   if (!daemon || !next_run_at) return "no daemon";
   return formatTime(next_run_at) + (quiet_until ? `; quiet until ${formatTime(quiet_until)}` : "");
 }

@@ -3,7 +3,8 @@ import { api } from "../api/client";
 import type { History, Series } from "../api/types";
 import { groupBy } from "../charts/figure";
 import { HistoryChart } from "../charts/history";
-import { Empty, MetricNote } from "../parts/basics";
+import { Card, Empty, MetricNote } from "../parts/basics";
+import { UrlSelect } from "../parts/filters";
 import { Loaded, useLoad } from "../parts/load";
 import type { Params } from "../route";
 
@@ -48,8 +49,28 @@ export function Histories({ filter, isExplained }: { filter: Params; isExplained
   );
 }
 
-export const HistoryDownload = ({ filter }: { filter: Params }): JSX.Element => (
-  <a class="button quiet" href={api("measurements.csv", filter)} aria-label="Download history as CSV">
-    CSV
-  </a>
-);
+/** One of `metrics` over time, with a choice among them. */
+export function HistoryCard({
+  filter,
+  metrics,
+  metric,
+}: {
+  filter: Params;
+  metrics: string[];
+  metric: string;
+}): JSX.Element {
+  const shown = { ...filter, metric };
+  const aside = (
+    <>
+      <UrlSelect name="metric" label="Metric" options={metrics} value={metric} />
+      <a class="button quiet" href={api("measurements.csv", shown)} aria-label="Download history as CSV">
+        CSV
+      </a>
+    </>
+  );
+  return (
+    <Card title="History" aside={aside}>
+      <Histories filter={shown} />
+    </Card>
+  );
+}
