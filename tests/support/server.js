@@ -72,10 +72,18 @@ export class Server {
   /** Each on a new connection, with the path exactly as given. */
   request(method, path, headers = {}, body = undefined) {
     return new Promise((resolve, reject) => {
-      const send = this.url.startsWith("https") ? httpsRequest : httpRequest;
+      const { protocol, hostname, port } = new URL(this.url);
+      const send = protocol === "https:" ? httpsRequest : httpRequest;
       const sending = send(
-        this.url,
-        { method, path, headers, agent: false, ...this.connection },
+        {
+          hostname: hostname.replaceAll(/[[\]]/g, ""),
+          port,
+          method,
+          path,
+          headers,
+          agent: false,
+          ...this.connection,
+        },
         (response) => {
           const chunks = [];
           response.on("error", reject).on("data", (chunk) => chunks.push(chunk));
