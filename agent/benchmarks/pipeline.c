@@ -223,7 +223,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     if (!set_up(harness, pipeline, error) || !choose_steps(harness, pipeline, error))
         return false;
     for (size_t i = 0; i < COUNT_OF(parts_s); i++) {
-        pipeline->arrangement = UPLOADS_ALONE + i;
+        pipeline->arrangement = (Arrangement)(UPLOADS_ALONE + i);
         if (!time_part(harness, &operation, &parts_s[i], error))
             return false;
     }
