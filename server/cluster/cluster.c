@@ -77,15 +77,14 @@ static bool open_folders(Cluster *cluster, const char *data_folder, Error *error
     return geteuid() != 0 || status.st_uid != 0 || hand_over(cluster, error);
 }
 
-/* 0 if there is no data yet. */
-static long data_major_version(const Cluster *cluster) {
-    char *path = text_format("%s/data/PG_VERSION", cluster->folder);
+/* The number that a file in the data folder starts with; 0 if there is no such file. */
+static long read_number(const Cluster *cluster, const char *name) {
+    char *path = text_format("%s/data/%s", cluster->folder, name);
     Buffer content = {0};
-    Error absent;
-    long major = file_read(path, 64, &content, &absent) ? strtol(content.data, NULL, 10) : 0;
+    long number = file_read(path, MIB, &content, &(Error){0}) ? strtol(content.data, NULL, 10) : 0;
     buffer_free(&content);
     free(path);
-    return major;
+    return number;
 }
 
 /* Under another name until it is whole, so that an interrupted start leaves no half of a cluster. */
@@ -122,12 +121,7 @@ static bool control(const Cluster *cluster, const char *action, const char *opti
 
 /* 0 if there is no pid file. PostgreSQL removes it when it stops in order. */
 static long recorded_pid(const Cluster *cluster) {
-    char *path = text_format("%s/data/postmaster.pid", cluster->folder);
-    Buffer content = {0};
-    long pid = file_read(path, MIB, &content, &(Error){0}) ? strtol(content.data, NULL, 10) : 0;
-    buffer_free(&content);
-    free(path);
-    return pid;
+    return read_number(cluster, "postmaster.pid");
 }
 
 static bool is_zombie(long pid) {
@@ -171,7 +165,7 @@ static bool ensure_running(const Cluster *cluster, Error *error) {
 }
 
 static bool join(Cluster *cluster, const char *chosen_bin, Error *error) {
-    long major = data_major_version(cluster);
+    long major = read_number(cluster, "PG_VERSION"); /* 0 if there is no data yet */
     cluster->conninfo =
         text_format("host=/proc/self/fd/%d port=" PORT " user=" ROLE " dbname=postgres connect_timeout=5",
                     cluster->cluster_fd);

@@ -1,6 +1,7 @@
 #include "server/http/tally.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "server/export/prometheus.h"
@@ -9,11 +10,15 @@
 #define REQUESTS "clfleet_http_requests_total"
 #define TIMES "clfleet_http_request_duration_seconds"
 
-static const char *const BOUNDS_S[TALLY_BUCKETS] = {"0.01", "0.05", "0.2", "1", "5", "+Inf"};
+static const struct {
+    double seconds;
+    const char *label;
+} BOUNDS[TALLY_BUCKETS] = {{0.01, "0.01"}, {0.05, "0.05"}, {0.2, "0.2"},
+                           {1, "1"},       {5, "5"},       {INFINITY, "+Inf"}};
 
 void tally_add(Tally *tally, unsigned status, double seconds) {
     size_t bucket = 0;
-    while (seconds > strtod(BOUNDS_S[bucket], NULL))
+    while (seconds > BOUNDS[bucket].seconds)
         bucket++;
     tally->by_time[bucket]++;
     tally->by_status[min_u64(status - FIRST_STATUS, TALLY_STATUSES - 1)]++;
@@ -25,7 +30,7 @@ static void report_times(const TallyOfRoute *route, Buffer *text) {
     uint64_t count = 0;
     for (size_t i = 0; i < TALLY_BUCKETS; i++) {
         count += route->tally->by_time[i];
-        buffer_format(text, TIMES "_bucket{%s,le=\"%s\"} %" PRIu64 "\n", labels, BOUNDS_S[i], count);
+        buffer_format(text, TIMES "_bucket{%s,le=\"%s\"} %" PRIu64 "\n", labels, BOUNDS[i].label, count);
     }
     buffer_format(text, TIMES "_sum{%s} %.6f\n" TIMES "_count{%s} %" PRIu64 "\n", labels,
                   (double)route->tally->microseconds / 1e6, labels, count);

@@ -69,7 +69,7 @@ static void fill(const Survey *survey, const Table *table, const size_t *row_of,
     Entry entry;
     for (Walk walk = {.picked = is_shown}; table->count > 0 && survey_next(survey, &walk, &entry);) {
         const Row *row = &table->items[row_of[entry.device - survey->devices.items]];
-        if (!row->cells || isnan(view_urgency(&entry.place)))
+        if (isnan(view_urgency(&entry.place)))
             continue;
         Entry *cell = &row->cells[column_of[walk.board]];
         if (!cell->device || view_urgency(&entry.place) < view_urgency(&cell->place))
