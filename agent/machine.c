@@ -109,6 +109,11 @@ json_t *machine_context(void) {
     json_t *context = json_pack("{ss so so so so}", "agent", CLFLEET_VERSION, "os", text_to_json(os),
                                 "kernel", text_to_json(system.release), "architecture",
                                 text_to_json(system.machine), "hostname", text_to_json(system.nodename));
+    /* Tells the server of two machines that were cloned with their key, and perhaps their name. */
+    char *boot = read_after("", "proc/sys/kernel/random/boot_id", "", true);
+    if (boot)
+        json_object_set_new(context, "boot_id", json_string(boot));
+    free(boot);
     free(quoted);
     return context;
 }

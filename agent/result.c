@@ -6,26 +6,55 @@
 
 #include "common/text.h"
 
+static const struct {
+    const char *code, *status;
+} REASONS[] = {
+    [REASON_WRONG_RESULT] = {"wrong_result", "failed"},
+    [REASON_ERROR] = {"error", "failed"},
+    [REASON_BUILD] = {"build", "failed"},
+    [REASON_CRASH] = {"crash", "failed"},
+    [REASON_DRIVER] = {"driver", "failed"},
+    [REASON_TIMEOUT] = {"timeout", "timeout"},
+    [REASON_ALLOCATION] = {"allocation", "skipped"},
+    [REASON_BUSY] = {"busy", "skipped"},
+    [REASON_STOPPED] = {"stopped", "skipped"},
+    [REASON_HUNG] = {"hung", "skipped"},
+    [REASON_NOT_OFFERED] = {"not_offered", "unsupported"},
+};
+
 json_t *result_new(const Metric *metric) {
-    return json_pack("{ss si ss ss ss ss}", "metric", metric->name, "method", metric->method, "unit",
-                     metric->unit, "better", metric->better, "description", metric->description, "status",
-                     "ok");
+    return json_pack("{ss si ss ss ss ss ss}", "metric", metric->name, "method", metric->method, "area",
+                     AREA_NAMES[metric->area], "unit", metric->unit, "better", metric->better, "description",
+                     metric->description, "status", "ok");
 }
 
-json_t *result_without_value(const Metric *metric, const char *status, const char *reason) {
+json_t *result_without_value(const Metric *metric, Reason reason, const char *message) {
     json_t *result = result_new(metric);
-    json_object_set_new(result, "status", json_string(status));
-    json_object_set_new(result, "reason", text_to_json(reason));
+    json_object_set_new(result, "status", json_string(REASONS[reason].status));
+    json_object_set_new(result, "reason_code", json_string(REASONS[reason].code));
+    json_object_set_new(result, "reason", text_to_json(message));
     return result;
 }
 
+static Reason reason_of(ErrorKind kind) {
+    switch (kind) {
+    case ERROR_WRONG:
+        return REASON_WRONG_RESULT;
+    case ERROR_BUILD:
+        return REASON_BUILD;
+    case ERROR_UNAVAILABLE:
+        return REASON_ALLOCATION;
+    case ERROR_BUSY:
+        return REASON_BUSY;
+    case ERROR_UNSUPPORTED:
+        return REASON_NOT_OFFERED;
+    default:
+        return REASON_ERROR;
+    }
+}
+
 json_t *result_of_error(const Metric *metric, const Error *error) {
-    const char *status = "failed";
-    if (error->kind == ERROR_UNSUPPORTED)
-        status = "unsupported";
-    else if (error->kind == ERROR_UNAVAILABLE)
-        status = "skipped";
-    return result_without_value(metric, status, error->message);
+    return result_without_value(metric, reason_of(error->kind), error->message);
 }
 
 double result_value(const json_t *result) {

@@ -3,11 +3,13 @@
 
 #include <jansson.h>
 
+#include "common/area.h"
 #include "common/error.h"
 
 typedef struct {
     const char *name;
     int method; /* raise it with any change that moves the value */
+    Area area;
     const char *unit;
     const char *better; /* "higher" or "lower" */
     const char *description;
@@ -16,8 +18,23 @@ typedef struct {
 /* Its status is "ok"; the harness adds the value. */
 json_t *result_new(const Metric *metric);
 
-/* A result with a reason and no value. */
-json_t *result_without_value(const Metric *metric, const char *status, const char *reason);
+/* Why a result has no value. Each is a `reason_code`, and decides the `status`. */
+typedef enum {
+    REASON_WRONG_RESULT,
+    REASON_ERROR,
+    REASON_BUILD,
+    REASON_CRASH,
+    REASON_DRIVER,
+    REASON_TIMEOUT,
+    REASON_ALLOCATION,
+    REASON_BUSY,
+    REASON_STOPPED,
+    REASON_HUNG,
+    REASON_NOT_OFFERED,
+} Reason;
+
+/* A result with a reason and no value. `message` is that reason for people. */
+json_t *result_without_value(const Metric *metric, Reason reason, const char *message);
 json_t *result_of_error(const Metric *metric, const Error *error);
 
 double result_value(const json_t *result);

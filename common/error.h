@@ -12,6 +12,9 @@ typedef enum {
     ERROR_UNAVAILABLE, /* may work later: the database is away, the memory is taken */
     ERROR_UNSUPPORTED, /* this device cannot do it */
     ERROR_DENIED,      /* the token or the key is not good for it */
+    ERROR_BUSY,        /* someone else has the device */
+    ERROR_BUILD,       /* a kernel does not compile */
+    ERROR_WRONG,       /* the device computed a wrong result */
 } ErrorKind;
 
 typedef struct {
@@ -28,4 +31,5 @@ void error_add_context(Error *error, const char *format, ...) PRINTF_LIKE(2);
 #define fail_as(error, kind, ...) (error_set(error, kind, __VA_ARGS__), false)
 #define fail(error, ...) fail_as(error, ERROR_FAILED, __VA_ARGS__)
 #define fail_invalid(error, ...) fail_as(error, ERROR_INVALID, __VA_ARGS__)
+#define fail_wrong(error, ...) fail_as(error, ERROR_WRONG, "wrong result: " __VA_ARGS__)
 #define fail_within(error, ...) (error_add_context(error, __VA_ARGS__), false)

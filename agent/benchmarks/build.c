@@ -27,7 +27,7 @@ static bool verify(void *state, size_t runs, Error *error) {
     const Building *building = state;
     uint32_t found = 0;
     return rig_read(building->rig, building->word, 0, sizeof found, &found, error) &&
-           (found == building->expected || fail(error, "wrong result: %zu new kernels gave %08x, not %08x",
+           (found == building->expected || fail_wrong(error, "%zu new kernels gave %08x, not %08x",
                                                 runs, found, building->expected));
 }
 
@@ -43,7 +43,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark BUILD_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF, .fills_driver_cache = true,
-     .metrics = {{"launch.build", 1, "ms", "lower",
+     .metrics = {{"launch.build", 1, AREA_HOST, "ms", "lower",
                   "Compiling a small kernel that no cache holds, and running it once."}}},
     {0},
 };

@@ -185,10 +185,10 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark CHUNKS_BENCHMARKS[] = {
     {run, .effort = EFFORT_PEAK,
-     .metrics = {{"memory.chunks", 1, "GB/s", "higher",
+     .metrics = {{"memory.chunks", 1, AREA_MEMORY, "GB/s", "higher",
                   "Filling one buffer after another with a plain kernel: the median buffer, warm."},
-                 {"memory.chunks_slowest", 1, "GB/s", "higher", "The slowest of those buffers, warm."},
-                 {"memory.chunks_cold", 1, "GB/s", "higher",
+                 {"memory.chunks_slowest", 1, AREA_MEMORY, "GB/s", "higher", "The slowest of those buffers, warm."},
+                 {"memory.chunks_cold", 1, AREA_HOST, "GB/s", "higher",
                   "The first fill of a fresh buffer, by the host's clock: the median buffer."}}},
     {0},
 };

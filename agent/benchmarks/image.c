@@ -118,7 +118,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark IMAGE_BENCHMARKS[] = {
     {run, .effort = EFFORT_PEAK,
-     .metrics = {{"memory.image", 1, "GB/s", "higher",
+     .metrics = {{"memory.image", 1, AREA_MEMORY, "GB/s", "higher",
                   "Reading a two-dimensional image of 16 bytes a texel."}}},
     {0},
 };

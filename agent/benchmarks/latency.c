@@ -61,7 +61,7 @@ static bool verify(void *state, const Setup *setup, size_t launches, Error *erro
     Place found = {0};
     return rig_read(chase->rig, chase->place, 0, sizeof found, &found, error) &&
            ((found.position == position && found.word == word_at(position, chase->bits)) ||
-            fail(error, "wrong result: the chase is at word %u after %u steps, not at %u after %u",
+            fail_wrong(error, "the chase is at word %u after %u steps, not at %u after %u",
                  found.word, found.position, word_at(position, chase->bits), position));
 }
 
@@ -144,7 +144,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark LATENCY_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"memory.latency", 1, "ns", "lower",
+     .metrics = {{"memory.latency", 1, AREA_MEMORY, "ns", "lower",
                   "One load that depends on the last, at random in a buffer beyond the caches."}}},
     {0},
 };

@@ -74,7 +74,7 @@ static bool verify(void *state, size_t runs, Error *error) {
     size_t launches = runs * launching->kernels + launching->extra_launches;
     uint32_t count = 0;
     return rig_read(launching->rig, launching->counter, 0, sizeof count, &count, error) &&
-           (count == launches || fail(error, "wrong result: %u of %zu kernels ran", count, launches));
+           (count == launches || fail_wrong(error, "%u of %zu kernels ran", count, launches));
 }
 
 /* In microseconds a kernel; 0 if it was not measured. */
@@ -113,10 +113,10 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 const Benchmark LAUNCH_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF, .quick_metrics = 4,
      .metrics =
-         {{"launch.roundtrip", 1, "us", "lower", "Queueing a kernel of one work-item, and waiting for it."},
-          {"launch.dispatch", 1, "us", "lower", "From queued to started, by the driver's event times."},
-          {"launch.batched", 1, "us", "lower", "Each of 128 such kernels in one queue, with one wait."},
-          {"launch.cross_queue", 1, "us", "lower",
+         {{"launch.roundtrip", 1, AREA_LAUNCH, "us", "lower", "Queueing a kernel of one work-item, and waiting for it."},
+          {"launch.dispatch", 1, AREA_LAUNCH, "us", "lower", "From queued to started, by the driver's event times."},
+          {"launch.batched", 1, AREA_LAUNCH, "us", "lower", "Each of 128 such kernels in one queue, with one wait."},
+          {"launch.cross_queue", 1, AREA_LAUNCH, "us", "lower",
            "Each of 128 that alternate between two queues, joined by events."}}},
     {0},
 };

@@ -93,7 +93,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark LOCAL_MEMORY_BENCHMARKS[] = {
     {run, .effort = EFFORT_PEAK,
-     .metrics = {{"memory.local", 1, "GB/s", "higher",
+     .metrics = {{"memory.local", 1, AREA_COMPUTE, "GB/s", "higher",
                   "Reading a work-group's local memory; on a CPU, its first cache."}}},
     {0},
 };

@@ -103,11 +103,11 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark OCCUPANCY_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"occupancy.dependent", 1, "GFLOP/s", "higher",
+     .metrics = {{"occupancy.dependent", 1, AREA_COMPUTE, "GFLOP/s", "higher",
                   "One chain of dependent multiply-adds, in 4,096 work-items for each compute unit."},
-                 {"occupancy.independent", 1, "GFLOP/s", "higher",
+                 {"occupancy.independent", 1, AREA_COMPUTE, "GFLOP/s", "higher",
                   "Eight independent chains, in only 128 work-items for each compute unit."},
-                 {"occupancy.saturation", 1, "items", "lower",
+                 {"occupancy.saturation", 1, AREA_OTHER, "items", "lower",
                   "Work-items for each compute unit at which one chain reaches 90% of its best."}}},
     {0},
 };

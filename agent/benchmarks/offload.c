@@ -178,11 +178,11 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark OFFLOAD_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"offload.large", 1, "GB/s", "higher",
+     .metrics = {{"offload.large", 1, AREA_HOST, "GB/s", "higher",
                   "Adding two vectors of 2^24 floats, from allocation to read-back; 12 bytes an element."},
-                 {"offload.small", 1, "us", "lower",
+                 {"offload.small", 1, AREA_HOST, "us", "lower",
                   "The same for one element: the least that handing a job over costs."},
-                 {"offload.speedup", 1, "x", "higher",
+                 {"offload.speedup", 1, AREA_OTHER, "x", "higher",
                   "The device against one host thread, on 16,384 elements with 256 multiply-adds each."}}},
     {0},
 };

@@ -250,12 +250,12 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark PIPELINE_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"pipeline.one_queue", 1, "us", "lower",
+     .metrics = {{"pipeline.one_queue", 1, AREA_HOST, "us", "lower",
                   "A cycle of three uploads and three dependent kernels in one queue, with a wait after each "
                   "cycle."},
-                 {"pipeline.two_queues", 1, "us", "lower",
+                 {"pipeline.two_queues", 1, AREA_HOST, "us", "lower",
                   "The same with uploads and kernels in two queues, joined by events."},
-                 {"pipeline.streamed", 1, "us", "lower",
+                 {"pipeline.streamed", 1, AREA_HOST, "us", "lower",
                   "The same double-buffered in three queues, with one wait after eight cycles."}}},
     {0},
 };

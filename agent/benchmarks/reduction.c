@@ -29,7 +29,7 @@ static bool verify(void *state, const Setup *setup, size_t launches, Error *erro
     return tally_check_launches(stream->rig, stream->tally, launches, error) &&
            tally_read(stream->rig, stream->tally, counters, error) &&
            (counters[TALLY_AUDIT_SUM] == expected ||
-            fail(error, "wrong result: the sum is %08x, but the host's is %08x", counters[TALLY_AUDIT_SUM],
+            fail_wrong(error, "the sum is %08x, but the host's is %08x", counters[TALLY_AUDIT_SUM],
                  expected));
 }
 
@@ -71,9 +71,9 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark REDUCTION_BENCHMARKS[] = {
     {run, .effort = EFFORT_PEAK,
-     .metrics = {{"reduction.sum", 1, "GB/s", "higher",
+     .metrics = {{"reduction.sum", 1, AREA_MEMORY, "GB/s", "higher",
                   "Adding a buffer of 32-bit words up to one number, tuned."},
-                 {"reduction.naive", 1, "GB/s", "higher",
+                 {"reduction.naive", 1, AREA_MEMORY, "GB/s", "higher",
                   "The same with a plain tree and one word for each work-item."}}},
     {0},
 };

@@ -50,7 +50,7 @@ static bool verify(void *state, size_t runs, Error *error) {
     }
     return tally_read(job->rig, job->tally, counters, error) &&
            (counters[TALLY_AUDIT_SUM] == expected ||
-            fail(error, "wrong result: the work-items' marks add up to %08x, not %08x",
+            fail_wrong(error, "the work-items' marks add up to %08x, not %08x",
                  counters[TALLY_AUDIT_SUM], expected));
 }
 
@@ -93,7 +93,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark SPLIT_JOB_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"workgroup.split", 1, "Gitem/s", "higher",
+     .metrics = {{"workgroup.split", 1, AREA_COMPUTE, "Gitem/s", "higher",
                   "Starting nearly empty work-items, in a job of over 2^32 that is split into launches."}}},
     {0},
 };

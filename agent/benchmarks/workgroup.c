@@ -213,11 +213,11 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark WORKGROUP_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"workgroup.best_1d", 1, "GB/s", "higher",
+     .metrics = {{"workgroup.best_1d", 1, AREA_MEMORY, "GB/s", "higher",
                   "a += b on 2^24 words, one a work-item, with the best local size."},
-                 {"workgroup.best_2d", 1, "GB/s", "higher",
+                 {"workgroup.best_2d", 1, AREA_MEMORY, "GB/s", "higher",
                   "The same as a square, with the best local size in two dimensions."},
-                 {"workgroup.driver_choice", 1, "GB/s", "higher",
+                 {"workgroup.driver_choice", 1, AREA_MEMORY, "GB/s", "higher",
                   "The same in one dimension, with the local size left to the driver."}}},
     {0},
 };

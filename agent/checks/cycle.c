@@ -40,7 +40,7 @@ static bool compare(const Cycle *cycle, const uint32_t *words, size_t count, siz
         at += CYCLE_WORDS;
     for (; at < count; at++)
         if (words[at] != cycle->words[at % CYCLE_WORDS])
-            return fail(error, "wrong result: word %zu is %08x, not %08x", first + at, words[at],
+            return fail_wrong(error, "word %zu is %08x, not %08x", first + at, words[at],
                         cycle->words[at % CYCLE_WORDS]);
     return true;
 }

@@ -40,10 +40,10 @@ static bool check_on_device(Rig *rig, cl_mem buffer, uint32_t words, const Expec
     if (!ok)
         return false;
     if (counters[WORDS_SEEN] != words)
-        return fail(error, "wrong result: the check covered %u of %u words", counters[WORDS_SEEN], words);
+        return fail_wrong(error, "the check covered %u of %u words", counters[WORDS_SEEN], words);
     *sum = counters[WORDS_SUM];
     return counters[WORDS_WRONG] == 0 ||
-           fail(error, "wrong result: %u of %u words differ from what they should be", counters[WORDS_WRONG],
+           fail_wrong(error, "%u of %u words differ from what they should be", counters[WORDS_WRONG],
                 words);
 }
 
@@ -57,7 +57,7 @@ static bool check_stretch(Rig *rig, cl_mem buffer, uint32_t words, const Expecte
             (term_word(&expected->terms[0], i, words) + term_word(&expected->terms[1], i, words)) ^
             expected->flip;
         if (found[i - first] != word)
-            return fail(error, "wrong result: word %u reads back as %08x, not %08x", i, found[i - first],
+            return fail_wrong(error, "word %u reads back as %08x, not %08x", i, found[i - first],
                         word);
     }
     return true;

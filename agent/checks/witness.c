@@ -27,10 +27,10 @@ bool witness_audit(Rig *rig, const Launch *launch, cl_mem tally, size_t launches
         return false;
     *sum = audit[TALLY_AUDIT_SUM];
     return timed[TALLY_WITNESS] == (uint32_t)launches * audit[TALLY_WITNESS] ||
-           fail(error, "wrong result: the %zu timed launches did not all read the same data", launches);
+           fail_wrong(error, "the %zu timed launches did not all read the same data", launches);
 }
 
 bool witness_check_sum(uint32_t found, uint32_t expected, Error *error) {
     return found == expected ||
-           fail(error, "wrong result: the words read add up to %08x, not %08x", found, expected);
+           fail_wrong(error, "the words read add up to %08x, not %08x", found, expected);
 }

@@ -207,7 +207,7 @@ static bool describe(Manifest *manifest, const char *source, Error *error) {
     manifest->benchmark = (Benchmark){
         custom_run, manifest, EFFORT_FULL,
         .metrics = {
-            {metric, method_of(manifest, source), settings[KEY_BYTES].value ? "GB/s" : "GOP/s", "higher",
+            {metric, method_of(manifest, source), AREA_OTHER, settings[KEY_BYTES].value ? "GB/s" : "GOP/s", "higher",
              entries_keep(manifest,
                           description ? text_clean(description)
                                       : text_format("The custom kernel %s.", settings[KEY_KERNEL].value))}}};

@@ -80,7 +80,7 @@ bool workspace_remember(const Workspace *workspace, Error *error) {
         has_changed |=
             workspace->expected[i] && memcmp(workspace->expected[i], workspace->initial[i], size_bytes) != 0;
     }
-    return has_changed || fail(error, "wrong result: it changed none of its outputs");
+    return has_changed || fail_wrong(error, "it changed none of its outputs");
 }
 
 static double float_at(const ScalarType *type, const void *data, size_t index) {
@@ -94,11 +94,11 @@ static bool compare_floats(const ScalarType *type, const char *found, const char
     for (size_t i = 0; i < count; i++)
         typical += fabs(float_at(type, expected, i)) / (double)count;
     if (!isfinite(typical))
-        return fail(error, "it holds values that are not finite, which cannot be checked");
+        return fail_as(error, ERROR_WRONG, "it holds values that are not finite, which cannot be checked");
     for (size_t i = 0; i < count; i++) {
         double ours = float_at(type, found, i), right = float_at(type, expected, i);
         if (!(fabs(ours - right) <= tolerance * fmax(fabs(right), typical)))
-            return fail(error, "element %zu is %.9g, not %.9g", i, ours, right);
+            return fail_as(error, ERROR_WRONG, "element %zu is %.9g, not %.9g", i, ours, right);
     }
     return true;
 }
@@ -108,7 +108,7 @@ static bool compare_integers(const ScalarType *type, const char *found, const ch
     size_t at = memcmp(found, expected, size_bytes) == 0 ? size_bytes : 0;
     while (at < size_bytes && found[at] == expected[at])
         at++;
-    return at == size_bytes || fail(error, "element %zu differs", at / type->size_bytes);
+    return at == size_bytes || fail_as(error, ERROR_WRONG, "element %zu differs", at / type->size_bytes);
 }
 
 bool workspace_compare(const Workspace *workspace, Error *error) {

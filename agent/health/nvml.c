@@ -10,6 +10,7 @@
 #include "common/text.h"
 
 #define MOST_PROCESSES 256
+#define MOST_TEXT_BYTES 80
 #define CLOCK_SM 1
 #define CLOCK_MEMORY 2
 #define NO_ARGUMENT (-1)
@@ -124,6 +125,18 @@ static void sample_throttles(const Nvml *nvml, json_t *sample) {
         return;
     for (size_t i = 0; i < COUNT_OF(THROTTLES); i++)
         sample_set_throttle(sample, THROTTLES[i].reason, bits & THROTTLES[i].bits);
+}
+
+void nvml_describe(const Nvml *nvml, json_t *sample) {
+    static const struct {
+        const char *name, *function;
+    } TEXTS[] = {{"firmware", "nvmlDeviceGetVbiosVersion"}, {"part_number", "nvmlDeviceGetBoardPartNumber"}};
+    for (size_t i = 0; i < COUNT_OF(TEXTS); i++) {
+        int (*get)(void *, char *, unsigned) = dlsym(nvml->library, TEXTS[i].function);
+        char text[MOST_TEXT_BYTES + 1] = "";
+        if (get && get(nvml->device, text, MOST_TEXT_BYTES) == 0)
+            sample_set_text(sample, TEXTS[i].name, text);
+    }
 }
 
 void nvml_sample(const Nvml *nvml, json_t *sample) {

@@ -216,3 +216,15 @@ void probes_sample(Probes *probes, double now_s, json_t *sample) {
     if (probes->governor)
         json_object_set_new(sample, "governor", text_to_json(probes->governor));
 }
+
+void probes_describe(const Probes *probes, json_t *sample) {
+    static const struct {
+        const char *name, *file;
+    } TEXTS[] = {{"firmware", "vbios_version"}, {"part_number", "product_number"}};
+    for (size_t i = 0; probes->pci_folder && i < COUNT_OF(TEXTS); i++) {
+        char *path = text_format("%s/%s", probes->pci_folder, TEXTS[i].file), *text = sysfs_read(path);
+        sample_set_text(sample, TEXTS[i].name, text);
+        free(text);
+        free(path);
+    }
+}

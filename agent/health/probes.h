@@ -11,3 +11,6 @@ void probes_close(Probes *probes);
 
 /* Readings that come from a counter are missing from the first sample. `now_s` is on any steady clock. */
 void probes_sample(Probes *probes, double now_s, json_t *sample);
+
+/* Adds what does not change while the card runs: an AMD card's firmware version and part number. */
+void probes_describe(const Probes *probes, json_t *sample);

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "agent/result.h"
+#include "common/text.h"
 
 /* NAN if there is no such reading. */
 static inline double sample_get(const json_t *sample, const char *name) {
@@ -18,6 +19,14 @@ static inline double sample_get(const json_t *sample, const char *name) {
 static inline void sample_set(json_t *sample, const char *name, double value) {
     if (isfinite(value))
         json_object_set_new(sample, name, result_number(value));
+}
+
+/* NULL or a blank text is no reading. */
+static inline void sample_set_text(json_t *sample, const char *name, const char *text) {
+    json_t *clean = text_to_json(text ? text : "");
+    if (json_string_length(clean) > 0)
+        json_object_set(sample, name, clean);
+    json_decref(clean);
 }
 
 /* `throttle` is an object of the reasons that can be read, each true or false. */

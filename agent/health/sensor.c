@@ -17,8 +17,12 @@ int sensor_main(char **arguments) {
     const json_t *device = json_object_get(request, "device");
     Probes *probes = probes_open(text_field(request, "root"), device);
     const Nvml *nvml = nvml_open(device);
+    json_t *constants = json_object();
+    probes_describe(probes, constants);
+    if (nvml)
+        nvml_describe(nvml, constants);
     for (;; clock_sleep(PERIOD_S)) {
-        json_t *sample = json_object();
+        json_t *sample = json_copy(constants);
         probes_sample(probes, clock_seconds(), sample);
         if (nvml)
             nvml_sample(nvml, sample);

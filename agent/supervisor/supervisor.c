@@ -188,12 +188,12 @@ static json_t *request_from(size_t first, const Supervisor *supervisor, const Fo
 }
 
 /* Gives the first job without an answer results without values. */
-static void give_up_next(const Outcome *outcome, const char *status, const char *reason) {
+static void give_up_next(const Outcome *outcome, Reason reason, const char *message) {
     const Job *job = &outcome->plan->jobs[json_array_size(outcome->answers)];
     json_t *results = json_array();
     for (size_t i = 0; job->benchmark->metrics[i].name; i++)
         if (job->wanted >> i & 1)
-            json_array_append_new(results, result_without_value(&job->benchmark->metrics[i], status, reason));
+            json_array_append_new(results, result_without_value(&job->benchmark->metrics[i], reason, message));
     json_array_append_new(outcome->answers, results);
 }
 
@@ -211,7 +211,7 @@ static void employ_workers(const Supervisor *supervisor, const FoundDevice *devi
         bool timed_out = outcome->ending == HEARD_NOTHING;
         timeouts += outcome->fault.kind == ERROR_UNAVAILABLE ? MOST_TIMEOUTS : timed_out;
         if (json_array_size(answers) < end && !interruption(outcome))
-            give_up_next(outcome, timed_out ? "timeout" : "failed", outcome->fault.message);
+            give_up_next(outcome, timed_out ? REASON_TIMEOUT : REASON_CRASH, outcome->fault.message);
     }
 }
 
@@ -220,11 +220,13 @@ json_t *supervisor_measure(const Supervisor *supervisor, const FoundDevice *devi
     Outcome outcome = {.answers = json_array(), .plan = plan, .watch = watch};
     if (!device->fault)
         employ_workers(supervisor, device, &outcome);
-    char *reason = interruption(&outcome) ? text_format("put off: %s", interruption(&outcome))
-                                          : text_copy("the device stopped answering in earlier benchmarks");
+    const char *put_off = interruption(&outcome);
+    Reason reason = !put_off ? REASON_HUNG : stop_is_asked() ? REASON_STOPPED : REASON_BUSY;
+    char *message = put_off ? text_format("put off: %s", put_off)
+                            : text_copy("the device stopped answering in earlier benchmarks");
     while (json_array_size(outcome.answers) < plan->count)
-        give_up_next(&outcome, device->fault ? "failed" : "skipped", device->fault ? device->fault : reason);
-    free(reason);
+        give_up_next(&outcome, device->fault ? REASON_DRIVER : reason, device->fault ? device->fault : message);
+    free(message);
     json_t *results = json_array();
     for (size_t i = 0; i < plan->count; i++)
         json_array_extend(results, json_array_get(outcome.answers, i));

@@ -40,21 +40,21 @@ describe("bad drivers, as the server shows them", { concurrency: 6 }, () => {
   const told = async (agent) =>
     (await server.items(`/api/v1/latest?host=${agent.name}&platform=Simulated+faults`))[0].reason;
 
-  for (const [fault, status, reason, kernel] of [
-    ["hang-in-build", "timeout", /while setting up: no answer within the --timeout of 20 s$/],
-    ["hang-in-finish", "timeout", /no answer within the --timeout/],
-    ["unkillable", "timeout", /the worker \(process \d+\) cannot be killed; its driver may need a reboot/],
-    ["crash", "failed", /died of signal 9.*simulated crash/, "count"],
-    ["watchdog", "failed", /CL_OUT_OF_RESOURCES/, "count"],
-    ["skip-some", "failed", /^wrong result/, "count"],
+  for (const [fault, status, code, reason, kernel] of [
+    ["hang-in-build", "timeout", "timeout", /while setting up: no answer within the --timeout of 20 s$/],
+    ["hang-in-finish", "timeout", "timeout", /no answer within the --timeout/],
+    ["unkillable", "timeout", "timeout", /the worker \(process \d+\) cannot be killed; its driver may need a reboot/],
+    ["crash", "failed", "crash", /died of signal 9.*simulated crash/, "count"],
+    ["watchdog", "failed", "error", /CL_OUT_OF_RESOURCES/, "count"],
+    ["skip-some", "failed", "wrong_result", /^wrong result/, "count"],
   ])
     it(`${fault}: no value, and a finding with the reason`, async (t) => {
       const agent = await Agent.enrolledAt(server);
       const { results, findings } = await suffer(agent, besidePocl(fault, kernel));
       if (/ptrace is not allowed/.test(results[0].reason)) return t.skip("ptrace is not allowed here");
       assert.deepEqual(
-        results.map((result) => [result.status, result.value]),
-        [[status, undefined]],
+        results.map((result) => [result.status, result.reason_code, result.value]),
+        [[status, code, undefined]],
       );
       assert.match(await told(agent), reason);
       assert.deepEqual(
@@ -73,8 +73,8 @@ describe("bad drivers, as the server shows them", { concurrency: 6 }, () => {
       await suffer(agent, besidePocl("none"));
       const { results, notices, findings } = await suffer(agent, besidePocl(fault));
       assert.deepEqual(
-        [results[0].status, notices.length, findings.map(({ kind }) => kind)],
-        ["failed", 1, ["failure"]],
+        [results[0].status, results[0].reason_code, notices.length, findings.map(({ kind, cause }) => [kind, cause])],
+        ["failed", "driver", 1, [["failure", "driver"]]],
       );
       for (const text of [notices[0], await told(agent)]) assert.match(text, reason);
       const recovered = await suffer(agent, besidePocl("none"));
@@ -113,6 +113,7 @@ describe("bad drivers, as the server shows them", { concurrency: 6 }, () => {
       results.map(({ status }) => status),
       ["failed", "ok"],
     );
+    assert.equal(results[0].reason_code, "build");
     assert.match(results[0].reason, /CL_BUILD_PROGRAM_FAILURE.*simulated_fault/);
   });
 

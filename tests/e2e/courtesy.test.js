@@ -42,11 +42,12 @@ describe("health and courtesy", { concurrency: 3 }, () => {
       most_lanes: 16,
       throttle: 0x44,
       uncorrected: 2,
+      firmware: 0xa5,
     };
     const { runs } = await measure(simulatedGpu(readings).env);
     assert.deepEqual(runs[0].health, {
       ...{ temperature_c: 71, power_w: 312.4, pcie_width: 8, pcie_max_width: 16 },
-      ...{ throttle: ["power_cap", "thermal"], ecc_uncorrected: 2 },
+      ...{ throttle: ["power_cap", "thermal"], ecc_uncorrected: 2, firmware: "96.00.A5" },
     });
   });
 
@@ -58,8 +59,8 @@ describe("health and courtesy", { concurrency: 3 }, () => {
       const outcome = await measure(simulatedGpu(readings).env, "--verbose");
       assertExit(outcome, 1, new RegExp(`was put off: ${reason}`));
       assert.deepEqual(
-        [outcome.results[0].status, outcome.results[0].reason],
-        ["skipped", `put off: ${reason}`],
+        [outcome.results[0].status, outcome.results[0].reason_code, outcome.results[0].reason],
+        ["skipped", "busy", `put off: ${reason}`],
       );
       assert.doesNotMatch(outcome.stderr, /setting up/, "no worker has touched it");
     }

@@ -96,6 +96,7 @@ describe("custom benchmarks", () => {
   it("a kernel that disagrees with its reference has no value", async () => {
     const { results, code } = await smoke(saved(MANIFEST, KERNEL.replace("= a * x", "= 1.001f * a * x")));
     assert.deepEqual([code, results[0].value], [1, undefined]);
+    assert.deepEqual([results[0].area, results[0].reason_code], ["other", "wrong_result"]);
     assert.match(results[0].reason, /wrong result in 'y': element \d+ is/);
   });
 

@@ -9,12 +9,15 @@ describe("no benchmark gives a value for a simulated wrong result", () => {
     const { results, code } = await agent.measure([...SMOKE, "--only", only], env);
     for (const result of results) {
       assert.match(result.reason ?? "measured", /wrong result/, result.metric);
+      assert.equal(result.reason_code, "wrong_result", result.metric);
       assert.deepEqual(Object.keys(result).sort(), [
+        "area",
         "better",
         "description",
         "method",
         "metric",
         "reason",
+        "reason_code",
         "status",
         "unit",
       ]);

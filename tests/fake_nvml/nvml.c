@@ -67,6 +67,13 @@ FUNCTION(nvmlDeviceGetTotalEccErrors, void *device, int kind, int span, unsigned
     return device && span == 0 ? look_up(kind ? "uncorrected" : "corrected", count) : NOT_SUPPORTED;
 }
 
+FUNCTION(nvmlDeviceGetVbiosVersion, void *device, char *version, unsigned size) {
+    unsigned number = 0;
+    int code = give(device, "firmware", &number);
+    snprintf(version, size, "96.00.%02X", number);
+    return code;
+}
+
 /* Every process is number 0. */
 static int list_processes(void *device, const char *name, unsigned *count, void *processes) {
     const size_t bytes_each = 24;

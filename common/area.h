@@ -1,0 +1,15 @@
+/* A result's `area`: the part of a machine that it exercises. */
+#pragma once
+
+typedef enum {
+    AREA_OTHER, /* several parts, or unknown */
+    AREA_MEMORY,
+    AREA_COMPUTE,
+    AREA_MATRIX,
+    AREA_LINK,
+    AREA_LAUNCH,
+    AREA_HOST, /* depends on the host's CPUs and memory more than on the device */
+    AREA_COUNT,
+} Area;
+
+extern const char *const AREA_NAMES[]; /* in the order of the enum; ends with NULL */
