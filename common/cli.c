@@ -149,6 +149,13 @@ static bool asks_for_help(char **words) {
     return false;
 }
 
+int cli_finish(const Error *error) {
+    if (!error && fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCESS;
+    log_error("%s", error ? error->message : "cannot write to standard output");
+    return error && error->kind == ERROR_INVALID ? EXIT_USAGE : EXIT_FAILURE;
+}
+
 static int run_command(const Program *program, const Command *command, char **words) {
     Settings settings = {.options = program->options};
     Error error = {0};
@@ -162,13 +169,9 @@ static int run_command(const Program *program, const Command *command, char **wo
         settings_free(&settings);
         return code;
     }
-    ok = ok && command->run(&settings, &error) &&
-         ((fflush(stdout) == 0 && !ferror(stdout)) || fail(&error, "cannot write to standard output"));
+    ok = ok && command->run(&settings, &error);
     settings_free(&settings);
-    if (ok)
-        return EXIT_SUCCESS;
-    log_error("%s", error.message);
-    return error.kind == ERROR_INVALID ? EXIT_USAGE : EXIT_FAILURE;
+    return cli_finish(ok ? NULL : &error);
 }
 
 int cli_main(const Program *program, int argc, char **argv) {

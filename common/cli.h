@@ -34,5 +34,8 @@ typedef struct {
 
 bool cli_takes(const Command *command, const Option *option);
 
+/* Ends a command: reports its error, which is NULL if it has none, and gives the exit code. */
+int cli_finish(const Error *error);
+
 /* Returns the exit code. */
 int cli_main(const Program *program, int argc, char **argv);

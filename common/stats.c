@@ -101,6 +101,15 @@ Summary stats_summarise(const double *values, size_t count) {
     return summary;
 }
 
+size_t stats_count_distinct(double *values, size_t count) {
+    size_t distinct = 0;
+    if (count > 0)
+        stats_sort(values, count);
+    for (size_t i = 0; i < count; i++)
+        distinct += i == 0 || values[i] != values[i - 1];
+    return distinct;
+}
+
 double stats_cv(const double *values, size_t count) {
     double mean = 0, squares = 0;
     for (size_t i = 0; i < count; i++)

@@ -26,5 +26,8 @@ double stats_quantile(const double *values, size_t count, double fraction);
 double stats_median(const double *values, size_t count);
 Summary stats_summarise(const double *values, size_t count);
 
+/* Sorts them. There may be none. */
+size_t stats_count_distinct(double *values, size_t count);
+
 /* The sample standard deviation over the mean. Needs two values. */
 double stats_cv(const double *values, size_t count);

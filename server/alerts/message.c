@@ -18,8 +18,11 @@ static size_t count_of(const json_t *alerts, const char *event) {
 static char *link_to(const char *public_url, const json_t *finding) {
     if (!public_url)
         return NULL;
-    return text_format("%s%s?view=%s%s", public_url, text_ends_with(public_url, "/") ? "" : "/",
-                       finding ? "finding&id=" : "findings", finding ? text_field(finding, "id") : "");
+    const char *slash = text_ends_with(public_url, "/") ? "" : "/";
+    if (json_object_get(finding, "rollout"))
+        return text_format("%s%s?view=drivers", public_url, slash);
+    return text_format("%s%s?view=%s%s", public_url, slash, finding ? "finding&id=" : "findings",
+                       finding ? text_field(finding, "id") : "");
 }
 
 static json_t *compose_plain(const char *id, const json_t *alerts, const char *public_url) {
@@ -67,28 +70,33 @@ static void append_phrase(Buffer *text, Dialect dialect, const char *before, con
 
 static void append_link(Buffer *text, Dialect dialect, const char *public_url, const json_t *finding) {
     char *link = link_to(public_url, finding);
-    const char *label = finding ? text_field(finding, "id") : "all findings";
+    const char *label = json_object_get(finding, "rollout") ? "rollouts" : finding ? text_field(finding, "id") : "all findings";
     if (link && dialect == DIALECT_SLACK) {
         size_t plain = strcspn(link, "&");
         buffer_format(text, " <%.*s%s%s|%s>", (int)plain, link, link[plain] ? "&amp;" : "",
                       link + plain + (link[plain] != '\0'), label);
     } else if (link) {
         buffer_format(text, " [%s](%s)", label, link);
-    } else if (finding) {
+    } else if (finding && !json_object_get(finding, "rollout")) {
         buffer_format(text, " (%s)", label);
     }
     free(link);
 }
 
+static const char *lead_in(const json_t *alert) {
+    const json_t *finding = json_object_get(alert, "finding");
+    const char *event = text_field(alert, "event"), *state = text_field(finding, "state");
+    if (json_object_get(finding, "rollout"))
+        return !text_equal(event, "resolved") ? "Rollout of " : text_equal(state, "withdrawn") ? "Withdrawn: " : "No longer held: ";
+    return text_equal(event, "opened")      ? "Opened: "
+           : text_equal(state, "accepted")  ? "Accepted as normal: "
+           : text_equal(state, "withdrawn") ? "Withdrawn, or merged into another finding: "
+                                            : "Resolved: ";
+}
+
 static void append_headline(Buffer *text, Dialect dialect, const json_t *alert, const char *public_url) {
     const json_t *finding = json_object_get(alert, "finding");
-    const char *state = text_field(finding, "state");
-    append_phrase(text, dialect,
-                  text_equal(text_field(alert, "event"), "opened") ? "Opened: "
-                  : text_equal(state, "accepted")                  ? "Accepted as normal: "
-                  : text_equal(state, "withdrawn") ? "Withdrawn, or merged into another finding: "
-                                                   : "Resolved: ",
-                  text_field(finding, "title"));
+    append_phrase(text, dialect, lead_in(alert), text_field(finding, "title"));
     append_link(text, dialect, public_url, finding);
 }
 
@@ -119,7 +127,10 @@ static json_t *compose_chat(Dialect dialect, const json_t *alerts, const char *p
         append_digest(&text, dialect, alerts, public_url);
     else
         append_headline(&text, dialect, first, public_url);
-    if (json_array_size(alerts) == 1 && count_of(alerts, "opened") == 1) {
+    if (json_array_size(alerts) == 1 && json_object_get(finding, "rollout")) {
+        append_phrase(&text, dialect, "\n", text_field(finding, "evidence"));
+        append_phrase(&text, dialect, "\n", text_field(finding, "next_step"));
+    } else if (json_array_size(alerts) == 1 && count_of(alerts, "opened") == 1) {
         append_phrase(&text, dialect, "\nEvidence: ", text_field(finding, "evidence"));
         append_phrase(&text, dialect, "\nLikely cause: ", text_field(finding, "why"));
         append_phrase(&text, dialect, "\nNext step: ", text_field(finding, "next_step"));

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "common/signing.h"
-#include "server/analysis/faults.h"
+#include "server/analysis/cohort_analysis.h"
+#include "server/analysis/decision.h"
 #include "server/analysis/levels.h"
-#include "server/analysis/panel.h"
 #include "server/store/copy.h"
 #include "server/store/packing.h"
 
@@ -18,8 +18,9 @@ typedef struct {
 typedef struct {
     Transaction *transaction;
     const Roster *roster;
-    Signals *signals;
-    Buffer cohorts, variances, verdicts, standings; /* rows to store */
+    size_t first_cohort;
+    LIST_OF(CohortAnalysis) analyses; /* of the cohorts from the first on */
+    Buffer cohorts, variances, verdicts, standings, rollouts; /* rows to store */
 } Family;
 
 /* Memory sizes move a little with the driver, so a cohort is named by its rank among those that differ only
@@ -48,10 +49,11 @@ static void add_cohort(Family *family, size_t index, json_t *assignments) {
     copy_unless_zero(&family->cohorts, cohort->memory_bytes);
     copy_integer(&family->cohorts, (int64_t)cohort->devices);
     copy_end_row(&family->cohorts);
-    for (const Device *device = roster->devices; device < roster->devices + roster->count; device++) {
-        if (device->cohort != index)
-            continue;
-        faults_in_health(device, family->signals);
+    CohortAnalysis analysis = cohort_analysis_begin(roster->devices, roster->count, index);
+    family->first_cohort = index - family->analyses.count;
+    list_add(&family->analyses, analysis);
+    for (size_t i = 0; i < analysis.devices.count; i++) {
+        const Device *device = analysis.devices.items[i];
         if (!text_equal(roster_stored_cohort(roster, device), id.text))
             json_array_append_new(assignments, json_pack("[IIs]", (json_int_t)device->host_id,
                                                          (json_int_t)device->id, id.text));
@@ -64,7 +66,7 @@ static void add_variance(Buffer *rows, const Variance *variance) {
         const Device *device = variance->noisiest[i];
         json_array_append_new(noisiest,
                               json_pack("{sI ss ss sf}", "device_id", (json_int_t)device->id, "host",
-                                        device->host, "uid", device->uid, "spread", variance->noises[i]));
+                                        device->host, "uid", device->uid, "spread", round(1e5 * variance->noises[i]) / 1e5));
     }
     copy_integer(rows, (int64_t)variance->devices);
     copy_integer(rows, (int64_t)variance->hosts);
@@ -76,6 +78,11 @@ static void add_variance(Buffer *rows, const Variance *variance) {
     copy_number(rows, -expm1(-variance->least_step));
     copy_number(rows, -expm1(-variance->least_outlier));
     copy_json(rows, noisiest);
+    copy_integer(rows, (int64_t)variance->outliers);
+    copy_integer(rows, (int64_t)variance->outlier_hosts);
+    copy_integer(rows, (int64_t)variance->failed);
+    copy_number(rows, variance->all_between_devices);
+    copy_number(rows, variance->all_between_hosts);
     copy_end_row(rows);
     json_decref(noisiest);
 }
@@ -93,7 +100,27 @@ static void add_verdict(Buffer *rows, const Metric *metric, const Verdict *verdi
     copy_integer(rows, (int64_t)verdict->hosts);
     copy_integer(rows, (int64_t)verdict->stayed);
     copy_time(rows, verdict->since);
+    copy_text(rows, SUBJECT_NAMES[verdict->subject]);
     copy_end_row(rows);
+}
+
+static void add_rollout(Buffer *rows, Rollout *rollout, const Rollouts *all) {
+    Decision decision = decision_make(rollout, all);
+    copy_text(rows, SUBJECT_NAMES[rollout->subject]);
+    copy_text(rows, rollout->from);
+    copy_text(rows, rollout->to);
+    copy_text(rows, DECISION_NAMES[decision.kind]);
+    copy_integer(rows, decision.is_rollback);
+    copy_integer(rows, rollout->is_recent);
+    copy_integer(rows, (int64_t)rollout->devices);
+    copy_integer(rows, (int64_t)rollout->hosts);
+    copy_time(rows, rollout->since);
+    copy_integer(rows, (int64_t)decision.needs_devices);
+    copy_integer(rows, (int64_t)decision.needs_runs);
+    copy_text(rows, decision.advice);
+    copy_json(rows, decision.reasons);
+    copy_end_row(rows);
+    decision_free(&decision);
 }
 
 static void add_standings(Buffer *rows, const Panel *panel, const Report *report) {
@@ -116,8 +143,9 @@ static void add_standings(Buffer *rows, const Panel *panel, const Report *report
 }
 
 static void analyse_panel(Family *family, Panel *panel, const char *measure) {
-    CohortId id = cohort_id(family->roster, panel->series->device->cohort);
-    Report report = panel_analyse(panel, family->signals);
+    size_t cohort = panel->series->device->cohort;
+    CohortId id = cohort_id(family->roster, cohort);
+    Report report = cohort_analysis_add(&family->analyses.items[cohort - family->first_cohort], panel);
     if (report.variance.devices > 0) {
         buffer_format(&family->variances, "%s\t%s\t", id.text, measure);
         add_variance(&family->variances, &report.variance);
@@ -131,19 +159,43 @@ static void analyse_panel(Family *family, Panel *panel, const char *measure) {
     report_free(&report);
 }
 
-static bool analyse_measure(Family *family, const char *measure, Metric metric, Error *error) {
+/* The one that most agents name. */
+static Area area_of(const Histories *histories, const char *metric) {
+    Area named = AREA_OTHER;
+    for (Area area = AREA_OTHER; area < AREA_COUNT; area++)
+        named = histories->areas[area] > histories->areas[named] ? area : named;
+    return histories->areas[named] > 0 ? named : area_guess(metric);
+}
+
+/* `blank` is a panel without its series. */
+static bool analyse_measure(Family *family, const char *measure, Panel blank, Error *error) {
     Histories histories = {0};
     bool ok = roster_load_histories(family->transaction, family->roster, measure, &histories, error);
+    blank.area = area_of(&histories, blank.metric.name);
     for (size_t start = 0, end = 0; start < histories.count; start = end) {
         while (end < histories.count &&
                histories.series[end].device->cohort == histories.series[start].device->cohort)
             end++;
-        analyse_panel(family,
-                      &(Panel){.metric = metric, .series = histories.series + start, .count = end - start},
-                      measure);
+        Panel panel = blank;
+        panel.series = histories.series + start;
+        panel.count = end - start;
+        analyse_panel(family, &panel, measure);
     }
     histories_free(&histories);
     return ok;
+}
+
+static void finish_cohort(Family *family, size_t index, Detected *detected) {
+    CohortAnalysis *analysis = &family->analyses.items[index];
+    CohortId id = cohort_id(family->roster, family->first_cohort + index);
+    cohort_analysis_finish(analysis, &detected->of_hosts);
+    for (size_t i = 0; i < analysis->rollouts.count; i++) {
+        copy_text(&family->rollouts, id.text);
+        add_rollout(&family->rollouts, &analysis->rollouts.items[i], &analysis->rollouts);
+    }
+    for (size_t i = 0; i < analysis->signals.count; i++)
+        list_add(&detected->of_cohorts, analysis->signals.items[i]);
+    cohort_analysis_free(analysis);
 }
 
 static const char *keep(json_t *names, const char *text) {
@@ -153,8 +205,8 @@ static const char *keep(json_t *names, const char *text) {
 }
 
 bool family_analyse(Transaction *transaction, const Roster *roster, const char *model, const char *platform,
-                    json_t *names, Signals *signals, Error *error) {
-    Family family = {.transaction = transaction, .roster = roster, .signals = signals};
+                    Detected *detected, Error *error) {
+    Family family = {.transaction = transaction, .roster = roster};
     json_t *assignments = json_array();
     for (size_t i = 0; i < roster->cohorts.count; i++)
         if (text_equal(roster->cohorts.items[i].model, model) &&
@@ -163,16 +215,21 @@ bool family_analyse(Transaction *transaction, const Roster *roster, const char *
     Rows *measures = transaction_query(transaction, "load_measures", PARAMETERS(model, platform), error);
     bool ok = measures;
     for (size_t row = 0; ok && row < rows_count(measures); row++) {
-        Metric metric = {keep(names, rows_text(measures, row, 1)), keep(names, rows_text(measures, row, 3)),
+        Metric metric = {keep(detected->names, rows_text(measures, row, 1)), keep(detected->names, rows_text(measures, row, 3)),
                          (int)rows_integer(measures, row, 2), rows_true(measures, row, 4)};
-        ok = analyse_measure(&family, rows_text(measures, row, 0), metric, error);
+        Panel blank = {metric, .pinned_value = fmax(0, rows_number(measures, row, 5)),
+                       .pinned_tolerance = fmax(0, rows_number(measures, row, 6))};
+        ok = analyse_measure(&family, rows_text(measures, row, 0), blank, error);
     }
+    for (size_t i = 0; i < family.analyses.count; i++)
+        finish_cohort(&family, i, detected);
     char *assigned = allocated(json_dumps(assignments, JSON_COMPACT));
     ok = ok && transaction_execute(transaction, "forget_cohorts", PARAMETERS(model, platform), error) &&
          transaction_execute(transaction, "assign_cohorts", PARAMETERS(assigned), error) &&
          transaction_copy(transaction, "copy_cohorts", &family.cohorts, error) &&
          transaction_copy(transaction, "copy_variances", &family.variances, error) &&
          transaction_copy(transaction, "copy_verdicts", &family.verdicts, error) &&
+         transaction_copy(transaction, "copy_rollouts", &family.rollouts, error) &&
          transaction_copy(transaction, "copy_standings", &family.standings, error);
     free(assigned);
     json_decref(assignments);
@@ -181,5 +238,7 @@ bool family_analyse(Transaction *transaction, const Roster *roster, const char *
     buffer_free(&family.variances);
     buffer_free(&family.verdicts);
     buffer_free(&family.standings);
+    buffer_free(&family.rollouts);
+    free(family.analyses.items);
     return ok;
 }

@@ -1,9 +1,15 @@
-/* Analyses the cohorts of one model and platform, and stores their verdicts and variances. */
+/* Analyses the cohorts of one model and platform, and stores their rollouts, verdicts and variances. */
 #pragma once
 
 #include "server/analyser/roster.h"
 #include "server/analysis/signal.h"
 
-/* The signals' texts live in `names`, a JSON array. */
+/* What a pass has found. The signals' texts live in the roster and in `names`, a JSON array. */
+typedef struct {
+    Signals of_hosts, of_cohorts; /* see signal_is_of_host */
+    json_t *names;
+} Detected;
+
+/* Adds to the signals of cohorts. Those of hosts are there already. */
 bool family_analyse(Transaction *transaction, const Roster *roster, const char *model, const char *platform,
-                    json_t *names, Signals *signals, Error *error);
+                    Detected *detected, Error *error);

@@ -51,6 +51,12 @@ static Member read_signal(const Roster *roster, Cells cells) {
         *figures[i] = next_number(&cells);
     signal->driver_from = next_text(&cells);
     signal->driver_to = next_text(&cells);
+    signal->area = (Area)text_index(next_text(&cells), AREA_NAMES);
+    signal->failure = (Failure)text_index(next_text(&cells), FAILURE_NAMES);
+    signal->trait = next_text(&cells);
+    signal->trait_value = next_text(&cells);
+    signal->normal_areas = (unsigned)next_integer(&cells);
+    signal->is_routine = *next_text(&cells) == 't';
     return member;
 }
 
@@ -84,6 +90,12 @@ static void write_signal(Buffer *rows, const Finding *finding, size_t place) {
         copy_number(rows, figures[i]);
     copy_text(rows, signal->driver_from);
     copy_text(rows, signal->driver_to);
+    copy_text(rows, AREA_NAMES[signal->area]);
+    copy_text(rows, FAILURE_NAMES[signal->failure]);
+    copy_text(rows, signal->trait);
+    copy_text(rows, signal->trait_value);
+    copy_integer(rows, signal->normal_areas);
+    copy_integer(rows, signal->is_routine);
     copy_end_row(rows);
 }
 
@@ -160,13 +172,14 @@ static void write_finding(Buffer *rows, const Change *change, Cells cells) {
     const Signal *lead = finding_lead(finding);
     json_t *before = json_loads(next_text(&cells), JSON_DECODE_INT_AS_REAL, NULL);
     json_t *after = json_loads(next_text(&cells), JSON_DECODE_INT_AS_REAL, NULL);
-    bool has_moment = lead->kind != KIND_SILENT && lead->shape != SHAPE_DRIFT && lead->shape != SHAPE_NOISY;
+    bool has_moment = !signal_is_of_host(lead) && lead->kind != KIND_PATTERN && lead->shape != SHAPE_DRIFT && lead->shape != SHAPE_NOISY;
     json_t *changes = has_moment ? circumstances_compare(before, after) : json_array();
     const char *run = next_text(&cells), *reason = next_text(&cells);
     Clue clue = clues_find(finding, json_array_get(after, 0));
     char *title = wording_title(finding),
          *evidence = wording_evidence(finding, changes, reason, clue.kind ? clue.text : NULL);
-    const Cause *cause = causes_infer(finding, changes, clue.kind, reason);
+    const Cause *cause = causes_infer(finding, changes, clue.kind);
+    char *why = causes_explain(finding, cause);
     copy_text(rows, finding->id.text);
     copy_text(rows, change->digest.hex);
     copy_text(rows, KIND_NAMES[lead->kind]);
@@ -182,10 +195,12 @@ static void write_finding(Buffer *rows, const Change *change, Cells cells) {
     copy_text(rows, evidence);
     copy_json(rows, changes);
     copy_text(rows, cause->name);
-    copy_text(rows, cause->why);
+    copy_text(rows, why);
     copy_text(rows, cause->next_step);
     copy_text(rows, *run ? run : NULL);
+    copy_integer(rows, finding->is_routine);
     copy_end_row(rows);
+    free(why);
     free(title);
     free(evidence);
     json_decref(changes);

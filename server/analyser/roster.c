@@ -22,13 +22,20 @@ enum {
     TIMES,
     STINTS,
     SPELLS,
-    COHORT
+    COHORT,
+    EXCLUDED_TIMES,
+    TRAITS,
+    LABELS,
+    MACHINES,
+    RETIRED_SIBLINGS,
+    IS_REFERENCE
 };
 enum {
     SERIES_DEVICE,
     SERIES_WITHIN_RUN,
     SERIES_REPLACED_AT,
-    SERIES_POINTS
+    SERIES_POINTS,
+    SERIES_AREA
 };
 
 static int64_t read_integer(const char *bytes) {
@@ -57,6 +64,23 @@ static json_t *keep_json(Roster *roster, size_t row, size_t column) {
     return value;
 }
 
+static const char *text_at(const json_t *array, size_t index) {
+    return json_string_value(json_array_get(array, index));
+}
+
+static json_t *read_traits(Roster *roster, size_t row) {
+    json_t *traits = keep_json(roster, row, TRAITS), *value = NULL;
+    json_t *labels = json_loads(rows_text(roster->rows, row, LABELS), 0, NULL);
+    const char *key = NULL;
+    json_object_foreach (labels, key, value) {
+        char *name = text_format("label %s", key);
+        json_object_set(traits, name, value);
+        free(name);
+    }
+    json_decref(labels);
+    return traits;
+}
+
 static Device read_device(Roster *roster, size_t row) {
     const Rows *rows = roster->rows;
     Device device = {
@@ -70,14 +94,22 @@ static Device read_device(Roster *roster, size_t row) {
         .memory_bytes = rows_binary_integer(rows, row, MEMORY),
         .has_agent = rows_binary_integer(rows, row, HAS_AGENT),
         .heard_at = rows_binary_integer(rows, row, HEARD_AT),
+        .traits = read_traits(roster, row),
+        .retired_siblings = (size_t)rows_binary_integer(rows, row, RETIRED_SIBLINGS),
+        .is_reference = rows_binary_integer(rows, row, IS_REFERENCE),
     };
     for (size_t offset = 0; offset < rows_size(rows, row, TIMES); offset += TIME_BYTES)
         list_add(&device.runs, read_integer(rows_text(rows, row, TIMES) + offset) + POSTGRES_EPOCH);
+    for (size_t offset = 0; offset < rows_size(rows, row, EXCLUDED_TIMES); offset += TIME_BYTES)
+        list_add(&device.excluded, read_integer(rows_text(rows, row, EXCLUDED_TIMES) + offset) + POSTGRES_EPOCH);
     device.pace = pace_of(device.runs.items, device.runs.count);
-    json_t *stints = keep_json(roster, row, STINTS), *spells = keep_json(roster, row, SPELLS), *item = NULL;
+    json_t *stints = keep_json(roster, row, STINTS), *spells = keep_json(roster, row, SPELLS), *machines = keep_json(roster, row, MACHINES), *item = NULL;
     size_t index = 0;
     json_array_foreach (stints, index, item)
-        list_add(&device.stints, (Stint){item_at(item, 0), json_string_value(json_array_get(item, 1))});
+        for (Subject subject = SUBJECT_DRIVER; subject < SUBJECT_COUNT; subject++)
+            device_add_version(&device, subject, item_at(item, 0), text_at(item, 1 + subject));
+    json_array_foreach (machines, index, item)
+        list_add(&device.machines, (Machine){text_at(item, 0), text_at(item, 1), item_at(item, 2), item_at(item, 3), (size_t)item_at(item, 4)});
     json_array_foreach (spells, index, item)
         list_add(&device.spells, (Spell){item_at(item, 0), item_at(item, 1), (size_t)item_at(item, 2),
                                          json_array_get(item, 3)});
@@ -106,11 +138,8 @@ bool roster_load(Transaction *transaction, Roster *roster, Error *error) {
 }
 
 void roster_free(Roster *roster) {
-    for (size_t i = 0; i < roster->count; i++) {
-        free(roster->devices[i].runs.items);
-        free(roster->devices[i].stints.items);
-        free(roster->devices[i].spells.items);
-    }
+    for (size_t i = 0; i < roster->count; i++)
+        device_free(&roster->devices[i]);
     free(roster->devices);
     free(roster->by_id);
     free(roster->cohorts.items);
@@ -142,7 +171,7 @@ bool roster_load_histories(Transaction *transaction, const Roster *roster, const
     for (size_t row = 0; row < rows_count(rows); row++)
         points += rows_size(rows, row, SERIES_POINTS) / POINT_BYTES;
     *histories = (Histories){array_of(Series, rows_count(rows)), 0, array_of(Moment, points),
-                             array_of(double, points)};
+                             array_of(double, points), .areas = {0}};
     points = 0;
     for (size_t row = 0; row < rows_count(rows); row++) {
         Series series = {
@@ -159,6 +188,9 @@ bool roster_load_histories(Transaction *transaction, const Roster *roster, const
             series.values[i] = read_real(point + TIME_BYTES);
         }
         points += series.count;
+        int area = text_index(rows_text(rows, row, SERIES_AREA), AREA_NAMES);
+        if (area >= 0)
+            histories->areas[area]++;
         if (series.device)
             histories->series[histories->count++] = series;
     }

@@ -18,7 +18,7 @@ typedef struct {
 
     RosterEntry *by_id;
     Rows *rows;   /* holds the devices' texts */
-    json_t *kept; /* holds their drivers and readings */
+    json_t *kept; /* holds their versions, readings and traits */
 } Roster;
 
 bool roster_load(Transaction *transaction, Roster *roster, Error *error);
@@ -36,6 +36,7 @@ typedef struct {
     size_t count;
     Moment *times;
     double *values;
+    size_t areas[AREA_COUNT]; /* how many of the series name each */
 } Histories;
 
 bool roster_load_histories(Transaction *transaction, const Roster *roster, const char *measure,

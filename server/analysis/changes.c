@@ -6,7 +6,10 @@
 
 #define SHARE_LEFT_AFTER_RECOVERY 0.25
 #define RUNS_BEFORE_IMPROVEMENT 3
-#define RUNS_TO_BE_THE_NORM 10 /* a fall from a shorter improvement only takes it back */
+#define RUNS_TO_BE_THE_NORM 5 /* a fall that only takes back a shorter rise ends a lucky streak */
+/* A stray run is routine where the cohort's latest runs are expected to hold this many, and it has had such sizes. */
+#define ROUTINE_SPIKES 0.1
+#define BEYOND_WORST_SPIKE 1.5
 
 /* Moves that no later one has undone, oldest first. */
 typedef LIST_OF(Move) Lasting;
@@ -32,6 +35,8 @@ static void report(const Ledger *ledger, const Move *move, size_t end) {
         is_fall ? !levels_may_be_spikes(ledger->panel, series, move->start, end, move->from, move->to)
                 : signal.runs > 2;
     signal.is_weak = move->start < RUNS_BEFORE_IMPROVEMENT && !move->is_gradual;
+    signal.is_routine = !signal.is_confirmed && move->from - move->to <= BEYOND_WORST_SPIKE * ledger->panel->worst_spike &&
+                        ledger->panel->spike_rate * (double)ledger->panel->count >= ROUTINE_SPIKES;
     if (signal.is_confirmed || (is_fall && !signal.until))
         list_add(ledger->signals, signal);
 }
@@ -55,14 +60,15 @@ static bool goes_past(const Ledger *ledger, const Move *undone, const Move *move
     return fabs(move->to - undone->from) > course_least_dip(ledger->panel, ledger->series->noise);
 }
 
+/* A fall ends every rise before it, since the device is no longer as fast as those say. */
 static void enter_fall(Ledger *ledger, Move move) {
     const Move *undone = undo(ledger, &ledger->rises, &move);
-    if (undone && move.start - undone->start < RUNS_TO_BE_THE_NORM) {
-        if (move.to > undone->from || !goes_past(ledger, undone, &move))
-            return;
-        move.from = undone->from;
-    }
-    list_add(&ledger->falls, move);
+    bool was_luck = undone && move.start - undone->start < RUNS_TO_BE_THE_NORM &&
+                    (move.to > undone->from || !goes_past(ledger, undone, &move));
+    while (!was_luck && ledger->rises.count > 0)
+        report(ledger, &ledger->rises.items[--ledger->rises.count], move.start);
+    if (!was_luck)
+        list_add(&ledger->falls, move);
 }
 
 static void enter_rise(Ledger *ledger, Move move, bool is_news) {

@@ -12,6 +12,7 @@
 #define STEP_SIGMAS 6
 #define DIP_SIGMAS 5
 #define ERRATIC_STEP_SIGMAS 3 /* by the stretches' own spread, where that is above the noise */
+#define RUNS_OF_A_MOOD 6
 #define RUNS_OF_SLOPE_IN_A_JUMP 3
 
 /* A fitted level, and the number of runs whose mean would be as exact. */
@@ -36,7 +37,10 @@ typedef struct {
 static double least_step(const Panel *panel, double noise, double runs_before, double runs_after) {
     double error = hypot(noise * sqrt(1 / runs_before + 1 / runs_after), M_SQRT2 * panel->wander);
     /* The mean of a few runs keeps their heavy tails, and no later run will mend a baseline. */
-    return fmax(levels_floor(panel, LEAST_STEP), STEP_SIGMAS * (1 + 1 / runs_before) * error);
+    /* A host's mood passes, so a step that lasts needs only half of the swing. */
+    double swing = panel->swing * fmax(0.5, fmin(1, RUNS_OF_A_MOOD / fmin(runs_before, runs_after)));
+    double least = levels_floor(panel, fmax(LEAST_STEP, area_tolerances(panel->area)->least_step));
+    return fmax(fmax(least, swing), STEP_SIGMAS * (1 + 1 / runs_before) * error);
 }
 
 double course_least_step(const Panel *panel, double noise, size_t runs_before, size_t runs_after) {
@@ -44,7 +48,7 @@ double course_least_step(const Panel *panel, double noise, size_t runs_before, s
 }
 
 double course_least_dip(const Panel *panel, double noise) {
-    return fmax(levels_floor(panel, LEAST_DIP), DIP_SIGMAS * hypot(noise, panel->wander));
+    return fmax(levels_least_change(panel, LEAST_DIP), DIP_SIGMAS * hypot(noise, panel->wander));
 }
 
 static Anchor anchor_of(const Segment *segment, double level) {
@@ -123,6 +127,7 @@ static void find_dips(Tracer *tracer, const Segment *segment) {
             end++;
         if (end == start + 1 && end < series->count) {
             tracer->course->spikes++;
+            tracer->course->worst_spike = fmax(tracer->course->worst_spike, segment_at(segment, start) - series->values[start]);
         } else if (end > start && start > 0) {
             Shift fall = {start, anchor_of(segment, segment_at(segment, start)),
                           anchor_of_runs(series, start, end), false};
@@ -145,22 +150,6 @@ static void trace_head(Tracer *tracer, const Segment *head) {
     course->first_runs = 2;
 }
 
-/* Nothing makes a device fast by accident, so even one faster run at the end is believed. */
-static void trace_tail(Tracer *tracer, const Segment *tail) {
-    size_t start = tail->end;
-    while (start > tail->start + 1 && side_of(tracer, tail, start - 1) > 0)
-        start--;
-    tracer->course->last = tail->last;
-    tracer->course->last_runs = tail->end - tail->start;
-    if (start == tail->end)
-        return;
-    Shift rise = {start, anchor_of(tail, tail->last), anchor_of_runs(tracer->series, start, tail->end),
-                  false};
-    record(tracer, &rise);
-    tracer->course->last = rise.to.level;
-    tracer->course->last_runs = tail->end - start;
-}
-
 Course course_trace(const Panel *panel, const Series *series) {
     Course course = {0};
     Tracer tracer = {.panel = panel, .series = series, .course = &course};
@@ -175,7 +164,9 @@ Course course_trace(const Panel *panel, const Series *series) {
         find_dips(&tracer, segment);
     }
     settle(&tracer);
-    trace_tail(&tracer, &segments.items[segments.count - 1]);
+    const Segment *tail = &segments.items[segments.count - 1];
+    course.last = tail->last;
+    course.last_runs = tail->end - tail->start;
     free(segments.items);
     return course;
 }

@@ -22,6 +22,7 @@ typedef struct {
     LIST_OF(Move) moves;
     LIST_OF(Dip) dips;
     size_t spikes; /* bad runs on their own, before the last */
+    double worst_spike;
 } Course;
 
 Course course_trace(const Panel *panel, const Series *series);

@@ -1,14 +1,29 @@
 #include "server/analysis/fleet.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #include "common/stats.h"
+#include "common/text.h"
 
 #define PACE_RUNS 32
 
-size_t series_find(const Series *series, Moment time) {
-    size_t low = 0, high = series->count;
+const char *const SUBJECT_NAMES[] = {"driver", "kernel", "firmware", NULL};
+const char *const FAILURE_NAMES[] = {"", "timeout", "error", "driver", "wrong_result", NULL};
+
+Failure failure_of(double value) {
+    return value == VALUE_WRONG       ? FAILURE_WRONG
+           : value == VALUE_NO_DRIVER ? FAILURE_DRIVER
+           : value == VALUE_FAILED    ? FAILURE_ERROR
+           : value == VALUE_TIMEOUT   ? FAILURE_TIMEOUT
+                                      : FAILURE_NONE;
+}
+
+static size_t count_before(const Moment *times, size_t count, Moment time) {
+    size_t low = 0, high = count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (series->times[middle] < time)
+        if (times[middle] < time)
             low = middle + 1;
         else
             high = middle;
@@ -16,11 +31,58 @@ size_t series_find(const Series *series, Moment time) {
     return low;
 }
 
-const char *device_driver_at(const Device *device, Moment time) {
-    const char *driver = "";
-    for (size_t i = 0; i < device->stints.count && device->stints.items[i].since <= time; i++)
-        driver = device->stints.items[i].driver;
-    return driver;
+size_t series_find(const Series *series, Moment time) {
+    return count_before(series->times, series->count, time);
+}
+
+static int by_device(const void *device, const void *series) {
+    return ORDER((const Device *)device, ((const Series *)series)->device);
+}
+
+Series *panel_find(const Panel *panel, const Device *device) {
+    return bsearch(device, panel->series, panel->count, sizeof(Series), by_device);
+}
+
+void device_add_version(Device *device, Subject subject, Moment time, const char *version) {
+    Stints *stints = &device->stints[subject];
+    Stint stint = {time, version ? version : ""};
+    if (stints->count == 0 || ((*stint.version || subject == SUBJECT_DRIVER) &&
+                               !text_equal(stint.version, stints->items[stints->count - 1].version)))
+        list_add(stints, stint);
+}
+
+const char *device_version_at(const Device *device, Subject subject, Moment time) {
+    const Stints *stints = &device->stints[subject];
+    const char *version = "";
+    for (size_t i = 0; i < stints->count && stints->items[i].since <= time; i++)
+        version = stints->items[i].version;
+    return version;
+}
+
+static size_t runs_before(const Device *device, Moment time) {
+    return count_before(device->runs.items, device->runs.count, time) -
+           count_before(device->excluded.items, device->excluded.count, time);
+}
+
+size_t device_count_runs(const Device *device, Moment start, Moment end) {
+    return start < end ? runs_before(device, end) - runs_before(device, start) : 0;
+}
+
+void device_free(Device *device) {
+    free(device->runs.items);
+    free(device->excluded.items);
+    for (size_t subject = 0; subject < SUBJECT_COUNT; subject++)
+        free(device->stints[subject].items);
+    free(device->spells.items);
+    free(device->machines.items);
+}
+
+bool version_is_older(const char *version, const char *other) {
+    /* Firmware is numbered in hexadecimal fields of a fixed width, where 9F comes after 89. */
+    bool is_aligned = strlen(version) == strlen(other);
+    for (size_t i = 0; is_aligned && version[i]; i++)
+        is_aligned = !isalnum((unsigned char)version[i]) == !isalnum((unsigned char)other[i]);
+    return (is_aligned ? strcmp(version, other) : strverscmp(version, other)) < 0;
 }
 
 Moment pace_of(const Moment *times, size_t count) {

@@ -8,12 +8,32 @@
 
 #include "common/clock.h"
 #include "common/list.h"
+#include "server/analysis/areas.h"
 
-/* Consecutive runs of a device on one driver. */
+/* What can be rolled out. */
+typedef enum {
+    SUBJECT_DRIVER,
+    SUBJECT_KERNEL,
+    SUBJECT_FIRMWARE,
+    SUBJECT_COUNT,
+} Subject;
+
+extern const char *const SUBJECT_NAMES[]; /* ends with NULL */
+
+/* Consecutive runs of a device on one version of a subject. */
 typedef struct {
     Moment since;
-    const char *driver; /* "" if it is not known */
+    const char *version; /* "" if it is not known */
 } Stint;
+
+typedef LIST_OF(Stint) Stints;
+
+/* The runs of a device that gave one host name, or one boot id. */
+typedef struct {
+    const char *name, *value;
+    Moment first, last;
+    size_t runs;
+} Machine;
 
 /* Consecutive runs of a device with the same health readings. */
 typedef struct {
@@ -31,11 +51,20 @@ typedef struct {
     bool has_agent;                      /* its latest run is signed */
     Moment heard_at;                     /* when that run arrived */
     LIST_OF(Moment) runs;                /* at least one */
-    LIST_OF(Stint) stints;
+    LIST_OF(Moment) excluded;            /* those of them that do not count */
+    Stints stints[SUBJECT_COUNT];
     LIST_OF(Spell) spells;
-    Moment pace;   /* the usual time between its runs */
-    size_t cohort; /* see cohorts.h */
+    LIST_OF(Machine) machines;
+    json_t *traits;          /* texts that may set it apart: see traits.h */
+    size_t retired_siblings; /* of its model, on its host */
+    bool is_reference;       /* an admin has pinned it as known to be good */
+    Moment pace;             /* the usual time between its runs */
+    size_t cohort;           /* see cohorts.h */
+    bool is_overdue;         /* see presence.h */
 } Device;
+
+/* In the order of their addresses. */
+typedef LIST_OF(const Device *) Devices;
 
 typedef struct {
     const char *name, *unit;
@@ -47,8 +76,23 @@ typedef struct {
 enum {
     VALUE_FAILED = -1,
     VALUE_TIMEOUT = -2,
-    VALUE_UNSUPPORTED = -3
+    VALUE_UNSUPPORTED = -3,
+    VALUE_WRONG = -4,
+    VALUE_NO_DRIVER = -5
 };
+
+/* Why there is no value, the mildest first. */
+typedef enum {
+    FAILURE_NONE,
+    FAILURE_TIMEOUT,
+    FAILURE_ERROR,
+    FAILURE_DRIVER,
+    FAILURE_WRONG,
+} Failure;
+
+extern const char *const FAILURE_NAMES[]; /* ends with NULL */
+
+Failure failure_of(double value);
 
 /* One device's history of one metric, in time order. */
 typedef struct {
@@ -60,6 +104,8 @@ typedef struct {
     Moment replaced_at; /* when another method took over; 0 if none has */
 
     /* What analysis learns on the way. */
+    bool has_failed;      /* its latest result is a failure or a zero, so it has no say in what is normal */
+    double first_offset;  /* the known effect of the driver that it began on, which stays in `values` */
     double own_noise;     /* from run to run, as measured on this series */
     double noise;         /* what its changes are judged by */
     double driver_offset; /* the drivers' known effect on its latest run, which is taken out of `values` */
@@ -68,21 +114,40 @@ typedef struct {
 /* One metric across one cohort. The series are in the order of their devices. */
 typedef struct {
     Metric metric;
+    Area area;
     Series *series;
     size_t count;
+    double pinned_value, pinned_tolerance; /* of an admin's reference; each is 0 if none is given */
 
     /* What analysis learns on the way. */
     double resolution; /* one unit of the values' last digit */
     double noise;      /* a typical device's, from run to run; NAN if none has two runs */
+    double high_noise; /* the same of the noisiest large group of devices */
+    double swing; /* how far apart two runs of a healthy host may lie; 0 where the host has no say */
     double wander;     /* slow movement that more runs do not average out */
     double spike_rate; /* the share of runs that are bad on their own */
+    double worst_spike; /* the largest loss among those */
     size_t runs;
 } Panel;
 
 /* The index of the first run at or after `time`; `count` if there is none. */
 size_t series_find(const Series *series, Moment time);
 
-const char *device_driver_at(const Device *device, Moment time);
+/* NULL if the device has no series in it. */
+Series *panel_find(const Panel *panel, const Device *device);
+
+/* Adds a run's version to the device's stints. One that is not known is taken to be the last one, but for a driver. */
+void device_add_version(Device *device, Subject subject, Moment time, const char *version);
+
+const char *device_version_at(const Device *device, Subject subject, Moment time);
+
+/* The runs that count, from `start` up to `end`. */
+size_t device_count_runs(const Device *device, Moment start, Moment end);
+
+void device_free(Device *device);
+
+/* Whether `version` came out before `other`. */
+bool version_is_older(const char *version, const char *other);
 
 /* The median time between runs, and at least an hour. */
 Moment pace_of(const Moment *times, size_t count);

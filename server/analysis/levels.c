@@ -15,8 +15,19 @@
 #define TRIMMED_DIFFERENCE 0.728
 #define RUNS_FOR_OWN_NOISE 8 /* with fewer, one spike is a quarter of the differences */
 #define NEAR_SIGMAS 4
+#define SERIES_FOR_HIGH_NOISE 20
+#define HIGH_NOISE_QUANTILE 0.85
+
+#define SERIES_FOR_SWING 500
+#define SHARE_OF_SWINGS 0.12 /* of a device's pairs of runs lie at least its swing apart */
+#define SHARE_SWINGING 0.05   /* of the devices have at least the cohort's swing */
+#define LEAST_SWINGING 3
+#define MOST_SWING_SIGMAS 6 /* more is a stray run */
+#define BEYOND_SWING 1.05
+#define SWING_UNSEEN 4.0 /* over the runs: few of them have not shown the widest yet */
 
 #define WANDER_LAG 4
+#define JUMP_SIGMAS 4
 #define RUNS_FOR_WANDER 20
 #define SERIES_FOR_WANDER 200
 
@@ -65,6 +76,8 @@ void levels_convert(Panel *panel) {
     size_t filled = 0;
     for (Series *series = panel->series; series < panel->series + panel->count; series++) {
         size_t kept = 0;
+        double latest = series->count ? series->values[series->count - 1] : 1;
+        series->has_failed = failure_of(latest) || (latest == 0 && for_zero > 0);
         for (size_t i = 0; i < series->count; i++) {
             double value = series->values[i] == 0 ? for_zero : series->values[i];
             if (value <= 0)
@@ -79,23 +92,48 @@ void levels_convert(Panel *panel) {
     panel->count = filled;
 }
 
-static double noise_at_lag(const double *levels, size_t count, size_t lag, bool without_trend) {
-    size_t total = count - lag, kept = max_u64(1, total * 3 / 4);
-    double *differences = array_of(double, total), sum = 0;
-    for (size_t i = 0; i < total; i++)
-        differences[i] = levels[i + lag] - levels[i];
-    double trend = without_trend ? stats_select(differences, total, total / 2) : 0;
+/* Overwrites the differences, of which there is at least one. */
+static double noise_of(double *differences, size_t total, bool without_trend) {
+    size_t kept = max_u64(1, total * 3 / 4);
+    double trend = without_trend ? stats_select(differences, total, total / 2) : 0, sum = 0;
     for (size_t i = 0; i < total; i++)
         differences[i] = fabs(differences[i] - trend);
     stats_select(differences, total, kept - 1);
     for (size_t i = 0; i < kept; i++)
         sum += differences[i];
-    free(differences);
     return sum / (double)kept / TRIMMED_DIFFERENCE;
 }
 
 double levels_noise(const double *levels, size_t count) {
-    return noise_at_lag(levels, count, 1, count >= RUNS_FOR_OWN_NOISE);
+    double *differences = array_of(double, count);
+    for (size_t i = 1; i < count; i++)
+        differences[i - 1] = levels[i] - levels[i - 1];
+    double noise = noise_of(differences, count - 1, count >= RUNS_FOR_OWN_NOISE);
+    free(differences);
+    return noise;
+}
+
+static double middle_of_three(const double *levels) {
+    return fmax(fmin(levels[0], levels[1]), fmin(fmax(levels[0], levels[1]), levels[2]));
+}
+
+/* Between runs that lie far apart, with no step between them: a step would pass for wander, and so hide itself. NAN if
+ * too few are left. */
+static double far_noise(const Series *series, double noise) {
+    const double *levels = series->values;
+    double *differences = array_of(double, series->count);
+    size_t total = 0;
+    for (size_t run = 1, since = 0; run < series->count; run++) {
+        if (run >= 3 && run + 3 <= series->count &&
+            fabs(middle_of_three(levels + run) - middle_of_three(levels + run - 3)) > JUMP_SIGMAS * noise &&
+            fabs(levels[run] - levels[run - 1]) > JUMP_SIGMAS * noise / 2)
+            since = run;
+        if (run >= since + WANDER_LAG)
+            differences[total++] = levels[run] - levels[run - WANDER_LAG];
+    }
+    double far = 2 * total >= series->count ? noise_of(differences, total, true) : NAN;
+    free(differences);
+    return far;
 }
 
 /* Where runs far apart differ by more than neighbours do, the excess is wander. */
@@ -106,13 +144,36 @@ static double measure_wander(const Panel *panel, double least_noise) {
         const Series *series = &panel->series[i];
         if (series->count < RUNS_FOR_WANDER)
             continue;
-        double far = noise_at_lag(series->values, series->count, WANDER_LAG, true);
-        list_add(&ratios, far / fmax(series->own_noise, least_noise));
+        double near = fmax(series->own_noise, least_noise), far = far_noise(series, near);
+        if (isnan(far))
+            continue;
+        list_add(&ratios, far / near);
         runs += series->count;
     }
     double ratio = ratios.count ? stats_median(ratios.items, ratios.count) : 0;
     free(ratios.items);
     return runs > 0 && ratio > 1 + 2 / sqrt((double)runs) ? panel->noise * sqrt(ratio * ratio - 1) : 0;
+}
+
+/* Hosts have moods, which come too often to be stray runs and too seldom to count as noise. A step is one difference, and
+ * so no swing. */
+static double measure_swing(const Panel *panel) {
+    Numbers swings = {0};
+    for (size_t i = 0; i < panel->count; i += 1 + panel->count / SERIES_FOR_SWING) {
+        const Series *series = &panel->series[i];
+        size_t total = series->count - 1, rank = max_u64(2, (size_t)ceil(SHARE_OF_SWINGS * (double)total));
+        double *differences = array_of(double, total);
+        for (size_t run = 0; run < total; run++)
+            differences[run] = fabs(series->values[run + 1] - series->values[run]);
+        if (total >= rank)
+            list_add(&swings, (BEYOND_SWING + SWING_UNSEEN / (double)series->count) *
+                                  fmin(stats_select(differences, total, total - rank), MOST_SWING_SIGMAS * fmax(series->own_noise, panel->noise)));
+        free(differences);
+    }
+    size_t rank = max_u64(LEAST_SWINGING, (size_t)ceil(SHARE_SWINGING * (double)swings.count));
+    double swing = swings.count >= rank ? stats_select(swings.items, swings.count, swings.count - rank) : 0;
+    free(swings.items);
+    return swing;
 }
 
 void levels_measure_noise(Panel *panel) {
@@ -127,6 +188,9 @@ void levels_measure_noise(Panel *panel) {
     }
     panel->noise =
         noises.count ? fmax(least, stats_select(noises.items, noises.count, (noises.count - 1) / 2)) : NAN;
+    panel->high_noise = noises.count >= SERIES_FOR_HIGH_NOISE
+                            ? fmax(panel->noise, stats_quantile(noises.items, noises.count, HIGH_NOISE_QUANTILE))
+                            : panel->noise;
     free(noises.items);
 
     /* Few runs may agree by luck, so the less is known, the more noise is assumed. */
@@ -136,6 +200,7 @@ void levels_measure_noise(Panel *panel) {
         series->noise =
             known == 0 ? least : fmax(assumed, series->count >= RUNS_FOR_OWN_NOISE ? series->own_noise : 0);
     panel->wander = measure_wander(panel, least);
+    panel->swing = area_is_host_side(panel->area) ? measure_swing(panel) : 0;
 }
 
 double levels_typical(const double *levels, size_t count, double noise) {
@@ -153,6 +218,14 @@ double levels_typical(const double *levels, size_t count, double noise) {
 
 double levels_floor(const Panel *panel, double least) {
     return fmax(least, 1.5 * panel->resolution);
+}
+
+double levels_least_change(const Panel *panel, double least) {
+    return fmax(levels_floor(panel, fmax(least, area_tolerances(panel->area)->least_step)), panel->swing);
+}
+
+double levels_shown_noise(const Series *series) {
+    return series->count >= RUNS_TO_SHOW_NOISE ? series->own_noise : series->noise;
 }
 
 bool levels_may_be_spikes(const Panel *panel, const Series *series, size_t start, size_t end, double normal,

@@ -13,7 +13,7 @@ void levels_convert(Panel *panel);
 
 double level_to_value(const Metric *metric, double level);
 
-/* Sets the noise of each series, and the panel's noise, wander and number of runs. */
+/* Sets the noise of each series, and the panel's noise, wander, swing and number of runs. */
 void levels_measure_noise(Panel *panel);
 
 /* The standard deviation from run to run. Steps and spikes do not inflate it. Needs two levels. */
@@ -25,6 +25,13 @@ double levels_typical(const double *levels, size_t count, double noise);
 
 /* The least difference that is worth a word: `least`, or more than rounding can cause. */
 double levels_floor(const Panel *panel, double least);
+
+/* The same for a difference between runs or devices, which must also be more than healthy hosts swing by. */
+double levels_least_change(const Panel *panel, double least);
+
+/* The figure that every page gives as the device's noise: its own, once it has the runs to show it. */
+#define RUNS_TO_SHOW_NOISE 5
+double levels_shown_noise(const Series *series);
 
 /* Whether the runs from `start` up to `end`, which lie at `slow` and not at `normal`, are too few to count:
  * one alone, or so few that spikes would meet like that somewhere in the panel. */

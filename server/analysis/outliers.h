@@ -1,4 +1,5 @@
-/* Outliers: devices that are slower than their cohort, and did not visibly become so. */
+/* Outliers: devices that are slower than their cohort, and did not visibly become so. Also the members of
+ * healthy groups that are slower. */
 #pragma once
 
 #include "server/analysis/course.h"

@@ -2,17 +2,17 @@
 
 #include <math.h>
 
-#include "server/analysis/areas.h"
 #include "server/analysis/changes.h"
 #include "server/analysis/faults.h"
+#include "server/analysis/health.h"
 #include "server/analysis/levels.h"
 #include "server/analysis/outliers.h"
+#include "server/analysis/rollout_faults.h"
+#include "server/analysis/rollout_speed.h"
 #include "server/analysis/stability.h"
 
-static Standing standing_at(const Panel *panel, const Series *series, size_t run, double level, size_t runs) {
-    return (Standing){.driver = device_driver_at(series->device, series->times[run]),
-                      .level = level,
-                      .error = hypot(series->noise / sqrt((double)runs), panel->wander)};
+static Standing standing_at(const Panel *panel, const Series *series, double level, size_t runs) {
+    return (Standing){.level = level, .error = hypot(series->noise / sqrt((double)runs), panel->wander)};
 }
 
 static void judge_devices(Panel *panel, Report *report, Signals *signals) {
@@ -23,9 +23,11 @@ static void judge_devices(Panel *panel, Report *report, Signals *signals) {
         Series *series = &panel->series[i];
         courses[i] = course_trace(panel, series);
         spikes += (double)courses[i].spikes;
-        first[i] = standing_at(panel, series, 0, courses[i].first, courses[i].first_runs);
-        last[i] = standing_at(panel, series, series->count - 1, courses[i].last + series->driver_offset,
-                              courses[i].last_runs);
+        panel->worst_spike = fmax(panel->worst_spike, courses[i].worst_spike);
+        first[i] = standing_at(panel, series, courses[i].first, courses[i].first_runs);
+        last[i] = standing_at(panel, series, courses[i].last, courses[i].last_runs);
+        last[i].has_moved = courses[i].moves.count > 0 &&
+                            fabs(courses[i].last - courses[i].first) > course_least_dip(panel, series->noise) / 2;
     }
     /* So that its square has no bias: one spike is no reason to expect two in a row. */
     panel->spike_rate = sqrt(spikes * fmax(0, spikes - 1)) / (double)panel->runs;
@@ -45,18 +47,41 @@ static void judge_devices(Panel *panel, Report *report, Signals *signals) {
     free(courses);
 }
 
-Report panel_analyse(Panel *panel, Signals *signals) {
+/* Every subject is judged on the values as measured, so a driver's effect is taken out last. */
+static void judge_moves(Panel *panel, Rollouts *rollouts, const size_t *expected, Verdicts *verdicts, Signals *signals) {
+    for (int subject = SUBJECT_COUNT - 1; subject >= SUBJECT_DRIVER; subject--) {
+        Switches switches = switches_find(panel, (Subject)subject);
+        verdicts_add(panel, &switches, verdicts);
+        for (size_t i = 0; i < rollouts->count; i++)
+            if (rollouts->items[i].subject == (Subject)subject)
+                rollout_check_speed(&rollouts->items[i], panel, &switches, verdicts, expected[i]);
+        if (subject == SUBJECT_DRIVER)
+            drivers_apply(panel, &switches, verdicts, signals);
+        free(switches.items);
+    }
+}
+
+Report panel_analyse(Panel *panel, Rollouts *rollouts, Signals *signals) {
     Report report = {.places = places_list(panel), .band = places_band(panel)};
-    Area area = area_of(panel->metric.name);
-    for (size_t i = 0; i < panel->count; i++)
-        faults_in_results(panel, &panel->series[i], area == AREA_ERRORS, signals);
+    Role role = role_of(panel->metric.name);
+    size_t *expected = array_of(size_t, rollouts->count), first_signal = signals->count;
+    for (size_t i = 0; i < panel->count; i++) {
+        faults_find(panel, &panel->series[i], signals);
+        if (role == ROLE_CORRECTED || role == ROLE_UNCORRECTED)
+            health_check_counter(panel, &panel->series[i], role, signals);
+    }
+    for (size_t i = 0; i < rollouts->count; i++)
+        expected[i] = rollout_check_results(&rollouts->items[i], panel);
     levels_convert(panel);
-    if (panel->count == 0 || area == AREA_ERRORS || area == AREA_NO_SPEED)
-        return report;
-    levels_measure_noise(panel);
-    report.verdicts = drivers_judge(panel, signals);
-    stability_check(panel, signals);
-    judge_devices(panel, &report, signals);
+    if (panel->count > 0 && role == ROLE_SPEED) {
+        levels_measure_noise(panel);
+        judge_moves(panel, rollouts, expected, &report.verdicts, signals);
+        stability_check(panel, signals);
+        judge_devices(panel, &report, signals);
+        for (size_t i = 0; i < rollouts->count && signals->count > first_signal; i++)
+            rollout_check_later_losses(&rollouts->items[i], panel, signals->items + first_signal, signals->count - first_signal);
+    }
+    free(expected);
     return report;
 }
 

@@ -2,9 +2,10 @@
  * other. */
 #pragma once
 
-#include "server/analysis/drivers.h"
 #include "server/analysis/places.h"
+#include "server/analysis/rollouts.h"
 #include "server/analysis/variance.h"
+#include "server/analysis/verdicts.h"
 
 typedef struct {
     Verdicts verdicts;
@@ -13,6 +14,6 @@ typedef struct {
     Variance variance; /* with no devices if the metric has no value, or is no speed */
 } Report;
 
-/* Uses the panel up: its series are reordered and their values changed. */
-Report panel_analyse(Panel *panel, Signals *signals);
+/* Uses the panel up: its series are reordered and their values changed. Adds to the evidence of the cohort's rollouts. */
+Report panel_analyse(Panel *panel, Rollouts *rollouts, Signals *signals);
 void report_free(Report *report);

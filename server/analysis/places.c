@@ -18,7 +18,7 @@ Places places_list(const Panel *panel) {
             continue;
         double latest = series->values[series->count - 1];
         list_add(&places, ((Place){series->device->id, series->times[series->count - 1], latest,
-                                   latest >= 0 ? latest : NAN, NAN, NAN, NAN, NAN}));
+                                   latest >= 0 ? latest : NAN, NAN, NAN, NAN, NAN, NAN}));
     }
     return places;
 }
@@ -26,8 +26,7 @@ Places places_list(const Panel *panel) {
 /* Two bad runs at the end are too few for a step, and too many to pass over. */
 static double present_level(const Series *series, const Course *course, const Standing *standing) {
     const Dip *dip = course->dips.count ? &course->dips.items[course->dips.count - 1] : NULL;
-    return dip && dip->end == series->count && dip->end - dip->start > 1 ? dip->slow + series->driver_offset
-                                                                         : standing->level;
+    return dip && dip->end == series->count && dip->end - dip->start > 1 ? dip->slow : standing->level;
 }
 
 void places_judge(Places *places, const Panel *panel, const Course *courses, const Standing *standings) {
@@ -42,15 +41,16 @@ void places_judge(Places *places, const Panel *panel, const Course *courses, con
         if (place->latest < 0)
             continue; /* an older value would hide that it has none now */
         double level = present_level(series, &courses[i], standing);
-        place->value = level_to_value(&panel->metric, level);
+        place->value = level_to_value(&panel->metric, level + series->driver_offset);
         place->error = standing->error;
         /* A spread of samples says little of the spread of runs, but runs are no calmer than that. */
         place->noise = isnan(panel->noise) ? fmax(ASSUMED_SPREAD, series->within_run) : series->noise;
+        place->shown_noise = levels_shown_noise(series);
         if (isnan(panel->noise))
             place->error = place->noise;
-        if (standing->peers + standing->is_alone < 2)
+        if (!standing->is_judged)
             continue;
-        place->reference = level_to_value(&panel->metric, standing->reference);
+        place->reference = level_to_value(&panel->metric, standing->reference + series->driver_offset);
         place->distance = (level - standing->reference) / standing->threshold;
     }
 }
@@ -65,7 +65,7 @@ static void add_slice(const Panel *panel, Moment time, Moment width, Band *band)
     for (size_t i = 0; i < panel->count; i += stride) {
         const Series *series = &panel->series[i];
         size_t next = series_find(series, time + 1);
-        if (next > 0 && series->values[next - 1] >= 0 &&
+        if (next > 0 && series->values[next - 1] > 0 &&
             time - series->times[next - 1] <= width + PACES_CARRIED * series->device->pace)
             values[count++] = series->values[next - 1];
     }

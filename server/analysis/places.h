@@ -13,7 +13,8 @@ typedef struct {
     double reference; /* what it should read */
     double distance;  /* from the reference, in units of the outlier threshold: under -1 is slow */
     double error;     /* of `value`, in levels */
-    double noise;     /* of one run, in levels */
+    double noise;     /* of one run, in levels: what it is judged by, which is never below its cohort's */
+    double shown_noise; /* see levels_shown_noise */
 } Place;
 
 typedef LIST_OF(Place) Places;
@@ -42,5 +43,5 @@ static inline bool place_is_slow(const Place *place) {
 }
 
 static inline bool place_has_failed(const Place *place) {
-    return place->latest == VALUE_FAILED || place->latest == VALUE_TIMEOUT;
+    return failure_of(place->latest) != FAILURE_NONE;
 }

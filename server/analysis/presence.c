@@ -9,6 +9,7 @@
 /* From so many, the longest is taken for an outage and not for the schedule. */
 #define GAPS_TO_FORGIVE_ONE 10
 #define PACES_MISSED 3.5
+#define OVERDUE_SHARE 0.55 /* of the patience: with runs like clockwork, from the second that is missed */
 
 /* The longest silence that is normal after the first `runs` runs; 0 if they show no schedule. */
 static Moment patience_after(const Device *device, size_t runs) {
@@ -91,17 +92,19 @@ static json_t *imports_present(const Device *devices, size_t count) {
     return ends;
 }
 
-void presence_check(const Device *devices, size_t count, Moment now, Signals *signals) {
+void presence_check(Device *devices, size_t count, Moment now, Signals *signals) {
     Moment present = agents_present(devices, count, now);
     json_t *ends = imports_present(devices, count);
-    for (const Device *host = devices, *end = host; host < devices + count; host = end) {
+    for (Device *host = devices, *end = host; host < devices + count; host = end) {
         while (end < devices + count && end->host_id == host->host_id)
             end++;
-        for (const Device *device = host; device < end; device++)
-            check_device(device, host, end,
-                         device->has_agent ? present
-                                           : json_integer_value(json_object_get(ends, device->model)),
-                         count, signals);
+        for (Device *device = host; device < end; device++) {
+            Moment own_present = device->has_agent ? present : json_integer_value(json_object_get(ends, device->model));
+            Moment silence = own_present - device_last_run(device);
+            check_device(device, host, end, own_present, count, signals);
+            Moment patience = silence > device->pace ? patience_after(device, device->runs.count) : 0;
+            device->is_overdue = patience > 0 && (double)silence > OVERDUE_SHARE * (double)patience;
+        }
     }
     json_decref(ends);
 }

@@ -3,4 +3,5 @@
 
 #include "server/analysis/signal.h"
 
-void presence_check(const Device *devices, size_t count, Moment now, Signals *signals);
+/* Also marks the devices that are overdue: not silent yet, but well on the way. */
+void presence_check(Device *devices, size_t count, Moment now, Signals *signals);

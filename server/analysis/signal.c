@@ -6,12 +6,12 @@
 #include "server/analysis/levels.h"
 
 const char *const KIND_NAMES[] = {"outlier",  "regression", "improvement", "driver_regression",
-                                  "unstable", "failure",    "health",      "silent",
+                                  "unstable", "failure",    "health",      "silent", "pattern",
                                   NULL};
 
 const char *const SHAPE_NAMES[] = {"level",       "step",     "drift",       "noisy", "two_speeds",
                                    "failed",      "timeout",  "ecc",         "link",  "throttle",
-                                   "host_silent", "vanished", "below_limit", NULL};
+                                   "host_silent", "vanished", "below_limit", "batch", "reference", "group", "ecc_corrected", "sensor", "missing", "shared_key", NULL};
 
 Signal signal_on_device(Kind kind, Shape shape, const Device *device, Moment since, Moment last) {
     return (Signal){.kind = kind,
@@ -28,19 +28,27 @@ Signal signal_on_device(Kind kind, Shape shape, const Device *device, Moment sin
                     .value = NAN,
                     .reference = NAN,
                     .driver_from = "",
-                    .driver_to = ""};
+                    .driver_to = "", .trait = "", .trait_value = ""};
 }
 
 /* A small step may be dated a run early or late. */
-static void name_driver_change(Signal *signal, const Series *series, size_t start) {
+static void name_change(Signal *signal, const Series *series, size_t start) {
     size_t slack = signal->shape == SHAPE_STEP && signal->runs > 2;
     if (start == 0 || signal->shape == SHAPE_DRIFT)
         return;
-    const char *from = device_driver_at(series->device, series->times[start - min_u64(start, 1 + slack)]);
-    const char *to = device_driver_at(series->device, series->times[start + slack]);
-    if (*from && *to && !text_equal(from, to)) {
-        signal->driver_from = from;
-        signal->driver_to = to;
+    for (int subject = 0; subject < SUBJECT_COUNT; subject++) {
+        const char *from = device_version_at(series->device, (Subject)subject, series->times[start - min_u64(start, 1 + slack)]);
+        const char *to = device_version_at(series->device, (Subject)subject, series->times[start + slack]);
+        if (!*from || !*to || text_equal(from, to))
+            continue;
+        if (subject == SUBJECT_DRIVER) {
+            signal->driver_from = from;
+            signal->driver_to = to;
+        } else {
+            signal->trait = SUBJECT_NAMES[subject];
+            signal->trait_value = to;
+        }
+        return;
     }
 }
 
@@ -51,10 +59,11 @@ Signal signal_on_runs(Kind kind, Shape shape, const Panel *panel, const Series *
     signal.metric = panel->metric.name;
     signal.unit = panel->metric.unit;
     signal.method = panel->metric.method;
+    signal.area = panel->area;
     signal.until = end < series->count ? series->times[end] : series->replaced_at;
     signal.runs = end - start;
     signal.peers = panel->count;
-    name_driver_change(&signal, series, start);
+    name_change(&signal, series, start);
     return signal;
 }
 

@@ -1,163 +1,171 @@
-/* Each driver has a centre of its own; the spread around those centres is shared. Both start from the
- * tightest half, so a slow group of up to half of the devices moves neither. */
 #include "server/analysis/standings.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "common/stats.h"
 #include "common/text.h"
-#include "server/analysis/levels.h"
+#include "server/analysis/groups.h"
+#include "server/analysis/readings.h"
 
-#define LEAST_SHORTFALL 0.02
-#define LEAST_SPREAD 0.002
-#define OUTLIER_SIGMAS 5
-#define FIRST_CUT_SIGMAS 2.5 /* the first spread is too wide where the slow group is large */
-#define ORDINARY_SIGMAS 3.5
-#define ROUNDS 4
-#define FREEDOM_TO_HALVE_ASSUMPTION 5
-/* What a driver that only one host runs may cost before that host is doubted. */
-#define DRIVER_ALLOWANCE 0.25
+#define ENOUGH_HOSTS 8 /* to show how hosts differ */
+#define ORDINARY_SHARE 0.7 /* of the threshold */
 
+/* A device, with its level on the scale of the groups. */
 typedef struct {
-    Standing *standing;
-    int64_t host_id;
-} Member;
+    const Panel *panel;
+    const Groups *groups;
+    const Device *device;
+    double level, error;
+} Placing;
 
-/* The devices on one driver, slowest first. */
-typedef struct {
-    Member *members;
-    size_t count, ordinary;
-    double centre;
-    bool spans_hosts;
-} Group;
-
-typedef LIST_OF(Group) Groups;
-
-static int by_driver_and_level(const void *a, const void *b) {
-    const Standing *left = ((const Member *)a)->standing, *right = ((const Member *)b)->standing;
-    int order = strcmp(left->driver, right->driver);
-    order = order ? order : ORDER(left->level, right->level);
-    return order ? order : ORDER(left, right);
+static double reach_of(const Placing *placing, const Group *group, bool has_floors) {
+    return group_reach(placing->panel, group, placing->error, has_floors);
 }
 
-static double level_at(const Group *group, size_t index) {
-    return group->members[index].standing->level;
+static bool is_below(const Placing *placing, const Group *group) {
+    return placing->level < group->mode.centre - reach_of(placing, group, true);
 }
 
-/* The middle of the tightest half that holds the upper median. Of two equal halves that is the faster. */
-static double first_centre(const Group *group) {
-    size_t reach = (group->count - 1) / 2, best = group->count / 2;
-    for (size_t start = best; start-- > group->count / 2 - reach;)
-        if (level_at(group, start + reach) - level_at(group, start) <
-            level_at(group, best + reach) - level_at(group, best))
-            best = start;
-    return level_at(group, best + (reach + 1) / 2);
-}
-
-static Groups group_by_driver(Member *members, size_t count) {
-    Groups groups = {0};
-    qsort(members, count, sizeof *members, by_driver_and_level);
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        Group group = {.members = members + start};
-        for (; end < count && text_equal(members[end].standing->driver, members[start].standing->driver);
-             end++)
-            group.spans_hosts |= members[end].host_id != members[start].host_id;
-        group.count = end - start;
-        group.centre = first_centre(&group);
-        list_add(&groups, group);
+/* The group that its trait puts it in, unless it is faster than those; or the nearest whose level it has. */
+static const Group *group_of_member(const Placing *placing) {
+    const Group *nearest = NULL, *by_trait = NULL, *first = placing->groups->all.items;
+    for (const Group *group = first; group < first + placing->groups->all.count; group++) {
+        double distance = placing->level - group->mode.centre;
+        bool is_covered = trait_covers(&group->trait, placing->device);
+        if (is_covered && !by_trait && distance < (placing->groups->norm->mode.centre - group->mode.centre) / 2)
+            by_trait = group;
+        bool may_join = is_covered || !group->trait.name || (!group->trait.is_of_card && group->kind != GROUP_BATCH);
+        if (may_join && fabs(distance) <= reach_of(placing, group, false) &&
+            (!nearest || fabs(distance) < fabs(placing->level - nearest->mode.centre)))
+            nearest = group;
     }
-    return groups;
+    return nearest ? nearest : by_trait;
 }
 
-/* A few devices may be alike by luck, so a spread is drawn towards an assumed one, and never zero. */
-static double tempered(const Panel *panel, double squares, double freedom) {
-    double assumed = fmax(ASSUMED_SPREAD, panel->noise); /* fmax passes over a NAN */
-    double weight = 1 / (1 + freedom / FREEDOM_TO_HALVE_ASSUMPTION);
-    return fmax(sqrt((squares + weight * assumed * assumed) / (freedom + weight)),
-                fmax(LEAST_SPREAD, panel->resolution / sqrt(12)));
-}
-
-static double first_spread(const Panel *panel, const Groups *groups) {
-    Numbers distances = {0};
-    for (const Group *group = groups->items; group < groups->items + groups->count; group++)
-        for (size_t i = 0; group->count > 1 && i < group->count; i++)
-            list_add(&distances, fabs(level_at(group, i) - group->centre));
-    double freedom = (double)distances.count / 2, spread = 0;
-    if (distances.count > 0)
-        spread = stats_select(distances.items, distances.count, (distances.count - 1) / 2) / 0.6745;
-    free(distances.items);
-    return tempered(panel, spread * spread * freedom, freedom);
-}
-
-/* Centres the group on its members within `reach`, and gives their sum of squares. */
-static double recentre(Group *group, double reach) {
-    double sum = 0, squares = 0;
-    group->ordinary = 0;
-    for (size_t i = 0; i < group->count; i++) {
-        double distance = level_at(group, i) - group->centre;
-        group->members[i].standing->is_ordinary = fabs(distance) <= reach;
-        if (fabs(distance) > reach)
+/* For a device in no group: the largest healthy one that it is too slow for, or else the nearest. Hosts differ by degrees,
+ * so where the host has a say, a level between two healthy groups is healthy too. */
+static const Group *group_of_stray(const Placing *placing) {
+    const Group *nearest = placing->groups->norm, *missed = NULL, *first = placing->groups->all.items;
+    bool is_between = false;
+    for (const Group *group = first; group < first + placing->groups->all.count; group++) {
+        if (group->kind == GROUP_BATCH || group->trait.is_of_card)
             continue;
-        sum += distance;
-        squares += distance * distance;
-        group->ordinary++;
+        if (is_below(placing, group)) {
+            missed = group >= placing->groups->norm && (!missed || group->mode.weight > missed->mode.weight) ? group : missed;
+        } else if (!is_between || fabs(placing->level - group->mode.centre) < fabs(placing->level - nearest->mode.centre)) {
+            nearest = group;
+            is_between = true;
+        }
     }
-    group->ordinary = max_u64(group->ordinary, 1);
-    group->centre += sum / (double)group->ordinary;
-    return squares - sum * sum / (double)group->ordinary;
+    return missed && !(is_between && area_is_host_side(placing->panel->area)) ? missed : nearest;
 }
 
-/* The slowest driver that several hosts run; failing that, the one with the most devices. */
-static const Group *fallback_of(const Groups *groups) {
-    const Group *best = groups->items;
-    for (const Group *group = best + 1; group < groups->items + groups->count; group++) {
-        int order = ORDER(group->spans_hosts, best->spans_hosts);
-        if (order == 0 && !group->spans_hosts)
-            order = group->count == best->count ? ORDER(group->centre, best->centre)
-                                                : ORDER(group->count, best->count);
-        else if (order == 0)
-            order = ORDER(best->centre, group->centre);
-        best = order > 0 ? group : best;
-    }
-    return best;
+static void hold_against(const Placing *placing, const Group *group, Standing *standing) {
+    standing->reference = group->mode.centre;
+    standing->reference_error = mode_spread(placing->panel, &group->mode) / sqrt((double)(group->mode.end - group->mode.start));
+    standing->threshold = reach_of(placing, group, true);
 }
 
-static void place(const Panel *panel, Standing *standing, const Group *group, double spread, double sigmas) {
-    standing->reference = group->centre;
-    standing->reference_error = spread / sqrt((double)group->ordinary);
-    standing->peers = group->count;
-    standing->threshold = fmax(levels_floor(panel, LEAST_SHORTFALL),
-                               sigmas * hypot(hypot(spread, standing->reference_error), standing->error));
+/* A group's centre is known better than one device's level, so a whole group is held to the tolerance more closely. */
+static void hold_against_pinned(const Placing *placing, const Group *group, Standing *standing) {
+    const Groups *groups = placing->groups;
+    double of_group = groups_pinned_tolerance(placing->panel, groups, standing->reference_error);
+    double threshold = groups_pinned_tolerance(placing->panel, groups, standing->threshold / 3);
+    if (group->mode.centre < groups->pinned - of_group && placing->panel->pinned_tolerance == 0)
+        threshold = of_group / 2;
+    standing->is_judged |= !placing->device->is_reference;
+    if (placing->level >= groups->pinned - threshold && groups->voters > 1)
+        return;
+    standing->reference = groups->pinned;
+    standing->reference_error = groups->pinned_error;
+    standing->threshold = threshold;
+    standing->shape = SHAPE_REFERENCE;
+    standing->norm = NAN;
+}
+
+static void place(const Placing *placing, Standing *standing) {
+    const Group *norm = placing->groups->norm, *own = group_of_member(placing);
+    const Group *group = own ? own : group_of_stray(placing);
+    hold_against(placing, group, standing);
+    standing->is_judged = standing->peers > 1;
+    standing->is_ordinary = fabs(placing->level - group->mode.centre) <= ORDINARY_SHARE * reach_of(placing, group, false) &&
+                            (group->kind != GROUP_BATCH || text_equal(group->trait.name, "driver"));
+    if (standing->is_judged && is_below(placing, group))
+        return;
+    standing->trait = trait_covers(&group->trait, placing->device) ? group->trait.name : NULL;
+    /* That hosts differ in what depends on them alone is worth a word only with its reason. */
+    if (group->kind == GROUP_PATTERN && own && (standing->trait || area_tolerances(placing->panel->area)->host == 0))
+        standing->norm = norm->mode.centre;
+    if (group->kind == GROUP_BATCH) {
+        hold_against(placing, norm, standing);
+        standing->threshold = fmin(standing->threshold, fmax(standing->threshold / 2, (norm->mode.centre - group->mode.centre) / 2));
+        standing->shape = SHAPE_BATCH;
+    }
+    if (!isnan(placing->groups->pinned) && !(group->trait.is_slot && group->kind == GROUP_PATTERN) &&
+        !standing_is_slow(standing, placing->level))
+        hold_against_pinned(placing, group, standing);
+}
+
+/* What all of a host's devices lack may be the host's way, and no fault. */
+static void allow_for_hosts(const Panel *panel, const Groups *groups, Standing *standings) {
+    const Tolerances *tolerances = area_tolerances(panel->area);
+    double allowance = groups->hosts < ENOUGH_HOSTS ? tolerances->rare_host : tolerances->host;
+    double *shortfalls = array_of(double, panel->count);
+    for (size_t start = 0, end = 0; allowance > 0 && start < panel->count; start = end) {
+        for (; end < panel->count && panel->series[end].device->host_id == panel->series[start].device->host_id; end++)
+            shortfalls[end] = standings[end].reference - standings[end].level;
+        double shared = stats_select(shortfalls + start, end - start, (end - start - 1) / 2);
+        for (size_t i = start; i < end; i++)
+            if (standings[i].shape == SHAPE_LEVEL)
+                standings[i].threshold = fmax(standings[i].threshold,
+                                              panel->area == AREA_HOST ? allowance : fmin(allowance, standings[i].threshold + shared));
+    }
+    free(shortfalls);
+}
+
+/* Whether the device has a value of the trait that no device of normal speed has. A power limit must also be lower. */
+static bool is_alone_with(const Panel *panel, const Standing *standings, const Device *device, const char *name) {
+    const char *value = trait_value(device, name);
+    bool is_limit = text_equal(name, "power_limit_w"), differs = false;
+    for (size_t i = 0; *value && i < panel->count; i++) {
+        const Device *other = panel->series[i].device;
+        if (standing_is_slow(&standings[i], standings[i].level) || !*trait_value(other, name))
+            continue;
+        if (is_limit ? !(readings_get(other->traits, name) > readings_get(device->traits, name))
+                     : text_equal(trait_value(other, name), value))
+            return false;
+        differs = true;
+    }
+    return differs;
+}
+
+static void find_own_traits(const Panel *panel, Standing *standings) {
+    for (size_t i = 0; i < panel->count; i++) {
+        const Device *device = panel->series[i].device;
+        if (!standing_is_slow(&standings[i], standings[i].level) || standings[i].shape == SHAPE_BATCH)
+            continue;
+        if (!area_is_host_side(panel->area) && is_alone_with(panel, standings, device, "power_limit_w"))
+            standings[i].trait = "power_limit_w";
+        else if (is_alone_with(panel, standings, device, "driver"))
+            standings[i].trait = "driver";
+    }
 }
 
 void standings_judge(const Panel *panel, Standing *standings) {
-    Member *members = array_of(Member, panel->count);
-    for (size_t i = 0; i < panel->count; i++)
-        members[i] = (Member){&standings[i], panel->series[i].device->host_id};
-    Groups groups = group_by_driver(members, panel->count);
-    double spread = first_spread(panel, &groups), freedom = 0;
-    for (int round = 0; round < ROUNDS; round++) {
-        double reach = levels_floor(panel, (round ? ORDINARY_SIGMAS : FIRST_CUT_SIGMAS) * spread),
-               squares = 0;
-        freedom = 0;
-        for (size_t i = 0; i < groups.count; i++) {
-            squares += recentre(&groups.items[i], reach);
-            freedom += (double)groups.items[i].ordinary - 1;
-        }
-        spread = tempered(panel, squares, freedom);
+    Groups groups = groups_form(panel, standings);
+    for (size_t i = 0; i < panel->count; i++) {
+        const Series *series = &panel->series[i];
+        Standing *standing = &standings[i];
+        *standing = (Standing){standing->level, standing->error, standing->has_moved, .reference = standing->level,
+                               .peers = groups.voters + series->has_failed, .shape = SHAPE_LEVEL, .norm = NAN};
+        if (!groups.norm)
+            continue;
+        place(&(Placing){panel, &groups, series->device, standing->level - series->first_offset, standing->error}, standing);
+        standing->reference += series->first_offset;
+        standing->norm += series->first_offset;
+        standing->is_ordinary &= !series->has_failed;
     }
-    /* More where the spread itself is uncertain, as with Student's t. Two devices have only the assumed one.
-     */
-    double sigmas = OUTLIER_SIGMAS + 24 * freedom / pow(freedom + 3, 2);
-    for (const Group *group = groups.items, *fallback = groups.count ? fallback_of(&groups) : NULL;
-         group < groups.items + groups.count; group++) {
-        bool is_alone = !group->spans_hosts && group->centre < fallback->centre - DRIVER_ALLOWANCE;
-        for (size_t i = 0; i < group->count; i++) {
-            place(panel, group->members[i].standing, is_alone ? fallback : group, spread, sigmas);
-            group->members[i].standing->is_alone = is_alone;
-        }
-    }
-    free(groups.items);
-    free(members);
+    allow_for_hosts(panel, &groups, standings);
+    find_own_traits(panel, standings);
+    groups_free(&groups);
 }

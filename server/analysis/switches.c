@@ -4,10 +4,13 @@
 
 #include "common/stats.h"
 #include "common/text.h"
+#include "server/analysis/course.h"
 #include "server/analysis/levels.h"
 
-#define WINDOW 8        /* runs on each side: enough to average noise, too few for much else to happen */
-#define LEAST_COVERED 3 /* of them, by a control */
+#define WINDOW SWITCH_WINDOW
+#define LEAST_APART 2 /* runs; changes of two subjects that are closer cannot be told apart */
+#define AGREEING_SIGMAS 4
+#define LEAST_COVERED 3 /* of a side's runs, by a control */
 #define MOST_CONTROLS 32
 #define FEWEST_CONTROLS 8
 #define CONTROLS_PER_PANEL 8000 /* many switches average each other's controls, so each needs fewer */
@@ -23,21 +26,38 @@ static Moment moment_of(const Switch *change) {
     return times[change->start] - (times[change->start] - times[change->start - 1]) / 2;
 }
 
-static size_t stint_end(const Series *series, size_t stint) {
-    const Device *device = series->device;
-    return stint + 1 < device->stints.count ? series_find(series, device->stints.items[stint + 1].since)
-                                            : series->count;
+static size_t stint_end(const Series *series, Subject subject, size_t stint) {
+    const Stints *stints = &series->device->stints[subject];
+    return stint + 1 < stints->count ? series_find(series, stints->items[stint + 1].since) : series->count;
 }
 
-/* True if the series has runs on both sides of the moment, on one driver. */
-static bool stays_through(const Series *series, Moment moment, Sides *sides) {
-    const Device *device = series->device;
+/* The series' runs on the version that it had at the moment. */
+static Sides sides_of(const Series *series, Subject subject, Moment moment) {
+    const Stints *stints = &series->device->stints[subject];
     size_t stint = 0;
-    while (stint + 1 < device->stints.count && device->stints.items[stint + 1].since <= moment)
+    while (stint + 1 < stints->count && stints->items[stint + 1].since <= moment)
         stint++;
-    *sides = (Sides){stint ? stint_end(series, stint - 1) : 0, series_find(series, moment),
-                     stint_end(series, stint)};
-    return sides->start < sides->middle && sides->middle < sides->end;
+    return (Sides){stint ? stint_end(series, subject, stint - 1) : 0, series_find(series, moment),
+                   stint_end(series, subject, stint)};
+}
+
+static bool has_both(Sides sides) {
+    return sides.start < sides.middle && sides.middle < sides.end;
+}
+
+/* True if the series has runs on both sides of the switch, and kept its version through it. It must also have kept all that
+ * the switch's own device kept. */
+static bool stays_through(const Series *series, const Switch *change, Sides *sides) {
+    Moment moment = moment_of(change);
+    *sides = sides_of(series, change->subject, moment);
+    for (Subject other = SUBJECT_DRIVER; other < SUBJECT_COUNT && has_both(*sides); other++) {
+        if (other == change->subject || series->device->stints[other].count < 2 ||
+            !has_both(sides_of(change->series, other, moment)))
+            continue;
+        Sides kept = sides_of(series, other, moment);
+        *sides = (Sides){max_u64(sides->start, kept.start), sides->middle, min_u64(sides->end, kept.end)};
+    }
+    return has_both(*sides);
 }
 
 /* The level of the run nearest to `time`; NAN if none is within reach. */
@@ -61,7 +81,7 @@ static bool add_control(Background *background, const Switch *change, Sides wind
     double levels[2 * WINDOW] = {0}, before[WINDOW];
     size_t befores = 0, afters = 0;
     Sides sides;
-    if (!stays_through(control, moment_of(change), &sides))
+    if (!stays_through(control, change, &sides))
         return false;
     for (size_t i = 0, run = window.start; run < window.end; i++, run++) {
         bool is_before = run < window.middle;
@@ -82,26 +102,54 @@ static bool add_control(Background *background, const Switch *change, Sides wind
     return true;
 }
 
-/* The typical level of some runs of the window, less the background. `count` is of those that have one. */
-static double corrected(const Background *background, const Series *series, Sides window, size_t start,
-                        size_t end, size_t *count) {
-    double levels[WINDOW];
-    *count = 0;
+/* The levels of some runs of the window, less the background. Gives how many have one. */
+static size_t correct(const Background *background, const Switch *change, Sides window, size_t start, size_t end,
+                      double levels[WINDOW]) {
+    size_t count = 0;
     for (size_t run = start, i = start - window.start; run < end; run++, i++)
-        if (background->counts[i] > 0)
-            levels[(*count)++] =
-                series->values[run] - stats_median(background->offsets[i], background->counts[i]);
-    return levels_typical(levels, *count, series->noise);
+        if (change->controls == 0 || background->counts[i] > 0)
+            levels[count++] = change->series->values[run] -
+                              (change->controls ? stats_median(background->offsets[i], background->counts[i]) : 0);
+    return count;
+}
+
+/* It ends where another subject changes, unless that is too close to leave any runs. */
+static Sides window_of(const Switch *change, size_t earliest) {
+    Sides window = {change->start - min_u64(WINDOW, change->start - earliest), change->start,
+                    min_u64(change->start + WINDOW, change->end)};
+    for (Subject other = SUBJECT_DRIVER; other < SUBJECT_COUNT; other++) {
+        size_t start = sides_of(change->series, other, change->series->times[change->start - 1]).start;
+        size_t end = sides_of(change->series, other, change->series->times[change->start]).end;
+        if (start + LEAST_APART <= window.middle)
+            window.start = max_u64(window.start, start);
+        if (end >= window.middle + LEAST_APART)
+            window.end = min_u64(window.end, end);
+    }
+    return window;
+}
+
+static void compare(Switch *change, const Panel *panel, const double *before, const double *after) {
+    double noise = change->series->noise, normal = levels_typical(before, change->runs_before, noise);
+    change->effect = levels_typical(after, change->runs_after, noise) - normal;
+    change->error = hypot(noise * sqrt(1 / (double)change->runs_before + 1 / (double)change->runs_after),
+                          M_SQRT2 * panel->wander);
+    double halfway = normal + change->effect / 2, last = before[change->runs_before - 1];
+    bool began_before = last < halfway && last < normal + change->effect + AGREEING_SIGMAS * noise &&
+                        last > normal + change->effect - AGREEING_SIGMAS * noise;
+    bool begins_here = change->effect < 0 && after[0] < halfway && !began_before;
+    for (size_t i = 0; i < change->runs_after; i++) {
+        bool is_dip = after[i] < normal - course_least_dip(panel, noise);
+        change->dips += is_dip;
+        change->dips_at_end = is_dip ? change->dips_at_end + 1 : 0;
+        change->slow_runs += begins_here && after[i] < halfway;
+    }
 }
 
 static void measure(Switch *change, const Panel *panel, size_t earliest, size_t wanted) {
     const Series *series = change->series;
-    Sides window = {change->start - min_u64(WINDOW, change->start - earliest), change->start,
-                    min_u64(change->start + WINDOW, change->end)};
-    size_t befores = window.middle - window.start, afters = window.end - window.middle;
-    change->before = levels_typical(series->values + window.start, befores, series->noise);
-    change->after = levels_typical(series->values + window.middle, afters, series->noise);
-    change->effect = change->after - change->before;
+    Sides window = window_of(change, earliest);
+    change->before = levels_typical(series->values + window.start, window.middle - window.start, series->noise);
+    change->after = levels_typical(series->values + window.middle, window.end - window.middle, series->noise);
 
     /* A prime stride visits every series, and spreads the first few over the whole cohort. */
     Background background = {0};
@@ -110,40 +158,40 @@ static void measure(Switch *change, const Panel *panel, size_t earliest, size_t 
          i++)
         change->controls +=
             add_control(&background, change, window, &panel->series[(place + i * stride) % panel->count]);
-    if (change->controls > 0)
-        change->effect = corrected(&background, series, window, window.middle, window.end, &afters) -
-                         corrected(&background, series, window, window.start, window.middle, &befores);
-    change->error =
-        hypot(series->noise * sqrt(1 / (double)befores + 1 / (double)afters), M_SQRT2 * panel->wander);
+    double before[WINDOW] = {0}, after[WINDOW] = {0};
+    change->runs_before = correct(&background, change, window, window.start, window.middle, before);
+    change->runs_after = correct(&background, change, window, window.middle, window.end, after);
+    compare(change, panel, before, after);
 }
 
-static void find_in_series(Series *series, const Panel *panel, size_t wanted, Switches *switches) {
+static void find_in_series(Series *series, Subject subject, const Panel *panel, size_t wanted, Switches *switches) {
+    const Stints *stints = &series->device->stints[subject];
     const char *previous = "";
     size_t earliest = 0, start = 0;
-    for (size_t stint = 0; stint < series->device->stints.count; stint++) {
-        const char *driver = series->device->stints.items[stint].driver;
-        size_t end = stint_end(series, stint);
+    for (size_t stint = 0; stint < stints->count; stint++) {
+        const char *version = stints->items[stint].version;
+        size_t end = stint_end(series, subject, stint);
         if (end == start)
             continue;
-        if (*previous && *driver && !text_equal(previous, driver)) {
-            Switch change = {.series = series, .from = previous, .to = driver, .start = start, .end = end};
+        if (*previous && *version && !text_equal(previous, version)) {
+            Switch change = {series, subject, previous, version, .start = start, .end = end};
             measure(&change, panel, earliest, wanted);
             list_add(switches, change);
         }
-        previous = driver;
+        previous = version;
         earliest = start;
         start = end;
     }
 }
 
-Switches switches_find(Panel *panel) {
+Switches switches_find(Panel *panel, Subject subject) {
     Switches switches = {0};
     size_t expected = 1;
     for (size_t i = 0; i < panel->count; i++)
-        expected += panel->series[i].device->stints.count - 1;
+        expected += max_u64(panel->series[i].device->stints[subject].count, 1) - 1;
     size_t wanted = min_u64(MOST_CONTROLS, max_u64(FEWEST_CONTROLS, CONTROLS_PER_PANEL / expected));
     for (size_t i = 0; i < panel->count; i++)
-        find_in_series(&panel->series[i], panel, wanted, &switches);
+        find_in_series(&panel->series[i], subject, panel, wanted, &switches);
     return switches;
 }
 
@@ -153,7 +201,7 @@ size_t switches_count_stayers(const Panel *panel, const Switch *switches, size_t
         bool stayed = false;
         Sides sides;
         for (size_t i = 0; i < count && !stayed; i += 1 + count / MOST_CONTROLS)
-            stayed = switches[i].controls > 0 && stays_through(series, moment_of(&switches[i]), &sides);
+            stayed = switches[i].controls > 0 && stays_through(series, &switches[i], &sides);
         stayers += stayed;
     }
     return stayers;

@@ -19,6 +19,9 @@ typedef struct {
     size_t devices, hosts, runs;
     double typical;           /* a value */
     double parts[PART_COUNT]; /* standard deviations, in levels */
+    /* `parts` leaves outliers out, and these hold them. Devices whose latest result failed are in neither. */
+    double all_between_devices, all_between_hosts;
+    size_t outliers, outlier_hosts, failed;
     double least_dip, least_step, least_outlier;
     const Device *noisiest[NOISIEST_KEPT]; /* NULL where there are fewer */
     double noises[NOISIEST_KEPT];

@@ -68,37 +68,19 @@ static bool revoke_host(Store *store, const Settings *settings, Error *error) {
     return true;
 }
 
-static bool show_table(const Settings *settings, const char *query, const char *const *columns,
-                       Error *error) {
-    Database database = {0};
-    json_t *filter = listing_filter(settings, error);
-    json_t *items = filter && database_open(settings, 1, &database, error)
-                        ? listing_fetch(database.store, query, filter, error)
-                        : NULL;
-    bool ok = items;
-    database_close(&database);
-    if (ok && settings_is_on(settings, "json"))
-        print_json_list(items);
-    else if (ok)
-        print_table(items, columns);
-    json_decref(items);
-    json_decref(filter);
-    return ok;
-}
-
 bool command_token_list(const Settings *settings, Error *error) {
-    return show_table(
+    return listing_show_table(
         settings, "list_tokens",
         NAMES("id", "scope", "state", "expires_at", "uses_left", "hosts", "last_used_at", "name"), error);
 }
 
 bool command_host_list(const Settings *settings, Error *error) {
-    return show_table(settings, "list_hosts",
+    return listing_show_table(settings, "list_hosts",
                       NAMES("host", "state", "token", "devices", "last_run_at", "labels"), error);
 }
 
 bool command_audit(const Settings *settings, Error *error) {
-    return show_table(settings, "list_audit", NAMES("time", "actor", "action", "subject"), error);
+    return listing_show_table(settings, "list_audit", NAMES("time", "actor", "action", "subject"), error);
 }
 
 bool command_token_revoke(const Settings *settings, Error *error) {

@@ -9,6 +9,7 @@
 #include "server/import/carried.h"
 #include "server/import/file.h"
 #include "server/import/load.h"
+#include "server/import/numbers.h"
 
 #define VALUES_FOR_NEW_STATISTICS 5000
 
@@ -20,17 +21,14 @@ typedef struct {
 } Import;
 
 static bool read_options(const Settings *settings, ImportOptions *options, Error *error) {
-    const char *decimal = settings_get(settings, "decimal"), *order = settings_get(settings, "date-order");
+    const char *order = settings_get(settings, "date-order");
     const char *time = settings_get(settings, "time");
     *options = (ImportOptions){.encoding = settings_get(settings, "encoding"),
                                .host = settings_get(settings, "host"),
                                .has_time = time,
-                               .decimal_mark = (char)(text_equal(decimal, "point")   ? '.'
-                                                      : text_equal(decimal, "comma") ? ','
-                                                                                     : 0),
                                .date_order = text_index(order, DATE_ORDER_NAMES)};
-    if (decimal && !options->decimal_mark)
-        return fail_invalid(error, "--decimal must be point or comma");
+    if (!numbers_read_option(settings_get(settings, "decimal"), &options->decimal_mark, error))
+        return false;
     if (order && options->date_order == DATES_UNKNOWN)
         return fail_invalid(error, "--date-order must be dmy, mdy or ymd");
     DateOrder of_time = time && !order ? dates_evident_order(time) : options->date_order;

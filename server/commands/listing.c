@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
+#include "server/commands/database.h"
+#include "server/commands/print.h"
 #include "server/http/filter.h"
 
 json_t *listing_filter(const Settings *settings, Error *error) {
     static const char *const FILTERS[] = {"host",   "device", "model", "platform", "driver",
-                                          "metric", "state",  "kind",  "label",    "from"};
+                                          "metric", "state",  "kind",  "label",    "from", "subject"};
     json_t *filter = json_object();
     for (size_t i = 0; i < COUNT_OF(FILTERS); i++) {
         const char *value = settings_get(settings, FILTERS[i]);
@@ -28,4 +30,22 @@ json_t *listing_fetch(Store *store, const char *query, const json_t *filter, Err
     rows_free(rows);
     free(text);
     return items;
+}
+
+bool listing_show_table(const Settings *settings, const char *query, const char *const *columns,
+                       Error *error) {
+    Database database = {0};
+    json_t *filter = listing_filter(settings, error);
+    json_t *items = filter && database_open(settings, 1, &database, error)
+                        ? listing_fetch(database.store, query, filter, error)
+                        : NULL;
+    bool ok = items;
+    database_close(&database);
+    if (ok && settings_is_on(settings, "json"))
+        print_json_list(items);
+    else if (ok)
+        print_table(items, columns);
+    json_decref(items);
+    json_decref(filter);
+    return ok;
 }

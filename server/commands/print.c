@@ -47,6 +47,8 @@ static char *table_cell(const char *name, json_t *value) {
         buffer_format(&text, text_ends_with(name, "_at") ? "%.19sZ" : "%s", json_string_value(value));
     if (json_is_integer(value))
         buffer_format(&text, "%lld", json_integer_value(value));
+    if (json_is_real(value))
+        buffer_format(&text, "%g", json_real_value(value));
     char *clean = text_clean(text.size ? text.data : "-");
     buffer_free(&text);
     return clean;
@@ -125,11 +127,14 @@ void print_finding_in_full(const json_t *finding) {
         print_line("  These are the worst of %lld; --csv gives all.", count(finding, "signal_count"));
 }
 
-void print_verdict(const json_t *verdict) {
-    const json_t *metrics = json_object_get(verdict, "metrics");
-    print_line("%s, driver %s to %s: %s (%lld moved from %.10s on, %lld stayed)", text(verdict, "model"),
-               text(verdict, "driver_from"), text(verdict, "driver_to"), text(verdict, "verdict"),
-               count(verdict, "moved"), text(verdict, "since"), count(verdict, "stayed"));
+void print_rollout(const json_t *rollout) {
+    const json_t *metrics = json_object_get(rollout, "metrics"), *reasons = json_object_get(rollout, "reasons");
+    print_line("%s, %s %s to %s: %s (%lld moved from %.10s on, %lld stayed; in speed, %s)", text(rollout, "model"), text(rollout, "subject"),
+               text(rollout, "version_from"), text(rollout, "version_to"), text(rollout, "decision"),
+               count(rollout, "moved"), text(rollout, "since"), count(rollout, "stayed"), text(rollout, "verdict"));
+    print_line("  %s", text(rollout, "advice"));
+    for (size_t i = 0; i < json_array_size(reasons); i++)
+        print_line("  - %s", text(json_array_get(reasons, i), "message"));
     for (size_t i = 0; i < json_array_size(metrics); i++) {
         const json_t *metric = json_array_get(metrics, i);
         print_line("  %-32s %-16s %9s  (%s to %s)", text(metric, "metric"), text(metric, "verdict"),
@@ -154,4 +159,13 @@ void print_variance(const json_t *variance, const json_t *previous) {
         cell(spread, "between_runs", AS_PERCENT).text, cell(spread, "between_devices", AS_PERCENT).text,
         cell(spread, "between_hosts", AS_PERCENT).text, cell(spread, "between_drivers", AS_PERCENT).text,
         cell(json_object_get(variance, "detectable"), "step", AS_PERCENT).text);
+    const json_t *left_out = json_object_get(variance, "left_out");
+    const json_t *whole = json_object_get(json_object_get(variance, "with_outliers"), "spread");
+    char heading[64];
+    snprintf(heading, sizeof heading, "with %lld outlier%s", count(left_out, "outliers"), text_plural((size_t)count(left_out, "outliers")));
+    if (count(left_out, "outliers") > 0)
+        print_line("    %-68s %9s %9s", heading, cell(whole, "between_devices", AS_PERCENT).text,
+                   cell(whole, "between_hosts", AS_PERCENT).text);
+    if (count(left_out, "failed") > 0)
+        print_line("    without %lld that failed", count(left_out, "failed"));
 }

@@ -14,7 +14,7 @@ void print_table(const json_t *items, const char *const *columns);
 
 void print_finding(const json_t *finding);
 void print_finding_in_full(const json_t *finding);
-void print_verdict(const json_t *verdict);
+void print_rollout(const json_t *rollout);
 
 /* `previous` is NULL for the first. */
 void print_variance(const json_t *variance, const json_t *previous);

@@ -1,12 +1,21 @@
 /* What analysis has found. These commands first analyse what is new, so they need no running server. */
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "common/cli.h"
+#include "common/log.h"
 #include "server/analyser/pass.h"
+#include "server/analysis/decision.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
 #include "server/commands/listing.h"
 #include "server/commands/print.h"
 #include "server/export/export.h"
+
+enum {
+    EXIT_HOLD = 2,
+    EXIT_WAIT = 3
+};
 
 typedef void Printer(const json_t *items, size_t index);
 
@@ -21,8 +30,9 @@ static bool show_csv(Store *store, const json_t *filter, Error *error) {
     return ok;
 }
 
+/* Adds the items to `shown`, unless that is NULL. */
 static bool show_items(Store *store, const Settings *settings, const json_t *filter, const char *query,
-                       Printer *print, Error *error) {
+                       Printer *print, json_t *shown, Error *error) {
     json_t *items = listing_fetch(store, query, filter, error);
     bool as_json = settings_is_on(settings, "json");
     bool ok = items && (json_array_size(items) > 0 || !text_field(filter, "id") ||
@@ -33,22 +43,25 @@ static bool show_items(Store *store, const Settings *settings, const json_t *fil
         puts("There are none.");
     for (size_t i = 0; !as_json && i < json_array_size(items); i++)
         print(items, i);
+    json_array_extend(shown, items);
     json_decref(items);
     return ok;
 }
 
-static bool show(const Settings *settings, const char *query, Printer *print, Error *error) {
+static bool show(const Settings *settings, const char *query, Printer *print, json_t *shown, Error *error) {
     Database database = {0};
     bool as_csv = settings_is_on(settings, "csv");
     json_t *filter = listing_filter(settings, error);
     if (filter && settings->operands.count > 0)
         json_object_set_new(filter, "id", text_to_json(settings->operands.items[0]));
+    if (filter && settings_get(settings, "gate"))
+        json_object_set_new(filter, "version_to", text_to_json(settings_get(settings, "gate")));
     bool ok = filter &&
               (!as_csv || !settings_is_on(settings, "json") ||
                fail_invalid(error, "give either --json or --csv")) &&
               database_open(settings, 1, &database, error) && pass_run(database.store, PASS_NEWS, error) &&
               (as_csv ? show_csv(database.store, filter, error)
-                      : show_items(database.store, settings, filter, query, print, error));
+                      : show_items(database.store, settings, filter, query, print, shown, error));
     database_close(&database);
     json_decref(filter);
     return ok;
@@ -62,8 +75,8 @@ static void as_whole_finding(const json_t *items, size_t index) {
     print_finding_in_full(json_array_get(items, index));
 }
 
-static void as_verdict(const json_t *items, size_t index) {
-    print_verdict(json_array_get(items, index));
+static void as_rollout(const json_t *items, size_t index) {
+    print_rollout(json_array_get(items, index));
 }
 
 static void as_variance(const json_t *items, size_t index) {
@@ -71,13 +84,47 @@ static void as_variance(const json_t *items, size_t index) {
 }
 
 bool command_findings(const Settings *settings, Error *error) {
-    return show(settings, "list_findings", settings->operands.count ? as_whole_finding : as_finding, error);
+    return show(settings, "list_findings", settings->operands.count ? as_whole_finding : as_finding, NULL, error);
 }
 
-bool command_drivers(const Settings *settings, Error *error) {
-    return show(settings, "list_verdicts", as_verdict, error);
+/* The worst decision. With none, nothing is known to be good. */
+static int pass_gate(const json_t *rollouts, const char *version) {
+    int worst = json_array_size(rollouts) ? DECISION_GO : DECISION_WAIT;
+    for (size_t i = 0; i < json_array_size(rollouts); i++) {
+        int decision = text_index(text_field(json_array_get(rollouts, i), "decision"), DECISION_NAMES);
+        worst = decision > worst ? decision : worst;
+    }
+    if (json_array_size(rollouts) == 0)
+        log_info("%s: wait. No device has been measured before and after a move to exactly that version.", version);
+    else
+        log_info("%s: %s. That holds for the models above, and says nothing of any other.", version, DECISION_NAMES[worst]);
+    return worst == DECISION_HOLD ? EXIT_HOLD : worst == DECISION_WAIT ? EXIT_WAIT : EXIT_SUCCESS;
+}
+
+static int show_rollouts(const Settings *settings, const char *query, const Error *misuse) {
+    if (misuse)
+        return cli_finish(misuse);
+    Error error;
+    const char *gate = settings_get(settings, "gate");
+    json_t *shown = json_array();
+    bool ok = (!gate || !(settings_get(settings, "metric") || settings_get(settings, "driver")) ||
+               fail_invalid(&error, "--gate decides on every metric and every old version; leave --metric and --driver out")) &&
+              show(settings, query, as_rollout, shown, &error);
+    int code = cli_finish(ok ? NULL : &error);
+    if (code == EXIT_SUCCESS && gate)
+        code = pass_gate(shown, gate);
+    json_decref(shown);
+    return code;
+}
+
+int command_drivers(const Settings *settings, const Error *misuse) {
+    return show_rollouts(settings, "list_driver_rollouts", misuse);
+}
+
+int command_rollouts(const Settings *settings, const Error *misuse) {
+    return show_rollouts(settings, "list_other_rollouts", misuse);
 }
 
 bool command_variance(const Settings *settings, Error *error) {
-    return show(settings, "list_variances", as_variance, error);
+    return show(settings, "list_variances", as_variance, NULL, error);
 }

@@ -60,6 +60,9 @@ static void append_sample(const Sheet *sheet, const Rows *rows, size_t row, Buff
 
 const Sheet SHEETS_OF_METRICS[] = {
     GAUGES("gauge_findings", "clfleet_findings", "kind=?,state=?", "Findings that are not over."),
+    GAUGES("gauge_rollouts", "clfleet_rollout_devices",
+           "model=?,platform=?,cohort=?,subject=?,version_from=?,version_to=?,decision=?",
+           "Devices that have moved in a recent rollout, with its decision."),
     GAUGES("gauge_device_findings", "clfleet_device_findings", OF_DEVICE ",kind=?,state=?",
            "Open and acknowledged findings that cover a device."),
     GAUGES("gauge_devices", "clfleet_device_info", OF_DEVICE ",driver=?",

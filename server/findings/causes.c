@@ -1,7 +1,7 @@
 #include "server/findings/causes.h"
 
 #include "common/text.h"
-#include "server/analysis/faults.h"
+#include "server/analysis/readings.h"
 #include "server/findings/circumstances.h"
 
 /* A link at half its width or a generation down loses about this much. */
@@ -11,29 +11,40 @@ static const Cause
     DRIVER = {"driver", "The new driver: the devices that moved to it slowed down as they moved.",
               "Stop the rollout. Go back to the old driver on one host to confirm, and tell the vendor."},
     DRIVER_HERE = {"driver",
-                   "It began with a change of driver, though the fleet does not show that this driver does "
-                   "so in general.",
-                   "Go back to the old driver here and measure again."},
+                   "It began with a change of driver. The Drivers page says what that driver does to other devices.",
+"Go back to the old driver here and measure again."},
     KERNEL = {"kernel", "It began with a change of kernel.",
               "Boot the old kernel and measure again; compare the boot options."},
-    SHARED = {"shared", "Many hosts changed at once, and not with a driver: something that they share.",
+    FIRMWARE = {"firmware", "It began with a change of firmware.", "Put the old firmware back on one device, and measure again."},
+    BATCH_OR_DRIVER = {"batch",
+                       "What is slow here has always run another driver than the devices of normal speed, so the data cannot tell the hardware from the driver.",
+                       "Put the others' driver on one slow host, or this driver on one good host, and measure again. If the speed follows the driver, it is the driver."},
+    BATCH = {"batch", "A whole group of devices is slow alike, and has been from its first run, so the cause is something that they share.",
+             "Compare one of them with a good sibling: part number, firmware, power limit, BIOS settings and cooling. If they are meant to be slower, accept the finding."},
+    PATTERN = {"diversity", "Large, steady groups that differ by this little, or by their slot, are kinds of healthy hardware. Each group's own outliers are still found.",
+               "Nothing needs doing. Accept it to take it off the list."},
+    SHARED = {"shared", "Many hosts changed at once, and not with a rollout: something that they share.",
               "Look for what changed everywhere that day: cooling, a power cap, firmware or configuration."},
     LINK_HALVED = {"link",
-                   "Transfers run at half speed or less, and nothing else is slow: the PCIe link has lost "
-                   "lanes or a generation.",
+                   "Transfers run at about half speed or less, as when the PCIe link has lost lanes or a generation.",
                    "Compare LnkSta with LnkCap in `lspci -vv` under load. Reseat the card or its riser."},
-    LINK_SLOW = {"link", "Only transfers are slow: the PCIe link, or the host memory behind it.",
+    LINK_SLOW = {"link", "Transfers are slow: the PCIe link, or the host memory behind it.",
                  "Check the link in `lspci -vv` under load, and that the run uses the card's own NUMA node."},
     LINK_DOWN = {"link", "The PCIe link runs below what it is able to.",
                  "Reseat the card or its riser. If the slot is slower by design, accept the finding."},
-    MEMORY = {"memory", "Only memory is slow: its clock, its temperature, the ECC mode or a lost channel.",
+    MEMORY = {"memory", "Memory is slow: its clock, its temperature, the ECC mode or a lost channel.",
               "Compare the memory clock and ECC mode with a sibling's; on a CPU, the populated DIMMs."},
     CLOCKS = {"clocks",
-              "Arithmetic is slow, and memory and transfers are not: the cores run at a lower clock.",
+              "Arithmetic is slow, as when the cores run at a lower clock.",
               "Compare clocks, power limit and temperature under load with a sibling's."},
     MEMORY_CLOCK = {"memory", "Its memory runs below its full clock.",
                     "Look for a locked clock or a power-saving state, and check the memory's temperature."},
-    POWER = {"clocks", "Its cores are held at a low clock: a power limit, or a clock that was set by hand.",
+    MATRIX = {"matrix", "Work on the matrix units is slow.", "Compare clocks, power limit and temperature under load with a sibling's."},
+    POWER_LIMIT = {"power", "Its power limit is lower than it was, or than its siblings', and holds its clocks down.",
+                   "Set the power limit back (`nvidia-smi -pl`, `amd-smi set`). If it is meant to be lower, accept the finding."},
+    POWER_BRAKE = {"power", "The host has pulled the power brake, as it does when a power supply fails or is overloaded.",
+                   "Check the host's power supplies, the power cables and the BMC log."},
+    LOW_CLOCK = {"clocks", "Its cores are held at a low clock: a power limit, or a clock that was set by hand.",
              "Compare its power limit and clock settings with a sibling's, and reset them."},
     GOVERNOR = {"host", "The host's CPUs save power, which makes each launch slower.",
                 "Set the CPU governor that the siblings have, and measure again."},
@@ -46,7 +57,7 @@ static const Cause
          "Arithmetic is slow on several devices of one host: its power supply, cooling or a power cap.",
          "Check the host's power supplies, fans and BMC log, and the devices' throttle reasons."},
     HOST_LATENCY = {"host",
-                    "Only launches are slow, and they depend on the host's CPU more than on the device.",
+                    "What is slow here depends on the host's CPUs and memory more than on the device.",
                     "Compare the CPU governor, C-states and background load with a sibling's."},
     HOST = {"host", "Several devices of one host are slow together, so the host is the likelier cause.",
             "Check the host's load, power supplies, fans and BMC log."},
@@ -80,6 +91,14 @@ static const Cause
     ECC = {"memory",
            "Its memory has had errors that could not be corrected, so results may be wrong at full speed.",
            "Drain and reset it, then test its memory. Replace it if the count grows."},
+    ECC_BURST = {"memory", "Its memory has had a burst of errors. They were corrected, but such bursts often come before errors that cannot be.",
+                 "Drain it and test its memory, and look for remapped rows or retired pages. Replace it if the burst goes on."},
+    SENSOR = {"sensor", "A sensor gives a value that no device can have, so the sensor or its driver is at fault. The value is not used.",
+              "Compare it with the vendor's own tool. If that agrees, reset the device or update its firmware."},
+    MISSING = {"device", "A device may never have been seen on this host: it is not seated, has no power, or has no driver.",
+               "Count the cards in `lspci`, and look in the kernel log. If the host is built with fewer, accept the finding."},
+    SHARED_KEY = {"identity", "Two machines sign with one key, as after an image was cloned. Their results are mixed under one name, and one can hide the other's faults.",
+                  "On all but one of them, delete key.pem in the agent's state folder and enrol again under a name of its own."},
     VANISHED =
         {"device",
          "Its host still reports, but not this device: it fell off the bus, lost its driver or was removed.",
@@ -90,60 +109,90 @@ static const Cause
               "Many hosts fell silent together: the network, power, or whatever starts their agents.",
               "Run `clfleet-agent status` on one of them."};
 
-static const Cause *from_changes(const Finding *finding, const json_t *changes) {
-    const json_t *heat = circumstances_find(changes, "temperature_c"),
-                 *throttle = circumstances_find(changes, "throttle");
-    if (circumstances_find(changes, "pcie_width") || circumstances_find(changes, "pcie_generation"))
-        return &LINK_DOWN;
-    if ((heat && faults_reading(heat, "to") > faults_reading(heat, "from")) ||
-        (throttle && !text_equal(text_field(throttle, "to"), "none")))
+#define IN(area) (1U << (area))
+#define IN_DEVICE (IN(AREA_MEMORY) | IN(AREA_COMPUTE) | IN(AREA_MATRIX) | IN(AREA_OTHER))
+
+/* 1 if the reading rose as the finding began, -1 if it fell, else 0. */
+static int way_of(const json_t *changes, const char *what) {
+    const json_t *change = circumstances_find(changes, what);
+    return ORDER(readings_get(change, "to"), readings_get(change, "from"));
+}
+
+static const Cause *from_readings(const json_t *changes) {
+    const json_t *throttle = circumstances_find(changes, "throttle");
+    unsigned began = readings_throttles(json_object_get(throttle, "to")) & ~readings_throttles(json_object_get(throttle, "from"));
+    if (way_of(changes, "power_limit_w") < 0)
+        return &POWER_LIMIT;
+    if (began & THROTTLE_BRAKE)
+        return &POWER_BRAKE;
+    if ((began & THROTTLE_HEAT) || way_of(changes, "temperature_c") > 0)
         return &COOLING;
-    if (circumstances_find(changes, "power_limit_w"))
-        return &POWER;
-    if (circumstances_find(changes, "governor") && area_of(finding_lead(finding)->metric) == AREA_LAUNCH)
-        return &GOVERNOR;
-    if (*finding_lead(finding)->driver_from && !finding->is_wave)
-        return &DRIVER_HERE;
-    return circumstances_find(changes, "kernel") ? &KERNEL : NULL;
+    return began ? &LOW_CLOCK : NULL;
 }
 
-/* Metrics of no one part, such as a pipeline, follow the others and say nothing themselves. */
-static const Cause *from_pattern(const Finding *finding) {
+/* A reading counts only if it could have done what was seen. */
+static const Cause *from_changes(const Finding *finding, const json_t *changes) {
     const Signal *lead = finding_lead(finding);
-    Area area = AREA_OTHER;
-    bool is_mixed = false, is_halved = false;
-    for (size_t i = 0; i < finding->count; i++) {
-        const Signal *signal = &finding->members[i].signal;
-        Area here = area_of(signal->metric);
-        is_mixed |= here != AREA_OTHER && area != AREA_OTHER && here != area;
-        is_halved |= here == AREA_LINK && signal->change <= HALVED;
-        area = here == AREA_OTHER ? area : here;
-    }
-    if (lead->shape == SHAPE_DRIFT && (is_mixed || area == AREA_COMPUTE || area == AREA_MEMORY))
-        return &WEAR;
-    if (is_mixed)
-        return finding->devices > 1 ? &HOST : &DEVICE;
-    if (area == AREA_LINK)
-        return is_halved ? &LINK_HALVED : &LINK_SLOW;
-    if (area == AREA_COMPUTE)
-        return finding->devices > 1 ? &HOST_CLOCKS : &CLOCKS;
-    if (area == AREA_OTHER)
-        return finding->devices > 1 ? &HOST : &UNKNOWN;
-    return area == AREA_MEMORY ? &MEMORY : &HOST_LATENCY;
+    unsigned areas = lead->kind == KIND_FAILURE ? ~0U : finding_slow_areas(finding);
+    const Cause *read = areas & IN_DEVICE ? from_readings(changes) : NULL;
+    if ((areas & (IN(AREA_LINK) | IN(AREA_HOST) | IN(AREA_OTHER))) &&
+        (way_of(changes, "pcie_width") < 0 || way_of(changes, "pcie_generation") < 0))
+        return &LINK_DOWN;
+    if (read && (lead->kind != KIND_FAILURE || read == &COOLING))
+        return read;
+    if (circumstances_find(changes, "governor") && !(areas & IN_DEVICE))
+        return &GOVERNOR;
+    if (finding->is_wave)
+        return NULL;
+    if (*lead->driver_from)
+        return &DRIVER_HERE;
+    return circumstances_find(changes, "kernel") ? &KERNEL : circumstances_find(changes, "firmware") ? &FIRMWARE : NULL;
 }
 
-const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKind clue, const char *reason) {
+static bool is_halved(const Finding *finding) {
+    for (size_t i = 0; i < finding->count; i++)
+        if (finding->members[i].signal.area == AREA_LINK && finding->members[i].signal.change <= HALVED)
+            return true;
+    return false;
+}
+
+/* Metrics of the host or of no one part, such as a pipeline, follow the others and say nothing beside them. */
+static const Cause *from_pattern(const Finding *finding) {
+    unsigned all = finding_slow_areas(finding), areas = all & ~(IN(AREA_OTHER) | IN(AREA_HOST));
+    bool is_several = finding->devices > 1;
+    if (finding_lead(finding)->shape == SHAPE_DRIFT && (areas & IN_DEVICE))
+        return &WEAR;
+    if (areas == IN(AREA_LINK) || areas == (IN(AREA_LINK) | IN(AREA_LAUNCH)))
+        return is_halved(finding) ? &LINK_HALVED : &LINK_SLOW;
+    if (areas == IN(AREA_MATRIX))
+        return &MATRIX;
+    if (areas && !(areas & ~(IN(AREA_COMPUTE) | IN(AREA_MATRIX))))
+        return is_several ? &HOST_CLOCKS : &CLOCKS;
+    if (areas == IN(AREA_MEMORY))
+        return &MEMORY;
+    if (areas == IN(AREA_LAUNCH) || all == IN(AREA_HOST))
+        return &HOST_LATENCY;
+    if (is_several)
+        return &HOST;
+    return areas ? &DEVICE : &UNKNOWN;
+}
+
+const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKind clue) {
     static const Cause *const BY_SHAPE[SHAPE_COUNT] = {
         [SHAPE_NOISY] = &NOISY,       [SHAPE_TWO_SPEEDS] = &TWO_SPEEDS,
         [SHAPE_FAILED] = &WRONG,      [SHAPE_TIMEOUT] = &HUNG,
         [SHAPE_ECC] = &ECC,           [SHAPE_LINK] = &LINK_DOWN,
         [SHAPE_THROTTLE] = &COOLING,  [SHAPE_HOST_SILENT] = &SILENT,
         [SHAPE_VANISHED] = &VANISHED, [SHAPE_BELOW_LIMIT] = &BELOW_LIMIT,
+        [SHAPE_GROUP] = &PATTERN, [SHAPE_ECC_CORRECTED] = &ECC_BURST, [SHAPE_SENSOR] = &SENSOR,
+        [SHAPE_MISSING] = &MISSING, [SHAPE_SHARED_KEY] = &SHARED_KEY,
     };
     static const Cause *const BY_CLUE[] = {[CLUE_LINK] = &LINK_DOWN,
                                            [CLUE_THROTTLE] = &COOLING,
+                                           [CLUE_BRAKE] = &POWER_BRAKE,
+                                           [CLUE_POWER_LIMIT] = &POWER_LIMIT,
                                            [CLUE_MEMORY_CLOCK] = &MEMORY_CLOCK,
-                                           [CLUE_POWER] = &POWER,
+                                           [CLUE_CLOCK] = &LOW_CLOCK,
                                            [CLUE_GOVERNOR] = &GOVERNOR};
     const Signal *lead = finding_lead(finding);
     const Cause *named = from_changes(finding, changes);
@@ -151,15 +200,45 @@ const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKin
         return &DRIVER;
     if (lead->kind == KIND_IMPROVEMENT)
         return &FASTER;
-    if (lead->kind == KIND_FAILURE && text_starts_with(reason, "the driver "))
+    if (lead->failure == FAILURE_DRIVER)
         return &NO_DRIVER;
     if (named && (lead->kind == KIND_REGRESSION || lead->kind == KIND_FAILURE))
         return named;
     if (clue != CLUE_NONE && !finding->is_wave)
         return BY_CLUE[clue];
+    if (lead->kind == KIND_OUTLIER && text_equal(lead->trait, "driver"))
+        return &BATCH_OR_DRIVER;
+    if (lead->kind == KIND_OUTLIER && finding->hosts > 1)
+        return &BATCH;
     if (finding->is_wave && lead->kind != KIND_REGRESSION)
         return lead->kind == KIND_SILENT ? &OUTAGE : &EVERYWHERE;
     if (finding->is_wave)
         return &SHARED;
     return BY_SHAPE[lead->shape] ? BY_SHAPE[lead->shape] : from_pattern(finding);
+}
+
+static void append_areas(Buffer *text, const char *heading, unsigned areas) {
+    static const char *const WORDS[AREA_COUNT] = {[AREA_MEMORY] = "memory", [AREA_COMPUTE] = "arithmetic",
+                                                  [AREA_MATRIX] = "matrix units", [AREA_LINK] = "transfers",
+                                                  [AREA_LAUNCH] = "launches"};
+    size_t start = text->size;
+    for (unsigned area = 0; area < AREA_COUNT; area++)
+        if (WORDS[area] && (areas & IN(area)))
+            buffer_format(text, "%s%s", text->size == start ? heading : ", ", WORDS[area]);
+    buffer_append_text(text, text->size > start ? "." : "");
+}
+
+char *causes_explain(const Finding *finding, const Cause *cause) {
+    const Signal *lead = finding_lead(finding);
+    unsigned slow = finding_slow_areas(finding), normal = ~slow;
+    Buffer text = {0};
+    buffer_append_text(&text, cause->why);
+    if (lead->kind != KIND_OUTLIER && lead->kind != KIND_REGRESSION)
+        return text.data;
+    for (const Member *member = finding->members; member < finding->members + finding->count; member++)
+        if (finding_rests_on(finding, &member->signal) && signal_is_slowness(&member->signal))
+            normal &= member->signal.normal_areas;
+    append_areas(&text, " Measured as usual: ", normal);
+    append_areas(&text, " Not known to be sound: ", (IN(AREA_MEMORY) | IN(AREA_COMPUTE) | IN(AREA_LINK)) & ~slow & ~normal);
+    return text.data;
 }

@@ -8,5 +8,8 @@ typedef struct {
     const char *why, *next_step;
 } Cause;
 
-/* `changes` comes from circumstances.h; `reason` is the agent's, for a failure. */
-const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKind clue, const char *reason);
+/* `changes` comes from circumstances.h. */
+const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKind clue);
+
+/* The cause's `why` and, for a slow device, which of its other parts were measured and found normal. The caller frees it. */
+char *causes_explain(const Finding *finding, const Cause *cause);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/text.h"
-#include "server/analysis/faults.h"
+#include "server/analysis/readings.h"
 
 #define MOST_CHANGES 8
 
@@ -18,6 +18,7 @@ static const struct {
     {"memory_clock_mhz", 0, 0.02},
     {"power_w", 0, 0.2},
     {"memory_share_percent", INFINITY, 0}, /* the effect, and never the cause */
+    {"boot_id", INFINITY, 0},
 };
 
 static json_t *as_text(const json_t *value) {
@@ -46,14 +47,21 @@ static void add(json_t *changes, const char *what, const json_t *from, const jso
 /* The run before against the first one affected, if the others bear it out. */
 static bool has_moved(const json_t *before, const json_t *after, size_t gauge) {
     const char *name = GAUGES[gauge].name;
-    double low = INFINITY, high = -INFINITY, now = faults_reading(json_array_get(after, 0), name);
+    double low = INFINITY, high = -INFINITY, now = readings_get(json_array_get(after, 0), name);
     for (size_t i = 0; i < json_array_size(before); i++) {
-        low = fmin(low, faults_reading(json_array_get(before, i), name));
-        high = fmax(high, faults_reading(json_array_get(before, i), name));
+        low = fmin(low, readings_get(json_array_get(before, i), name));
+        high = fmax(high, readings_get(json_array_get(before, i), name));
     }
     double least = GAUGES[gauge].by + GAUGES[gauge].by_fraction * fabs(high);
-    return !isnan(faults_reading(json_array_get(before, json_array_size(before) - 1), name)) &&
+    return !isnan(readings_get(json_array_get(before, json_array_size(before) - 1), name)) &&
            (now >= high + least || now <= low - least);
+}
+
+static bool is_possible(const char *name, const json_t *value) {
+    json_t *alone = json_pack("{sO}", name, value);
+    bool is_believed = !readings_find_impossible(alone, &(double){0});
+    json_decref(alone);
+    return is_believed;
 }
 
 /* A setting counts if it changed once, within a run of the beginning. A job's number changes every time. */
@@ -68,7 +76,7 @@ static void compare_setting(const json_t *runs, size_t first_after, const char *
         transitions++;
         from = earlier, to = later, at = i;
     }
-    if (transitions == 1 && at + 1 >= first_after && !json_is_object(to))
+    if (transitions == 1 && at + 1 >= first_after && !json_is_object(to) && is_possible(name, from) && is_possible(name, to))
         add(changes, name, from, to);
 }
 

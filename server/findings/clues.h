@@ -7,8 +7,10 @@ typedef enum {
     CLUE_NONE,
     CLUE_LINK,
     CLUE_THROTTLE,
+    CLUE_BRAKE,
+    CLUE_POWER_LIMIT,
     CLUE_MEMORY_CLOCK,
-    CLUE_POWER,
+    CLUE_CLOCK,
     CLUE_GOVERNOR,
 } ClueKind;
 
@@ -17,6 +19,6 @@ typedef struct {
     char text[120]; /* such as "its link had 8 of 16 lanes" */
 } Clue;
 
-/* `readings` are those of the first affected run, and may be NULL. A reading counts only if it could slow the
+/* `readings` are those of the first affected run, and may be NULL. A reading counts only if it could slow a
  * metric that the finding is about. */
 Clue clues_find(const Finding *finding, const json_t *readings);

@@ -9,10 +9,6 @@
 /* A choice lapses once things are this much worse than the worst that it could have meant. */
 #define WORSE_BY 0.03
 
-static int by_signal(const void *a, const void *b) {
-    return finding_compare_signals(&((const Member *)a)->signal, &((const Member *)b)->signal);
-}
-
 /* More history can turn one way of being slow into another. */
 static Kind class_of(Kind kind) {
     return kind == KIND_OUTLIER || kind == KIND_DRIVER_REGRESSION ? KIND_REGRESSION : kind;
@@ -49,13 +45,15 @@ static Member *successor_of(const Members *members, const Signal *old) {
 static bool has_worsened(const Signal *signal, const Signal *old) {
     if (signal->shape == SHAPE_ECC)
         return signal->value > old->value;
-    if (signal->shape == SHAPE_LINK)
+    if (signal->shape == SHAPE_ECC_CORRECTED)
+        return signal->value > 2 * old->value;
+    if (signal->shape == SHAPE_LINK || signal->shape == SHAPE_MISSING)
         return signal->value < old->value;
     return signal->kind != KIND_IMPROVEMENT && signal->high < old->low - WORSE_BY;
 }
 
 void continuity_match(Members *members, const Precedents *precedents) {
-    list_sort(members, by_signal);
+    list_sort(members, members_compare);
     for (const Member *old = precedents->items; old < precedents->items + precedents->count; old++) {
         Member *member = successor_of(members, &old->signal);
         if (member && *old->heritage.text &&
@@ -68,24 +66,44 @@ void continuity_match(Members *members, const Precedents *precedents) {
     }
 }
 
-/* A rollout or a wave that reaches another device is still the incident that the admin saw. Elsewhere a
- * signal that no choice covers is news. */
-static void set_state(Finding *finding) {
-    const Member *latest = finding->members;
-    bool is_covered = true;
+/* A rollout, a wave or a pattern that reaches another device is still the incident that the admin saw, unless that device
+ * fails in a worse way or another has worsened. So is a batch, while the admin has seen most of it. Elsewhere a signal that no
+ * choice covers is news. */
+static bool choice_holds(const Finding *finding) {
+    const Signal *lead = finding_lead(finding);
+    size_t covered = 0, uncovered = 0;
+    Failure worst_seen = FAILURE_NONE;
     for (const Member *member = finding->members; member < finding->members + finding->count; member++) {
-        if (member->signal.until && !finding->until)
+        if (member->signal.until)
             continue;
-        is_covered &= member->choice && member->chosen != STATE_OPEN;
-        latest = member->choice > latest->choice ? member : latest;
+        if (member->choice && member->chosen == STATE_OPEN)
+            return false;
+        covered += member->choice != 0;
+        uncovered += member->choice == 0;
+        worst_seen = member->choice && member->signal.failure > worst_seen ? member->signal.failure : worst_seen;
     }
+    if (lead->kind == KIND_OUTLIER && finding->hosts > 1)
+        return covered > uncovered;
+    bool can_spread = finding->hosts > 1 || lead->kind == KIND_DRIVER_REGRESSION || lead->kind == KIND_PATTERN;
+    return covered > 0 && (uncovered == 0 || (can_spread && lead->failure <= worst_seen));
+}
+
+static void set_state(Finding *finding) {
+    const Signal *lead = finding_lead(finding);
+    const Member *latest = finding->members;
+    for (const Member *member = finding->members; member < finding->members + finding->count; member++)
+        if (finding_rests_on(finding, &member->signal) && member->choice > latest->choice)
+            latest = member;
     finding->choice = latest->choice;
-    finding->state = finding_lead(finding)->is_confirmed ? STATE_OPEN : STATE_SUSPECTED;
-    if (latest->choice && latest->chosen != STATE_OPEN &&
-        (is_covered || finding->hosts > 1 || finding_lead(finding)->kind == KIND_DRIVER_REGRESSION))
-        finding->state = latest->chosen;
     if (finding->until)
         finding->state = STATE_RESOLVED;
+    else if (choice_holds(finding))
+        finding->state = latest->chosen;
+    else if (lead->kind == KIND_PATTERN)
+        finding->state = STATE_NOTICE;
+    else
+        finding->state = lead->is_confirmed ? STATE_OPEN : STATE_SUSPECTED;
+    finding->is_routine &= finding->state == STATE_SUSPECTED;
 }
 
 /* From the first signal, so that the same data gives the same id on any server. The letter keeps a

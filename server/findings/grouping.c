@@ -1,13 +1,15 @@
-/* Three passes, each over what the one before left: by wave, by driver move, and by host. Only signals of one
- * kind meet, and a suspected one never joins a confirmed one, whose state it would borrow. */
+/* Four passes, each over what the one before left: by batch, by wave, by change of version, and by host. In those only signals
+ * of one kind meet, and a suspected one never joins a confirmed one, whose state it would borrow. Then the symptoms of one fault
+ * are brought together. */
 #include "server/findings/grouping.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "common/stats.h"
+#include "server/findings/batches.h"
+#include "server/findings/symptoms.h"
 
-#define PACES_APART 2 /* beginnings this close are the same moment */
 #define WAVE_HOSTS 3
 #define WAVE_SHARE 0.1      /* of the cohort */
 #define WAVE_SILENT_HOSTS 5 /* so many at once are a rack or a switch, however large the fleet */
@@ -39,6 +41,8 @@ static int by_move(const void *a, const void *b) {
     int order = by_class(a, b);
     order = order ? order : strcmp(signal_of(a)->driver_from, signal_of(b)->driver_from);
     order = order ? order : strcmp(signal_of(a)->driver_to, signal_of(b)->driver_to);
+    order = order ? order : strcmp(signal_of(a)->trait, signal_of(b)->trait);
+    order = order ? order : strcmp(signal_of(a)->trait_value, signal_of(b)->trait_value);
     return order ? order : strcmp(signal_of(a)->device->model, signal_of(b)->device->model);
 }
 
@@ -65,10 +69,20 @@ static int by_host(const void *a, const void *b) {
     return order ? order : strcmp(signal_of(a)->device->host, signal_of(b)->device->host);
 }
 
+/* Of a pattern, what the card itself shows is told first. */
+static int interest_of(const Signal *signal) {
+    if (signal->kind == KIND_PATTERN)
+        return 4 * !isnan(signal->change) + 2 * !area_is_host_side(signal->area) + (*signal->trait != '\0');
+    return (int)signal->failure + (signal->shape != SHAPE_LEVEL && signal->shape != SHAPE_ECC_CORRECTED);
+}
+
 static int by_link_and_weight(const void *a, const void *b) {
     const Signal *left = signal_of(a), *right = signal_of(b);
-    int order = by_class(a, b);
+    int order = ORDER(((const Member *)a)->link, ((const Member *)b)->link);
     order = order ? order : ORDER(left->until != 0, right->until != 0);
+    order = order ? order : ORDER(right->is_confirmed, left->is_confirmed);
+    order = order ? order : ORDER(left->kind, right->kind);
+    order = order ? order : ORDER(interest_of(right), interest_of(left));
     /* Rounded as they are stored, so that a signal ranks the same fresh and read back. */
     double left_size = isnan(left->change) ? 0 : round(1e3 * fabs(left->change));
     double right_size = isnan(right->change) ? 0 : round(1e3 * fabs(right->change));
@@ -90,11 +104,7 @@ static void for_each_stretch(Grouper *grouper, Comparison *order, Comparison *al
 
 /* Frees the list. */
 static size_t count_distinct(Numbers *ids) {
-    size_t distinct = 0;
-    if (ids->count > 0)
-        stats_sort(ids->items, ids->count);
-    for (size_t i = 0; i < ids->count; i++)
-        distinct += i == 0 || ids->items[i] != ids->items[i - 1];
+    size_t distinct = stats_count_distinct(ids->items, ids->count);
     free(ids->items);
     return distinct;
 }
@@ -107,10 +117,20 @@ static size_t count_hosts(const Member *members, size_t count, bool in_wave) {
     return count_distinct(&ids);
 }
 
+/* What has no clear beginning makes no wave. */
+static bool is_dated(Kind kind) {
+    return kind != KIND_OUTLIER && kind != KIND_UNSTABLE && kind != KIND_HEALTH;
+}
+
+/* A change of driver, kernel or firmware. */
+static bool follows_move(const Signal *signal) {
+    return *signal->driver_from || (*signal->trait && is_dated(signal->kind));
+}
+
 static void link_move(Grouper *grouper, Member *members, size_t count) {
     const Signal *first = &members->signal;
     if (first->kind != KIND_DRIVER_REGRESSION &&
-        (!*first->driver_from || count_hosts(members, count, false) < 2))
+        (!follows_move(first) || count_hosts(members, count, false) < 2))
         return;
     grouper->links++;
     for (size_t i = 0; i < count; i++)
@@ -151,16 +171,11 @@ static void mark_wave(Member *members, size_t count) {
         members[i].wave = 0;
 }
 
-/* What has no clear beginning makes no wave. */
-static bool is_dated(Kind kind) {
-    return kind != KIND_OUTLIER && kind != KIND_UNSTABLE && kind != KIND_HEALTH;
-}
-
-/* What also struck devices that kept their driver is not the driver's doing. */
-static bool follows_driver(const Member *members, size_t count) {
+/* What also struck devices that kept their versions is not a rollout's doing. */
+static bool follows_rollout(const Member *members, size_t count) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        kept += !*members[i].signal.driver_from;
+        kept += !follows_move(&members[i].signal);
     return (double)kept < WAVE_SHARE * (double)count;
 }
 
@@ -170,7 +185,7 @@ static void mark_waves(Grouper *grouper, Member *members, size_t count) {
         while (end < count &&
                members[end].signal.since - members[end - 1].signal.since <= reach_of(&members[end].signal))
             end++;
-        if (!follows_driver(members + start, end - start))
+        if (!follows_rollout(members + start, end - start))
             mark_wave(members + start, end - start);
     }
 }
@@ -189,11 +204,10 @@ static void link_waves(Grouper *grouper, Member *members, size_t count) {
     }
 }
 
-static bool are_related(const Signal *a, Area area_a, const Signal *b, Area area_b) {
-    bool overlap = (!a->until || a->until > b->since) && (!b->until || b->until > a->since);
+static bool are_related(const Signal *a, const Signal *b) {
     bool is_alike = a->device == b->device || strcmp(a->metric, b->metric) == 0 ||
-                    (area_a == area_b && area_a != AREA_OTHER);
-    if (!overlap || (a->kind == KIND_HEALTH && a->shape != b->shape))
+                    (a->area == b->area && a->area != AREA_OTHER);
+    if (!signals_overlap(a, b) || (a->kind == KIND_HEALTH && a->shape != b->shape))
         return false;
     if (!is_dated(a->kind) || a->kind == KIND_FAILURE || (a->shape == SHAPE_DRIFT && b->shape == SHAPE_DRIFT))
         return is_alike;
@@ -202,13 +216,11 @@ static bool are_related(const Signal *a, Area area_a, const Signal *b, Area area
 
 /* Connected components, by a search whose queue is the front of the array. */
 static void link_host(Grouper *grouper, Member *members, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        members[i].area = area_of(members[i].signal.metric);
     for (size_t next = 0, found = 0; next < count; next++) {
         if (next == found)
             members[found++].link = ++grouper->links;
         for (size_t i = found; i < count; i++) {
-            if (!are_related(&members[next].signal, members[next].area, &members[i].signal, members[i].area))
+            if (!are_related(&members[next].signal, &members[i].signal))
                 continue;
             Member related = members[i];
             related.link = grouper->links;
@@ -219,18 +231,20 @@ static void link_host(Grouper *grouper, Member *members, size_t count) {
 }
 
 static Finding summarise(Member *members, size_t count) {
-    Finding finding = {.members = members, .count = count, .since = INT64_MAX, .is_wave = members->wave != 0};
+    Finding finding = {.members = members, .count = count, .since = INT64_MAX, .is_wave = members->wave != 0, .is_routine = members->wave == 0};
     Numbers devices = {0};
     json_t *metrics = json_object();
-    size_t current = 0; /* while any signal lasts, those that are over do not count */
+    size_t current = 0;
     for (const Member *member = members; member < members + count; member++) {
         const Signal *signal = &member->signal;
         finding.since = signal->since < finding.since ? signal->since : finding.since;
-        if (signal->until && !members->signal.until)
+        if (!finding_rests_on(&finding, signal))
             continue;
         finding.until = signal->until > finding.until ? signal->until : finding.until;
         list_add(&devices, (double)signal->device->id);
-        json_object_set_new(metrics, signal->metric, json_null());
+        finding.is_routine &= signal->is_routine;
+        if (signal->kind == members->signal.kind)
+            json_object_set_new(metrics, signal->metric, json_null());
         current++;
     }
     finding.hosts = count_hosts(members, current, false);
@@ -245,10 +259,12 @@ Findings grouping_form(Members *members) {
     Grouper grouper = {members->items, members->count, 0};
     if (members->count == 0)
         return findings;
+    grouper.links = batches_link(members, 0);
     for_each_stretch(&grouper, by_panel_and_time, by_panel, mark_waves);
     for_each_stretch(&grouper, by_wave, by_class, link_waves);
     for_each_stretch(&grouper, by_move, by_move, link_move);
     for_each_stretch(&grouper, by_host, by_host, link_host);
+    symptoms_merge(members);
     list_sort(members, by_link_and_weight);
     for (size_t start = 0, end = 0; start < members->count; start = end) {
         while (end < members->count && members->items[end].link == members->items[start].link)

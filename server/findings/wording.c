@@ -6,6 +6,8 @@
 #include "common/text.h"
 
 #define RUNS_FOR_STRONG 5
+#define METRICS_OF_PATTERN 4
+#define VALUES_OF_TRAIT 4
 
 typedef struct {
     char text[32];
@@ -26,7 +28,7 @@ static Figure number(double value) {
 
 static void append_subject(Buffer *text, const Finding *finding) {
     const Signal *lead = finding_lead(finding);
-    if (lead->shape == SHAPE_HOST_SILENT && finding->hosts == 1)
+    if (signal_is_of_host(lead) && lead->shape != SHAPE_VANISHED && finding->hosts == 1)
         buffer_append_text(text, lead->device->host);
     else if (lead->shape == SHAPE_HOST_SILENT)
         buffer_format(text, "%zu hosts", finding->hosts);
@@ -52,11 +54,18 @@ static void append_predicate(Buffer *text, const Finding *finding) {
         [SHAPE_HOST_SILENT] = "stopped reporting",
         [SHAPE_VANISHED] = "vanished",
         [SHAPE_BELOW_LIMIT] = "memory far below its limit",
+        [SHAPE_ECC_CORRECTED] = "a burst of corrected ECC errors",
+        [SHAPE_SENSOR] = "a sensor gives an impossible value",
+        [SHAPE_SHARED_KEY] = "two machines share its key",
     };
-    if (PLAIN[lead->shape])
+    if (lead->failure == FAILURE_WRONG)
+        buffer_append_text(text, "wrong results in");
+    else if (PLAIN[lead->shape])
         buffer_append_text(text, PLAIN[lead->shape]);
-    else if (lead->shape == SHAPE_LEVEL)
-        buffer_format(text, "%s%s slower than the cohort in", up_to, size.text);
+    else if (lead->shape == SHAPE_MISSING)
+        buffer_format(text, "%.0f of %s, where its like have %.0f", lead->value, lead->device->model, lead->reference);
+    else if (lead->kind == KIND_OUTLIER)
+        buffer_format(text, "%s%s slower than the %s in", up_to, size.text, lead->shape == SHAPE_REFERENCE ? "reference" : "cohort");
     else if (lead->shape == SHAPE_TWO_SPEEDS)
         buffer_format(text, "two speeds, %s%s apart, in", up_to, size.text);
     else
@@ -67,7 +76,9 @@ static void append_predicate(Buffer *text, const Finding *finding) {
 char *wording_title(const Finding *finding) {
     const Signal *lead = finding_lead(finding);
     Buffer text = {0};
-    if (lead->kind == KIND_DRIVER_REGRESSION) {
+    if (lead->kind == KIND_PATTERN) {
+        buffer_format(&text, "%s: its devices fall into groups that differ in", lead->device->model);
+    } else if (lead->kind == KIND_DRIVER_REGRESSION) {
         buffer_format(&text, "Driver %s makes %s %s slower than %s in", lead->driver_to, lead->device->model,
                       percent(-lead->change).text, lead->driver_from);
     } else {
@@ -91,7 +102,7 @@ static void append_change(Buffer *text, const Signal *lead) {
 static void append_speed(Buffer *text, const Finding *finding) {
     const Signal *lead = finding_lead(finding);
     if (lead->kind == KIND_DRIVER_REGRESSION) {
-        buffer_format(text, "%zu device%s moved, each compared with itself and corrected by %zu control%s: ",
+        buffer_format(text, "It slows %zu device%s. Each that moved to it was compared with itself, and corrected by %zu control%s: ",
                       finding->devices, text_plural(finding->devices), lead->peers, text_plural(lead->peers));
         append_change(text, lead);
         buffer_append_text(text, ".");
@@ -99,7 +110,9 @@ static void append_speed(Buffer *text, const Finding *finding) {
     }
     buffer_format(text, "It reads %s %s against %s ", number(lead->value).text, lead->unit,
                   number(lead->reference).text);
-    if (lead->shape == SHAPE_LEVEL)
+    if (lead->shape == SHAPE_REFERENCE)
+        buffer_append_text(text, "for the pinned reference: ");
+    else if (lead->kind == KIND_OUTLIER)
         buffer_format(text, "for a cohort of %zu: ", lead->peers);
     else
         buffer_append_text(text, lead->shape == SHAPE_TWO_SPEEDS ? "at other times: " : "before: ");
@@ -107,22 +120,86 @@ static void append_speed(Buffer *text, const Finding *finding) {
     buffer_format(text, ", over %zu run%s.", lead->runs, text_plural(lead->runs));
 }
 
+/* Such as " They have part_number 692-001.", for the members in the metric of `first`. */
+static void append_trait(Buffer *text, const Finding *finding, const Signal *first) {
+    json_t *values = json_object();
+    for (const Member *member = finding->members; member < finding->members + finding->count; member++) {
+        const Signal *signal = &member->signal;
+        if (!*first->trait || !text_equal(signal->metric, first->metric) || !text_equal(signal->trait, first->trait) ||
+            json_object_get(values, signal->trait_value))
+            continue;
+        if (json_object_size(values) == 0)
+            buffer_format(text, " What sets %s apart is %s %s", finding->devices > 1 ? "them" : "it", first->trait, signal->trait_value);
+        else if (json_object_size(values) <= VALUES_OF_TRAIT)
+            buffer_format(text, ", %s", json_object_size(values) < VALUES_OF_TRAIT ? signal->trait_value : "and others");
+        json_object_set_new_nocheck(values, signal->trait_value, json_null());
+    }
+    buffer_append_text(text, json_object_size(values) ? "." : "");
+    json_decref(values);
+}
+
+static void append_group(Buffer *text, const Finding *finding, const Signal *first) {
+    double low = INFINITY, high = -INFINITY;
+    size_t devices = 0;
+    for (const Member *member = finding->members; member < finding->members + finding->count; member++) {
+        if (!text_equal(member->signal.metric, first->metric))
+            continue;
+        low = fmin(low, member->signal.value);
+        high = fmax(high, member->signal.value);
+        devices++;
+    }
+    buffer_format(text, "%sIn %s, %zu devices read %s", text->size ? " " : "", first->metric, devices, number(low).text);
+    if (!text_equal(number(low).text, number(high).text))
+        buffer_format(text, " to %s", number(high).text);
+    buffer_format(text, " %s against %s.", first->unit, number(first->reference).text);
+    append_trait(text, finding, first);
+}
+
+static char *describe_pattern(const Finding *finding) {
+    json_t *told = json_object();
+    Buffer text = {0};
+    bool has_trait = false;
+    for (const Member *member = finding->members; member < finding->members + finding->count; member++) {
+        has_trait |= *member->signal.trait != '\0';
+        if (json_object_size(told) == METRICS_OF_PATTERN || json_object_get(told, member->signal.metric))
+            continue;
+        json_object_set_new_nocheck(told, member->signal.metric, json_null());
+        append_group(&text, finding, &member->signal);
+    }
+    buffer_append_text(&text, has_trait ? "" : " No part number, firmware, slot or label tells the groups apart.");
+    json_decref(told);
+    return text.data;
+}
+
+static void append_health(Buffer *text, const Signal *lead) {
+    if (lead->shape == SHAPE_THROTTLE)
+        buffer_format(text, "It was held back by heat or by the hardware in %zu run%s.", lead->runs, text_plural(lead->runs));
+    else if (lead->shape == SHAPE_BELOW_LIMIT)
+        buffer_format(text, "memory.read reaches %.0f%% of what the memory's clock and bus allow; a sound card passes %.0f%%.",
+                      lead->value, lead->reference);
+    else if (lead->shape == SHAPE_ECC_CORRECTED)
+        buffer_format(text, "Its count of corrected errors rose by up to %s a day.", number(lead->value).text);
+    else if (lead->shape == SHAPE_SENSOR)
+        buffer_format(text, "%s reads %s.", lead->trait, number(lead->value).text);
+    else if (lead->shape == SHAPE_MISSING)
+        buffer_format(text, "It has never reported more than %.0f, and %zu other hosts with this model have %.0f.", lead->value,
+                      lead->peers, lead->reference);
+    else if (lead->shape == SHAPE_SHARED_KEY && text_equal(lead->trait, "pci_address"))
+        buffer_format(text, "Two different cards report in turns from the PCI address %s.", lead->trait_value);
+    else if (lead->shape == SHAPE_SHARED_KEY)
+        buffer_format(text, "Runs with the %s %s come in turns with runs that have another.", lead->trait, lead->trait_value);
+    else
+        buffer_format(text, "%s reads %s and should read %s.", lead->metric, number(lead->value).text,
+                      number(lead->reference).text);
+}
+
 static void append_facts(Buffer *text, const Finding *finding, const char *reason) {
     const Signal *lead = finding_lead(finding);
     if (lead->kind == KIND_FAILURE)
         buffer_format(text, "No result in %zu run%s. The agent said: %s", lead->runs, text_plural(lead->runs),
                       reason);
-    else if (lead->shape == SHAPE_THROTTLE)
-        buffer_format(text, "It was held back by heat or by the hardware in %zu run%s.", lead->runs,
-                      text_plural(lead->runs));
-    else if (lead->shape == SHAPE_BELOW_LIMIT)
-        buffer_format(text,
-                      "memory.read reaches %.0f%% of what the memory's clock and bus allow; a sound card "
-                      "passes %.0f%%.",
-                      lead->value, lead->reference);
     else if (lead->kind == KIND_HEALTH)
-        buffer_format(text, "%s reads %s and should read %s.", lead->metric, number(lead->value).text,
-                      number(lead->reference).text);
+        append_health(text, lead);
     else if (lead->kind == KIND_SILENT && isnan(lead->reference))
         buffer_format(text, "No run for over a week after %.10s.", clock_format(lead->since).text);
     else if (lead->kind == KIND_SILENT)
@@ -141,7 +218,7 @@ static const char *weakness_of(const Finding *finding) {
         return lead->peers ? "all that moved are on one host"
                            : "no device stayed, so another cause on the same days is not ruled out";
     if (lead->is_weak)
-        return lead->kind == KIND_OUTLIER ? "there are few devices like it, on its driver, to compare with"
+        return lead->kind == KIND_OUTLIER ? "there are few devices like it to compare with"
                                           : "there are only two runs from before";
     return lead->is_confirmed ? NULL : "it needs another run to confirm it";
 }
@@ -149,9 +226,13 @@ static const char *weakness_of(const Finding *finding) {
 char *wording_evidence(const Finding *finding, const json_t *changes, const char *reason, const char *clue) {
     const Signal *lead = finding_lead(finding);
     Buffer text = {0};
+    if (lead->kind == KIND_PATTERN)
+        return describe_pattern(finding);
     if (finding->count > 1 && lead->kind != KIND_DRIVER_REGRESSION && lead->kind != KIND_SILENT)
         buffer_format(&text, "Worst is %s %s, in %s. ", lead->device->host, lead->device->uid, lead->metric);
     append_facts(&text, finding, reason);
+    if (lead->kind == KIND_OUTLIER)
+        append_trait(&text, finding, lead);
     for (size_t i = 0; i < json_array_size(changes); i++) {
         const json_t *change = json_array_get(changes, i);
         buffer_format(&text, "%s %s went from %s to %s%s", i ? "" : " At that moment",

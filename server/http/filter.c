@@ -83,6 +83,8 @@ static bool check_arrangement(const char *name, const char *value, Error *error)
         return fail_invalid(error, "must be a whole number from 0 to %d", MOST_SIGNALS);
     if (text_equal(name, "form") && !text_equal(value, "brief") && !text_equal(value, "full"))
         return fail_invalid(error, "must be brief or full");
+    if (text_equal(name, "subject") && !text_equal(value, "kernel") && !text_equal(value, "firmware"))
+        return fail_invalid(error, "must be kernel or firmware");
     if (text_equal(name, "with") && !text_equal(value, "trouble"))
         return fail_invalid(error, "must be trouble");
     if (text_equal(name, "sort") && text_index(value + (*value == '-'), SORTS) < 0)

@@ -14,7 +14,7 @@ static char other(char mark) {
     return mark == '.' ? ',' : '.';
 }
 
-char numbers_evident_mark(const char *text) {
+static char evident_mark(const char *text) {
     text += *text == '+';
     const char *first = strpbrk(text, ".,"), *second = first ? strpbrk(first + 1, ".,") : NULL;
     if (!first)
@@ -37,7 +37,7 @@ static size_t group_separator(const char *text, char mark) {
 }
 
 bool numbers_read(const char *text, char mark, double *number, Error *error) {
-    char plain[MOST_BYTES], *end = plain, evident = numbers_evident_mark(text);
+    char plain[MOST_BYTES], *end = plain, evident = evident_mark(text);
     mark = (char)(evident ? evident : mark);
     const char *rest = text + (*text == '+');
     if (!mark && strpbrk(text, ".,") && isdigit((unsigned char)*rest))
@@ -60,4 +60,38 @@ bool numbers_read(const char *text, char mark, double *number, Error *error) {
     if (end == plain || *end || plain[strspn(plain, DIGITS ".eE+-")] || !isfinite(*number))
         return fail_invalid(error, "'%s' is not a number", text);
     return !signbit(*number) || fail_invalid(error, "'%s' is negative", text);
+}
+
+void numbers_survey(Marks *marks, const char *text) {
+    char mark = evident_mark(text);
+    marks->has_point |= mark == '.';
+    marks->has_comma |= mark == ',';
+}
+
+static char choose_mark(const char *text, const Marks *marks, char delimiter) {
+    if (marks->given || (marks->has_point && marks->has_comma))
+        return marks->given;
+    if (marks->has_point || marks->has_comma)
+        return marks->has_point ? '.' : ',';
+    /* The delimiter tells which country's spreadsheet saved it. */
+    if (delimiter == ',' && !strchr(text, ','))
+        return '.';
+    return delimiter == ';' && !strchr(text, '.') ? ',' : 0;
+}
+
+bool numbers_read_cell(const char *text, const Marks *marks, char delimiter, double *number, Error *error) {
+    return numbers_read(text, choose_mark(text, marks, delimiter), number, error);
+}
+
+bool numbers_read_method(const char *text, int *method, Error *error) {
+    double number = *method;
+    if (*text && (!numbers_read(text, '.', &number, error) || number < 1 || number > INT32_MAX || number != (int)number))
+        return fail_invalid(error, "method: '%s' is not a whole number from 1 up", text);
+    *method = (int)number;
+    return true;
+}
+
+bool numbers_read_option(const char *decimal, char *mark, Error *error) {
+    *mark = (char)(text_equal(decimal, "point") ? '.' : text_equal(decimal, "comma") ? ',' : 0);
+    return !decimal || *mark || fail_invalid(error, "--decimal must be point or comma");
 }

@@ -25,41 +25,17 @@ static const char *const COLUMNS[] = {"time", "host",   "device",   "model",  "m
 
 typedef struct {
     Batch *batch;
-    char mark;
+    Marks marks;
     DateOrder order;
-    bool has_point, has_comma;
 } Reader;
-
-static bool check_utf8(char *const *cells, size_t count, Error *error) {
-    for (size_t i = 0; i < count; i++)
-        if (!text_is_utf8(cells[i]))
-            return fail_invalid(
-                error,
-                "is not UTF-8; save the file as CSV UTF-8, or give its --encoding, such as windows-1252");
-    return true;
-}
 
 /* One number or date that can be read only one way settles the others. */
 static bool survey(void *context, const Row *row, Error *error) {
     Reader *reader = context;
-    char mark = numbers_evident_mark(row_cell(row, VALUE));
-    reader->has_point |= mark == '.';
-    reader->has_comma |= mark == ',';
+    numbers_survey(&reader->marks, row_cell(row, VALUE));
     if (reader->order == DATES_UNKNOWN)
         reader->order = dates_evident_order(row_cell(row, TIME));
-    return check_utf8(row->cells, row->table->header.count, error);
-}
-
-static char choose_mark(const Reader *reader, const Row *row) {
-    const char *value = row_cell(row, VALUE);
-    if (reader->mark || (reader->has_point && reader->has_comma))
-        return reader->mark;
-    if (reader->has_point || reader->has_comma)
-        return reader->has_point ? '.' : ',';
-    /* The delimiter tells which country's spreadsheet saved it. */
-    if (row->table->delimiter == ',' && !strchr(value, ','))
-        return '.';
-    return row->table->delimiter == ';' && !strchr(value, '.') ? ',' : 0;
+    return table_check_utf8(row->cells, row->table->header.count, error);
 }
 
 static const char *text_of(const Row *row, size_t column) {
@@ -67,15 +43,14 @@ static const char *text_of(const Row *row, size_t column) {
 }
 
 static bool read_series(const Row *row, BatchSeries *series, Error *error) {
-    const char *method = row_cell(row, METHOD), *better = row_cell(row, BETTER);
-    double number = 1;
-    if (*method && (!numbers_read(method, '.', &number, error) || number < 1 || number > INT32_MAX ||
-                    number != (int)number))
-        return fail_invalid(error, "method: '%s' is not a whole number from 1 up", method);
+    const char *better = row_cell(row, BETTER);
+    int method = 1;
+    if (!numbers_read_method(row_cell(row, METHOD), &method, error))
+        return false;
     if (*better && strcasecmp(better, "lower") != 0 && strcasecmp(better, "higher") != 0)
         return fail_invalid(error, "better: is higher or lower, not '%s'", better);
     *series = (BatchSeries){
-        .metric = text_of(row, METRIC), .unit = text_of(row, UNIT), .method = (int)number, .line = row->line};
+        .metric = text_of(row, METRIC), .unit = text_of(row, UNIT), .method = method, .line = row->line};
     series->is_lower_better =
         *better ? strcasecmp(better, "lower") == 0 : batch_is_unit_of_time(series->unit);
     return true;
@@ -107,7 +82,7 @@ static bool add_row(void *context, const Row *row, Error *error) {
     double value = 0;
     size_t number = 0;
     return (dates_read(row_cell(row, TIME), reader->order, &run.time, error) || fail_within(error, "time")) &&
-           (numbers_read(row_cell(row, VALUE), choose_mark(reader, row), &value, error) ||
+           (numbers_read_cell(row_cell(row, VALUE), &reader->marks, row->table->delimiter, &value, error) ||
             fail_within(error, "value")) &&
            read_series(row, &series, error) && batch_add_run(reader->batch, run, &number, error) &&
            add_context(row, reader->batch->runs.items[number].context, error) &&
@@ -116,12 +91,12 @@ static bool add_row(void *context, const Row *row, Error *error) {
 
 bool sheet_read(const char *text, const ImportOptions *options, Batch *batch, Error *error) {
     Table table;
-    Reader reader = {.batch = batch, .mark = options->decimal_mark, .order = options->date_order};
+    Reader reader = {.batch = batch, .marks = {.given = options->decimal_mark}, .order = options->date_order};
     bool ok =
         table_find(text, COLUMNS, DRIVER, &table, error) &&
         ((!options->host && !options->has_time) ||
          fail_invalid(error, "names its own hosts and times; --host and --time are for clpeak's files")) &&
-        (check_utf8(table.header.items, table.header.count, error) ||
+        (table_check_utf8(table.header.items, table.header.count, error) ||
          fail_within(error, "line %zu", table.body_line - 1)) &&
         table_each(&table, survey, &reader, error) && table_each(&table, add_row, &reader, error);
     texts_free(&table.header);

@@ -194,3 +194,12 @@ bool table_each(const Table *table, bool (*visit)(void *context, const Row *row,
     texts_free(&splitter.cells);
     return ok || fail_within(error, "line %zu", row.line);
 }
+
+bool table_check_utf8(char *const *cells, size_t count, Error *error) {
+    for (size_t i = 0; i < count; i++)
+        if (!text_is_utf8(cells[i]))
+            return fail_invalid(
+                error,
+                "is not UTF-8; save the file as CSV UTF-8, or give its --encoding, such as windows-1252");
+    return true;
+}

@@ -29,6 +29,8 @@ bool table_find(const char *text, const char *const *names, size_t required, Tab
 bool table_each(const Table *table, bool (*visit)(void *context, const Row *row, Error *error), void *context,
                 Error *error);
 
+bool table_check_utf8(char *const *cells, size_t count, Error *error);
+
 /* By its place among the names; "" if the column is absent. */
 static inline const char *row_cell(const Row *row, size_t name) {
     return row->table->places[name] < 0 ? "" : row->cells[row->table->places[name]];

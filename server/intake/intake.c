@@ -49,9 +49,12 @@ json_t *intake_run_fields(const json_t *run) {
 bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const json_t *run, bool *is_new,
                 Error *error) {
     static const char *const TEXTS[] = {INTAKE_RESULT_TEXTS}, *const NUMBERS[] = {INTAKE_RESULT_NUMBERS};
+    /* Format 1 lets a result hold anything under these names, so what is no code is ignored. */
+    static const char *const CODES[] = {"area", "reason_code"};
     enum {
         FIRST_COLUMN = 5,
-        COLUMNS = COUNT_OF(TEXTS) + COUNT_OF(NUMBERS)
+        FIRST_NUMBER = COUNT_OF(TEXTS) + COUNT_OF(CODES),
+        COLUMNS = FIRST_NUMBER + COUNT_OF(NUMBERS)
     };
     const json_t *results = json_object_get(run, "results");
     json_t *fields = intake_run_fields(run);
@@ -62,7 +65,8 @@ bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const 
     Buffer columns[COLUMNS];
     for (size_t i = 0; i < COLUMNS; i++) {
         columns[i] = i < COUNT_OF(TEXTS) ? arrays_of_texts(results, TEXTS[i])
-                                         : arrays_of_numbers(results, NUMBERS[i - COUNT_OF(TEXTS)]);
+: i < FIRST_NUMBER ? arrays_of_codes(results, CODES[i - COUNT_OF(TEXTS)])
+                                         : arrays_of_numbers(results, NUMBERS[i - FIRST_NUMBER]);
         values[FIRST_COLUMN + i] = columns[i].data;
         sizes[FIRST_COLUMN + i] = (int)columns[i].size;
     }

@@ -5,6 +5,7 @@
 
 #define TEXT_OID 25
 #define FLOAT8_OID 701
+#define MOST_CODE_BYTES 32
 #define NULL_LENGTH UINT32_MAX
 
 static Buffer begin(uint32_t type, size_t count) {
@@ -22,13 +23,27 @@ static void append(Buffer *array, const void *data, size_t size) {
         buffer_append(array, data, size);
 }
 
-Buffer arrays_of_texts(const json_t *objects, const char *name) {
+static bool is_code(const json_t *text) {
+    size_t length = json_string_length(text);
+    return length > 0 && length <= MOST_CODE_BYTES &&
+           strspn(json_string_value(text), "abcdefghijklmnopqrstuvwxyz0123456789_") == length;
+}
+
+static Buffer of_strings(const json_t *objects, const char *name, bool only_codes) {
     Buffer array = begin(TEXT_OID, json_array_size(objects));
     for (size_t i = 0; i < json_array_size(objects); i++) {
         const json_t *text = json_object_get(json_array_get(objects, i), name);
-        append(&array, json_string_value(text), json_string_length(text));
+        append(&array, only_codes && !is_code(text) ? NULL : json_string_value(text), json_string_length(text));
     }
     return array;
+}
+
+Buffer arrays_of_texts(const json_t *objects, const char *name) {
+    return of_strings(objects, name, false);
+}
+
+Buffer arrays_of_codes(const json_t *objects, const char *name) {
+    return of_strings(objects, name, true);
 }
 
 Buffer arrays_of_numbers(const json_t *objects, const char *name) {

@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "server/analysis/places.h"
 
-#define PACKED_PLACE_BYTES 36
+#define PACKED_PLACE_BYTES 40
 
 void packing_add_place(Buffer *packed, const Place *place);
 int64_t packing_device_id(const char *packed);

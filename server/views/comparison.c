@@ -106,7 +106,7 @@ static void add_results(Comparison *comparison, size_t side) {
 }
 
 static bool is_speed(const Line *line) {
-    return area_of(line->metric.name) != AREA_NO_SPEED && area_of(line->metric.name) != AREA_ERRORS;
+    return role_of(line->metric.name) == ROLE_SPEED;
 }
 
 static json_t *describe_cell(const Line *line, size_t side) {

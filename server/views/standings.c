@@ -20,7 +20,7 @@ static int by_key(const Entry *left, const Entry *right, const Sorting *sorting)
     if (text_equal(sorting->key, "value"))
         return view_order(sign * a->value, sign * b->value);
     if (text_equal(sorting->key, "noise"))
-        return view_order(sign * a->noise, sign * b->noise);
+        return view_order(sign * a->shown_noise, sign * b->shown_noise);
     if (text_equal(sorting->key, "time"))
         return sign * ORDER(a->time, b->time);
     if (text_equal(sorting->key, "driver"))
@@ -55,7 +55,7 @@ static json_t *describe(const Entry *entry) {
                         place->latest >= 0 ? view_number(place->latest) : json_null(), "value",
                         view_number(place->value), "reference", view_number(place->reference), "change",
                         view_fraction(change_of(entry)), "noise",
-                        entry->board->knows_noise ? view_fraction(place->noise) : json_null(), "standing",
+                        entry->board->knows_noise ? view_fraction(place->shown_noise) : json_null(), "standing",
                         entry_standing(entry)));
     return item;
 }

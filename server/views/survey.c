@@ -101,10 +101,9 @@ bool survey_next(const Survey *survey, Walk *walk, Entry *entry) {
 
 const char *entry_status(const Entry *entry) {
     double latest = entry->place.latest;
-    return latest >= 0               ? "ok"
-           : latest == VALUE_FAILED  ? "failed"
-           : latest == VALUE_TIMEOUT ? "timeout"
-                                     : "unsupported";
+    if (latest >= 0)
+        return "ok";
+    return latest == VALUE_TIMEOUT ? "timeout" : failure_of(latest) ? "failed" : "unsupported";
 }
 
 const char *entry_standing(const Entry *entry) {

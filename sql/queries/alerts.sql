@@ -1,7 +1,7 @@
 -- The outbox; see sql/migrations/008_alerts.sql. $1 is the digest of a destination's URL.
 
 -- name: note_alerts
-SELECT note_alerts();
+SELECT note_rollout_alerts(), note_alerts();
 
 -- name: register_webhook
 -- A new destination hears what happens from now on.

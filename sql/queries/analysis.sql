@@ -30,6 +30,9 @@ COPY variances FROM STDIN;
 -- name: copy_verdicts
 COPY verdicts FROM STDIN;
 
+-- name: copy_rollouts
+COPY rollouts FROM STDIN;
+
 -- name: copy_standings
 COPY standings FROM STDIN;
 
@@ -44,7 +47,7 @@ SELECT id, digest FROM findings;
 -- name: load_signals
 SELECT finding_id, device_id, kind, shape, metric, unit, method, microseconds(since), microseconds(last),
        microseconds(until), runs, is_confirmed, is_weak, peers, change, low, high, value, reference, driver_from,
-       driver_to
+       driver_to, area, failure, trait, trait_value, normal_areas, is_routine
 FROM signals;
 
 -- name: load_choices
@@ -60,17 +63,18 @@ WITH asked AS (
     FROM jsonb_array_elements($1) WITH ORDINALITY AS a (item, place))
 SELECT before.setups, after.setups, after.run,
        (SELECT left(m.reason, 300) FROM series s JOIN measurements m ON (m.host_id, m.series_id) = (s.host_id, s.id)
-        WHERE (s.host_id, s.device_id, s.metric) = (a.host, a.device, a.metric) AND m.time = a.since
-          AND m.reason IS NOT NULL LIMIT 1)
+        WHERE (s.host_id, s.device_id, s.metric) = (a.host, a.device, a.metric)
+          AND (m.time, m.run_id) = (after.started_at, after.run) AND m.reason IS NOT NULL LIMIT 1)
 FROM asked a, LATERAL (
-    SELECT coalesce(jsonb_agg(setup ORDER BY started_at), '[]') AS setups
-    FROM (SELECT started_at, context || coalesce(health, '{}') || jsonb_build_object('driver', r.device->'driver') AS setup
-          FROM runs r WHERE (host_id, device_id) = (a.host, a.device) AND started_at < a.since AND excluded_at IS NULL
-          ORDER BY started_at DESC LIMIT 3) r) before, LATERAL (
-    SELECT coalesce(jsonb_agg(setup ORDER BY started_at), '[]') AS setups, (array_agg(id ORDER BY started_at))[1] AS run
-    FROM (SELECT id, started_at, context || coalesce(health, '{}') || jsonb_build_object('driver', r.device->'driver') AS setup
-          FROM runs r WHERE (host_id, device_id) = (a.host, a.device) AND started_at >= a.since AND excluded_at IS NULL
-          ORDER BY started_at LIMIT 2) r) after
+    SELECT coalesce(jsonb_agg(setup ORDER BY time), '[]') AS setups
+    FROM (SELECT time, context || coalesce(health, '{}') || jsonb_build_object('driver', r.device->'driver') AS setup
+          FROM dated_runs r WHERE (host_id, device_id) = (a.host, a.device) AND time < a.since AND excluded_at IS NULL
+          ORDER BY time DESC LIMIT 3) r) before, LATERAL (
+    SELECT coalesce(jsonb_agg(setup ORDER BY time), '[]') AS setups, (array_agg(id ORDER BY time))[1] AS run,
+           (array_agg(started_at ORDER BY time))[1] AS started_at
+    FROM (SELECT id, time, started_at, context || coalesce(health, '{}') || jsonb_build_object('driver', r.device->'driver') AS setup
+          FROM dated_runs r WHERE (host_id, device_id) = (a.host, a.device) AND time >= a.since AND excluded_at IS NULL
+          ORDER BY time LIMIT 2) r) after
 ORDER BY a.place;
 
 -- name: forget_findings

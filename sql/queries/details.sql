@@ -56,7 +56,8 @@ SELECT json_build_object(
              ORDER BY started_at LIMIT 1),
     'results', ARRAY(
         SELECT json_build_object('metric', s.metric, 'method', s.method, 'unit', s.unit, 'better', s.better,
-                                 'status', m.status, 'value', m.value, 'low', m.low, 'high', m.high, 'reason', m.reason)
+                                 'status', m.status, 'value', m.value, 'low', m.low, 'high', m.high, 'reason', m.reason,
+                                 'reason_code', reason_code_of(m.reason_code, m.status, m.reason), 'area', s.area)
         FROM series s JOIN measurements m ON (m.host_id, m.series_id, m.time, m.run_id) = (s.host_id, s.id, r.started_at, r.id)
         WHERE (s.host_id, s.device_id) = (r.host_id, r.device_id) ORDER BY s.metric)),
     encode(r.public_key, 'base64'), replace(encode(r.signature, 'base64'), E'\n', ''), convert_from(r.body, 'UTF8')

@@ -4,6 +4,7 @@
 WITH page AS (
     SELECT f.* FROM findings f
     WHERE finding_passes($1, f.id, f.kind, f.state) AND time_passes($1, f.since, f.until)
+      AND (NOT f.is_routine OR $1::jsonb ?| '{state,id}')
       AND ($1::jsonb - '{id,kind,state,from,to,signals,form,limit,cursor}'::text[] = '{}' OR f.id IN (
           SELECT s.finding_id FROM signals s
           JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id) JOIN hosts h ON h.id = s.host_id
@@ -17,7 +18,7 @@ CASE WHEN $1::jsonb->>'form' = 'brief' THEN json_build_object(
 ELSE json_build_object(
     'id', f.id, 'kind', f.kind, 'state', f.state, 'title', f.title, 'severity', f.severity,
     'since', rfc3339(f.since), 'until', rfc3339(f.until), 'hosts', f.hosts, 'devices', f.devices,
-    'strength', f.strength, 'evidence', f.evidence, 'changes', f.changes, 'cause', f.cause, 'why', f.why,
+    'routine', f.is_routine, 'strength', f.strength, 'evidence', f.evidence, 'changes', f.changes, 'cause', f.cause, 'why', f.why,
     'next_step', f.next_step, 'run', f.run_id, 'note', c.note, 'chosen_at', rfc3339(c.made_at),
     'signal_count', (SELECT max(place) + 1 FROM signals WHERE finding_id = f.id),
     'signals', (
@@ -26,7 +27,8 @@ ELSE json_build_object(
             'metric', nullif(s.metric, ''), 'unit', nullif(s.unit, ''), 'shape', s.shape, 'since', rfc3339(s.since),
             'until', rfc3339(s.until), 'runs', s.runs, 'peers', s.peers, 'change', s.change, 'low', s.low,
             'high', s.high, 'value', s.value, 'reference', s.reference, 'driver_from', nullif(s.driver_from, ''),
-            'driver_to', nullif(s.driver_to, '')) ORDER BY s.place), '[]')
+            'driver_to', nullif(s.driver_to, ''), 'area', s.area, 'reason_code', nullif(s.failure, ''),
+            'trait', nullif(s.trait, ''), 'trait_value', nullif(s.trait_value, '')) ORDER BY s.place), '[]')
         FROM signals s JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id) JOIN hosts h ON h.id = s.host_id
         WHERE s.finding_id = f.id
           AND s.place < coalesce(($1::jsonb->>'signals')::integer, CASE WHEN $1::jsonb ? 'id' THEN 1000 ELSE 20 END))) END
@@ -42,6 +44,7 @@ WITH matching AS NOT MATERIALIZED (
     FROM findings f JOIN signals s ON s.finding_id = f.id
     JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id) JOIN hosts h ON h.id = s.host_id
     WHERE f.id > $3 AND finding_passes($1, f.id, f.kind, CASE WHEN s.until IS NULL THEN f.state ELSE 'resolved' END)
+      AND (NOT f.is_routine OR $1::jsonb ?| '{state,id}')
       AND time_passes($1, s.since, s.until) AND metric_passes($1, s.metric) AND id_passes($1, d.id)
       AND device_passes($1, h.name, h.labels, d.uid, d.platform, d.model, d.driver))
 SELECT id, id, kind, state, name, uid, model, metric, round(change::numeric, 5)::double precision, rfc3339(since),
@@ -57,35 +60,17 @@ SELECT row_number() OVER (ORDER BY model, platform, id), json_build_object(
 FROM cohorts WHERE cohort_passes($1, id, model, platform)
 ORDER BY 1 OFFSET $2 LIMIT $3;
 
--- name: list_verdicts
--- A move is as bad as its worst metric, and clear only if most metrics are.
-SELECT row_number() OVER (ORDER BY min(v.since) DESC, c.model, c.id, v.driver_from, v.driver_to), json_build_object(
-    'cohort', c.id, 'model', c.model, 'platform', c.platform, 'driver_from', v.driver_from, 'driver_to', v.driver_to,
-    'verdict', CASE WHEN bool_or(v.verdict = 'slower') THEN 'slower' WHEN bool_or(v.verdict = 'faster') THEN 'faster'
-                    WHEN avg((v.verdict = 'no_change')::integer) >= 0.5 THEN 'no_change' ELSE 'not_enough_data' END,
-    'since', rfc3339(min(v.since)), 'moved', max(v.moved), 'hosts', max(v.hosts), 'stayed', max(v.stayed),
-    'metrics', json_agg(json_build_object(
-        'metric', m.metric, 'method', m.method, 'unit', m.unit, 'better', m.better, 'verdict', v.verdict,
-        'change', v.change, 'low', v.low, 'high', v.high, 'uncorrected', v.uncorrected, 'before', v.before,
-        'moved', v.moved, 'stayed', v.stayed) ORDER BY m.metric, m.method))
-FROM verdicts v JOIN cohorts c ON c.id = v.cohort_id JOIN measures m ON m.id = v.measure_id
-WHERE cohort_passes($1, c.id, c.model, c.platform) AND metric_passes($1, m.metric)
-  AND (passes($1, 'driver', v.driver_from) OR passes($1, 'driver', v.driver_to))
-GROUP BY c.id, v.driver_from, v.driver_to
-ORDER BY 1 OFFSET $2 LIMIT $3;
-
 -- name: list_variances
 SELECT row_number() OVER (ORDER BY c.model, c.platform, c.id, m.metric, m.method, m.unit), json_build_object(
     'cohort', c.id, 'model', c.model, 'platform', c.platform, 'metric', m.metric, 'method', m.method, 'unit', m.unit,
     'better', m.better, 'devices', v.devices, 'hosts', v.hosts, 'runs', v.runs, 'typical', v.typical,
     'spread', parts.spreads, 'share', parts.shares,
     'detectable', json_build_object('one_run', v.least_dip, 'step', v.least_step, 'outlier', v.least_outlier),
-    'noisiest', v.noisiest)
-FROM variances v JOIN cohorts c ON c.id = v.cohort_id JOIN measures m ON m.id = v.measure_id, LATERAL (
-    SELECT json_object_agg(name, spread) AS spreads, json_object_agg(name, round(share::numeric, 4)::real) AS shares
-    FROM (SELECT *, spread ^ 2 / nullif(sum(spread ^ 2) OVER (), 0) AS share
-          FROM (VALUES ('within_run', v.within_run), ('between_runs', v.between_runs),
-                       ('between_devices', v.between_devices), ('between_hosts', v.between_hosts),
-                       ('between_drivers', v.between_drivers)) AS part (name, spread)) shared) parts
+    'noisiest', v.noisiest,
+    'left_out', json_build_object('outliers', v.outliers, 'hosts', v.outlier_hosts, 'failed', v.failed),
+    'with_outliers', json_build_object('spread', whole.spreads, 'share', whole.shares))
+FROM variances v JOIN cohorts c ON c.id = v.cohort_id JOIN measures m ON m.id = v.measure_id,
+     variance_parts(v.within_run, v.between_runs, v.between_devices, v.between_hosts, v.between_drivers) parts,
+     variance_parts(v.within_run, v.between_runs, v.all_between_devices, v.all_between_hosts, v.between_drivers) whole
 WHERE cohort_passes($1, c.id, c.model, c.platform) AND metric_passes($1, m.metric)
 ORDER BY 1 OFFSET $2 LIMIT $3;

@@ -81,8 +81,8 @@ DO $$ DECLARE clash record; BEGIN
     END IF;
     ANALYZE placed_series;
 
-    UPDATE series t SET (run_id, time, ranked_at, status, value, low, high, spread, reason) =
-        (r.id, r.time, least(r.time, now()), 'ok', s.value, NULL, NULL, NULL, NULL)
+    UPDATE series t SET (run_id, time, ranked_at, status, value, low, high, spread, reason, reason_code) =
+        (r.id, r.time, least(r.time, now()), 'ok', s.value, NULL, NULL, NULL, NULL, NULL)
     FROM placed_series p JOIN staged_series s USING (series) JOIN staged_runs r USING (run)
     WHERE (t.host_id, t.id) = (p.host_id, p.series_id) AND r.time > t.time;
 
@@ -151,6 +151,12 @@ WITH stored AS (
     FROM staged_values v JOIN placed_series p USING (series) JOIN staged_runs r USING (run)
     ORDER BY 1, 2, 3)
 SELECT count(*) FROM staged_values;
+
+-- name: import_ranks
+-- The steps above take each series' newest value for its latest, which holds only where no run is excluded.
+SELECT rank_latest(host_id, device_id) FROM placed_devices
+WHERE (host_id, device_id) IN (SELECT host_id, device_id FROM runs WHERE excluded_at IS NOT NULL
+                               UNION ALL SELECT host_id, device_id FROM runs WHERE counts_at IS NOT NULL);
 
 -- name: update_statistics
 -- After a large import, the planner would else take the tables for as small as they were.

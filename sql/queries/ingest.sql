@@ -12,4 +12,4 @@ WHERE public_key = decode($1, 'base64') AND revoked_at IS NULL;
 -- name: ingest_run
 -- $1 checked fields, $2 digest, $3 key, $4 signature, $5 body, and then a column of the results each
 SELECT ingest_run($1, decode($2, 'hex'), decode($3, 'base64'), decode($4, 'base64'), $5,
-                  $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16);
+                  $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18);

@@ -7,6 +7,11 @@ FROM unnest('{outlier,regression,improvement,driver_regression,unstable,failure,
      unnest('{open,suspected,acknowledged}'::text[]) s (state)
 WHERE $1::jsonb IS NOT NULL AND $3 < 1 LIMIT $2;
 
+-- name: gauge_rollouts
+SELECT 1, c.model, c.platform, c.id, r.subject, r.version_from, r.version_to, r.decision, r.moved
+FROM rollouts r JOIN cohorts c ON c.id = r.cohort_id
+WHERE r.is_recent AND cohort_passes($1, c.id, c.model, c.platform) AND $3 < 1 LIMIT $2;
+
 -- name: gauge_device_findings
 SELECT d.id, d.host, d.uid, d.platform, d.model, f.kind, f.state, count(DISTINCT f.id)
 FROM (SELECT * FROM fleet($1) d

@@ -14,10 +14,15 @@ SELECT json_build_object(
     'findings', (
         SELECT json_build_object('open', count(*) FILTER (WHERE state = 'open'),
                                  'suspected', count(*) FILTER (WHERE state = 'suspected'),
-                                 'acknowledged', count(*) FILTER (WHERE state = 'acknowledged'))
+                                 'routine', count(*) FILTER (WHERE is_routine),
+                                 'acknowledged', count(*) FILTER (WHERE state = 'acknowledged'),
+                                 'notice', count(*) FILTER (WHERE state = 'notice'))
         FROM findings WHERE until IS NULL AND ($1::jsonb - 'from' = '{}' OR id IN (
             SELECT s.finding_id FROM signals s
             JOIN fleet($1::jsonb - 'from') d ON (d.host_id, d.id) = (s.host_id, s.device_id)))),
+    'held_rollouts', (
+        SELECT count(*) FROM rollouts r JOIN cohorts c ON c.id = r.cohort_id
+        WHERE r.decision = 'hold' AND r.is_recent AND cohort_passes($1, c.id, c.model, c.platform)),
     'enrolled_hosts', (SELECT count(*) FROM hosts), 'has_runs', EXISTS (SELECT FROM devices),
     'last_run_at', (SELECT rfc3339(max(ranked_at)) FROM devices),
     'analysed_at', (SELECT rfc3339(analysed_at) FROM analysis_state),

@@ -18,12 +18,12 @@ SELECT s.id, json_build_object(
     'driver', r.device->>'driver', 'metric', s.metric, 'method', s.method, 'unit', s.unit, 'better', s.better,
     'description', s.description, 'run', s.run_id, 'time', rfc3339(s.time), 'status', s.status,
     'value', s.value, 'low', s.low, 'high', s.high, 'spread', s.spread, 'reason', s.reason,
-    'disturbed', r.disturbed)
+    'reason_code', reason_code_of(s.reason_code, s.status, s.reason), 'area', s.area, 'disturbed', r.disturbed)
 FROM series s
 JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id)
 JOIN hosts h ON h.id = s.host_id
 JOIN runs r ON (r.host_id, r.id) = (s.host_id, s.run_id)
-WHERE s.id > $2 AND id_passes($1, d.id) AND metric_passes($1, s.metric)
+WHERE s.id > $2 AND r.excluded_at IS NULL AND id_passes($1, d.id) AND metric_passes($1, s.metric)
   AND device_passes($1, h.name, h.labels, d.uid, d.platform, r.device->>'model', r.device->>'driver')
   AND NOT EXISTS (SELECT FROM series newer
                   WHERE (newer.host_id, newer.device_id, newer.metric) = (s.host_id, s.device_id, s.metric)

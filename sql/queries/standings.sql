@@ -48,8 +48,8 @@ chosen AS MATERIALIZED (
     SELECT c.*, r.started_at, r.device,
            (r.device - 'uid') || r.context || coalesce(r.health, '{}') AS setup
     FROM ranked c, LATERAL (
-        SELECT * FROM runs WHERE (host_id, device_id) = (c.host_id, c.id) AND (c.run IS NULL OR id = c.run)
-        ORDER BY started_at DESC LIMIT 1) r
+        SELECT * FROM dated_runs WHERE (host_id, device_id) = (c.host_id, c.id) AND (c.run IS NULL OR id = c.run)
+        ORDER BY excluded_at IS NULL DESC, time DESC LIMIT 1) r
     WHERE rank = 1)
 SELECT c.place, c.ids, c.run, json_build_object(
     'of', c.kind || ':' || c.name, 'kind', c.kind, 'host', h.name, 'model', c.model, 'platform', c.platform,

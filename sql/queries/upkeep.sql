@@ -55,7 +55,8 @@ SELECT g.id, g.name, CASE WHEN stored.metric IS NULL THEN format('%s is signed b
 FROM given g, LATERAL (
     SELECT signed, stored
     FROM jsonb_populate_recordset(NULL::run_result, g.run->'results') signed
-    FULL JOIN (SELECT ROW(0, s.metric, s.method, s.unit, s.better, NULL, m.status, m.value, m.low, m.high, m.spread, m.reason)::run_result AS stored
+    FULL JOIN (SELECT ROW(0, s.metric, s.method, s.unit, s.better, NULL, m.status, m.value, m.low, m.high, m.spread, m.reason,
+                          NULL, NULL)::run_result AS stored
                FROM series s JOIN measurements m ON (m.host_id, m.series_id, m.time, m.run_id) = (s.host_id, s.id, g.started_at, g.id)
                WHERE (s.host_id, s.device_id) = (g.host_id, g.device_id)) found
     ON (signed.metric, signed.method) = ((stored).metric, (stored).method)) pairs,

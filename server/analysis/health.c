@@ -1,0 +1,199 @@
+#include "server/analysis/health.h"
+
+#include <math.h>
+
+#include "server/analysis/faults.h"
+#include "server/analysis/readings.h"
+
+/* Sound memory has a corrected error now and then. A failing row has thousands. */
+#define BURST_ERRORS_A_DAY 500
+#define CALM_AFTER_BURST (7 * DAY)
+
+typedef enum {
+    UNREAD,
+    SOUND,
+    FAULTY
+} Condition;
+
+typedef struct Rule {
+    Shape shape;
+    Area area;
+    const char *metric, *reading, *limit, *unit;
+    /* Sets the signal's value and reference if the readings are faulty. */
+    Condition (*judge)(const struct Rule *rule, const json_t *readings, Signal *signal);
+    size_t runs_to_confirm;
+} Rule;
+
+static Condition conclude_from(double value, double normal, bool is_faulty, Signal *signal) {
+    if (isnan(value) || isnan(normal))
+        return UNREAD;
+    if (!is_faulty)
+        return SOUND;
+    signal->value = value;
+    signal->reference = normal;
+    return FAULTY;
+}
+
+static Condition above_zero(const Rule *rule, const json_t *readings, Signal *signal) {
+    double value = readings_get(readings, rule->reading);
+    return conclude_from(value, 0, value > 0, signal);
+}
+
+static Condition below_limit(const Rule *rule, const json_t *readings, Signal *signal) {
+    double value = readings_get(readings, rule->reading);
+    double normal = rule->limit ? readings_get(readings, rule->limit) : LEAST_MEMORY_SHARE;
+    return conclude_from(value, normal, value < normal, signal);
+}
+
+static Condition throttled(const Rule *rule, const json_t *readings, Signal *signal) {
+    const json_t *throttle = json_object_get(readings, rule->reading);
+    int reasons = __builtin_popcount(readings_throttles(throttle) & (THROTTLE_HEAT | THROTTLE_BRAKE));
+    return throttle ? conclude_from(reasons, 0, reasons > 0, signal) : UNREAD;
+}
+
+static Condition impossible(const Rule *rule, const json_t *readings, Signal *signal) {
+    double value = 0;
+    const char *name = readings_find_impossible(readings, &value);
+    (void)rule;
+    if (!name)
+        return !*signal->trait || json_object_get(readings, signal->trait) ? SOUND : UNREAD;
+    signal->trait = name;
+    signal->value = value;
+    return FAULTY;
+}
+
+static const Rule RULES[] = {
+    {SHAPE_ECC, AREA_MEMORY, "health.ecc_uncorrected", "ecc_uncorrected", NULL, "errors", above_zero, 1},
+    {SHAPE_LINK, AREA_LINK, "health.pcie_width", "pcie_width", "pcie_max_width", "lanes", below_limit, 2},
+    {SHAPE_LINK, AREA_LINK, "health.pcie_generation", "pcie_generation", "pcie_max_generation", "", below_limit, 2},
+    {SHAPE_THROTTLE, AREA_COMPUTE, "health.throttle", "throttle", NULL, "reasons", throttled, 2},
+    {SHAPE_BELOW_LIMIT, AREA_MEMORY, "health.memory_share_percent", "memory_share_percent", NULL, "%", below_limit, 2},
+    {SHAPE_SENSOR, AREA_OTHER, "health.sensor", NULL, NULL, "", impossible, 2},
+};
+
+static void conclude(const Rule *rule, Signal *signal, Signals *signals) {
+    signal->is_confirmed = signal->runs >= rule->runs_to_confirm;
+    if (signal->is_confirmed || (signal->runs > 0 && !signal->until))
+        list_add(signals, *signal);
+    signal->runs = 0;
+}
+
+/* A run without the reading neither continues nor ends a fault. Errors after a reset of their counter are new ones. */
+static void apply(const Rule *rule, const Device *device, Signals *signals) {
+    Signal signal = signal_on_device(KIND_HEALTH, rule->shape, device, 0, 0);
+    size_t sound_runs = 0, calm_runs = rule->shape == SHAPE_ECC ? 1 : CALM_RUNS_AFTER_RELAPSE;
+    bool has_relapsed = false;
+    signal.metric = rule->metric;
+    signal.unit = rule->unit;
+    signal.area = rule->area;
+    for (const Spell *spell = device->spells.items; spell < device->spells.items + device->spells.count; spell++) {
+        Condition condition = rule->judge(rule, spell->readings, &signal);
+        if (condition == SOUND && signal.runs > 0) {
+            signal.until = sound_runs ? signal.until : spell->since;
+            sound_runs += spell->runs;
+            if (sound_runs >= calm_runs)
+                conclude(rule, &signal, signals);
+        } else if (condition == FAULTY) {
+            has_relapsed = signal.runs > 0 && (has_relapsed || sound_runs > 0);
+            signal.since = signal.runs ? signal.since : spell->since;
+            signal.last = spell->last;
+            signal.until = 0;
+            signal.runs += spell->runs;
+            sound_runs = 0;
+        }
+    }
+    signal.until = has_relapsed ? 0 : signal.until;
+    conclude(rule, &signal, signals);
+}
+
+/* What a counter has gained between `first` and `last`. */
+typedef struct {
+    Moment first, last;
+    double errors;
+} Rise;
+
+typedef struct {
+    LIST_OF(Rise) rises;
+    double count; /* NAN before the first reading */
+    Moment read_at;
+} Counter;
+
+/* A counter that falls has been reset. */
+static void counter_read(Counter *counter, Moment since, Moment last, double count) {
+    if (isnan(count))
+        return;
+    if (!isnan(counter->count))
+        list_add(&counter->rises, ((Rise){counter->read_at, since, count < counter->count ? count : count - counter->count}));
+    if (last > since)
+        list_add(&counter->rises, ((Rise){since, last, 0}));
+    counter->count = count;
+    counter->read_at = last;
+}
+
+static double errors_a_day(const Rise *rises, size_t latest) {
+    size_t first = latest;
+    double errors = rises[latest].errors;
+    while (first > 0 && rises[latest].last - rises[first - 1].first <= DAY)
+        errors += rises[--first].errors;
+    return errors / fmax(1, (double)(rises[latest].last - rises[first].first) / (double)DAY);
+}
+
+/* Frees the counter. The signal's value is the worst day's. */
+static void find_bursts(Counter *counter, Signal signal, Signals *signals) {
+    signal.runs = 0;
+    signal.reference = 0;
+    signal.unit = "errors a day";
+    for (size_t i = 0; i < counter->rises.count; i++) {
+        const Rise *rise = &counter->rises.items[i];
+        double rate = rise->errors > 0 ? errors_a_day(counter->rises.items, i) : 0;
+        if (rate >= BURST_ERRORS_A_DAY) {
+            signal.since = signal.runs ? signal.since : rise->last;
+            signal.value = round(signal.runs++ ? fmax(signal.value, rate) : rate);
+            signal.last = rise->last;
+            signal.until = 0;
+        } else if (signal.runs > 0 && rise->last - signal.last >= CALM_AFTER_BURST) {
+            signal.until = signal.last + CALM_AFTER_BURST;
+            list_add(signals, signal);
+            signal.runs = 0;
+        }
+    }
+    if (signal.runs > 0)
+        list_add(signals, signal);
+    free(counter->rises.items);
+}
+
+static Signal burst_on(const Device *device, const char *metric) {
+    Signal signal = signal_on_device(KIND_HEALTH, SHAPE_ECC_CORRECTED, device, 0, 0);
+    signal.metric = metric;
+    signal.area = AREA_MEMORY;
+    return signal;
+}
+
+void health_check(const Device *device, Signals *signals) {
+    for (size_t i = 0; i < COUNT_OF(RULES); i++)
+        apply(&RULES[i], device, signals);
+    Counter counter = {.count = NAN};
+    for (const Spell *spell = device->spells.items; spell < device->spells.items + device->spells.count; spell++)
+        counter_read(&counter, spell->since, spell->last, readings_get(spell->readings, "ecc_corrected"));
+    find_bursts(&counter, burst_on(device, "health.ecc_corrected"), signals);
+}
+
+void health_check_counter(const Panel *panel, const Series *series, Role role, Signals *signals) {
+    if (role == ROLE_CORRECTED) {
+        Counter counter = {.count = NAN};
+        for (size_t i = 0; i < series->count; i++)
+            counter_read(&counter, series->times[i], series->times[i], series->values[i] >= 0 ? series->values[i] : NAN);
+        find_bursts(&counter, burst_on(series->device, panel->metric.name), signals);
+        return;
+    }
+    for (size_t start = 0, end = 0; start < series->count; start = ++end) {
+        while (end < series->count && series->values[end] > 0)
+            end++;
+        if (end == start)
+            continue;
+        Signal signal = signal_on_runs(KIND_HEALTH, SHAPE_ECC, panel, series, start, end);
+        signal.value = series->values[end - 1];
+        signal.reference = 0;
+        list_add(signals, signal);
+    }
+}

@@ -1,0 +1,9 @@
+/* Faults that a device's health readings show. */
+#pragma once
+
+#include "server/analysis/signal.h"
+
+void health_check(const Device *device, Signals *signals);
+
+/* The same for a count of memory errors that was imported as a metric. Takes values, not levels. */
+void health_check_counter(const Panel *panel, const Series *series, Role role, Signals *signals);
