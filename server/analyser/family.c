@@ -38,7 +38,7 @@ static CohortId cohort_id(const Roster *roster, size_t index) {
     return id;
 }
 
-static void add_cohort(Family *family, size_t index, json_t *assignments) {
+static void add_cohort(Family *family, size_t index, const Signals *earlier, json_t *assignments) {
     const Roster *roster = family->roster;
     const Cohort *cohort = &roster->cohorts.items[index];
     CohortId id = cohort_id(roster, index);
@@ -49,7 +49,7 @@ static void add_cohort(Family *family, size_t index, json_t *assignments) {
     copy_unless_zero(&family->cohorts, cohort->memory_bytes);
     copy_integer(&family->cohorts, (int64_t)cohort->devices);
     copy_end_row(&family->cohorts);
-    CohortAnalysis analysis = cohort_analysis_begin(roster->devices, roster->count, index);
+    CohortAnalysis analysis = cohort_analysis_begin(roster->devices, roster->count, index, earlier);
     family->first_cohort = index - family->analyses.count;
     list_add(&family->analyses, analysis);
     for (size_t i = 0; i < analysis.devices.count; i++) {
@@ -211,7 +211,7 @@ bool family_analyse(Transaction *transaction, const Roster *roster, const char *
     for (size_t i = 0; i < roster->cohorts.count; i++)
         if (text_equal(roster->cohorts.items[i].model, model) &&
             text_equal(roster->cohorts.items[i].platform, platform))
-            add_cohort(&family, i, assignments);
+            add_cohort(&family, i, &detected->earlier, assignments);
     Rows *measures = transaction_query(transaction, "load_measures", PARAMETERS(model, platform), error);
     bool ok = measures;
     for (size_t row = 0; ok && row < rows_count(measures); row++) {

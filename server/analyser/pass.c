@@ -74,6 +74,9 @@ static bool detect(Transaction *transaction, const Pass *pass, Roster *roster, c
     presence_check(roster->devices, roster->count, pass->now, &detected->of_hosts);
     hosts_check(roster->devices, roster->count, &detected->of_hosts);
     mark_newly_silent(pass, roster, &detected->of_hosts, precedents);
+    for (size_t i = 0; !pass->rewrite && i < precedents->count; i++)
+        if (*precedents->items[i].heritage.text)
+            list_add(&detected->earlier, precedents->items[i].signal);
     json_object_foreach (pass->stale, model, platforms)
         json_object_foreach (platforms, platform, unused)
             if (!family_analyse(transaction, roster, model, platform, detected, error))
@@ -114,6 +117,7 @@ static bool analyse(Transaction *transaction, const Pass *pass, Error *error) {
     bool ok = roster_load(transaction, &roster, error) && records_load(transaction, &roster, &records, error) &&
               detect(transaction, pass, &roster, &records.precedents, &detected, error) &&
               conclude(transaction, pass, &detected, &records.precedents, error);
+    free(detected.earlier.items);
     free(detected.of_hosts.items);
     free(detected.of_cohorts.items);
     json_decref(detected.names);

@@ -1,6 +1,6 @@
 /* One pass of analysis: from the devices that have news to stored findings, in one transaction. Only one runs
  * at a time on a database. A model with news is analysed anew from its whole history, so the order of arrival
- * cannot matter. */
+ * does not matter; but see server/analysis/lasting.h. */
 #pragma once
 
 #include "server/store/store.h"

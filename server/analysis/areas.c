@@ -64,7 +64,7 @@ Role role_of(const char *metric) {
 const Tolerances *area_tolerances(Area area) {
     static const Tolerances OF_DEVICE = {.group = 0.05, .reference = 0.03, .gross = 0.1};
     static const Tolerances OF_LINK = {.group = 0.45, .reference = 0.45, .rare_host = 0.45, .gross = 0.1};
-    static const Tolerances OF_LAUNCH = {.group = 0.9, .reference = 0.9, .host = 0.6, .rare_host = 0.6, .gross = 0.15};
+    static const Tolerances OF_LAUNCH = {.group = 0.9, .reference = 0.9, .host = 0.6, .rare_host = 0.6, .gross = 0.1};
     static const Tolerances OF_HOST = {1.8, 1.8, .host = 1.8, .rare_host = 1.8, .least_step = 0.7, .least_effect = 0.05, .gross = 0.7};
     return area == AREA_LINK ? &OF_LINK : area == AREA_LAUNCH ? &OF_LAUNCH : area == AREA_HOST ? &OF_HOST : &OF_DEVICE;
 }

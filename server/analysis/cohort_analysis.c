@@ -3,12 +3,13 @@
 #include <math.h>
 
 #include "server/analysis/health.h"
+#include "server/analysis/lasting.h"
 #include "server/analysis/rollout_faults.h"
 
 #define LEAST_GAIN 0.015
 #define RUNS_TO_JUDGE_ALONE 3
 
-CohortAnalysis cohort_analysis_begin(const Device *devices, size_t count, size_t cohort) {
+CohortAnalysis cohort_analysis_begin(const Device *devices, size_t count, size_t cohort, const Signals *earlier) {
     CohortAnalysis analysis = {0};
     for (const Device *device = devices; device < devices + count; device++) {
         if (device->cohort != cohort)
@@ -16,6 +17,9 @@ CohortAnalysis cohort_analysis_begin(const Device *devices, size_t count, size_t
         list_add(&analysis.devices, device);
         health_check(device, &analysis.signals);
     }
+    for (const Signal *signal = earlier->items; signal < earlier->items + earlier->count; signal++)
+        if (signal->device->cohort == cohort && lasting_applies(signal))
+            list_add(&analysis.earlier, *signal);
     analysis.rollouts = rollouts_list(&analysis.devices);
     analysis.coverage = array_of(Coverage, analysis.devices.count);
     return analysis;
@@ -38,7 +42,7 @@ static void cover(CohortAnalysis *analysis, const Panel *panel, const Places *pl
 }
 
 Report cohort_analysis_add(CohortAnalysis *analysis, Panel *panel) {
-    Report report = panel_analyse(panel, &analysis->rollouts, &analysis->signals);
+    Report report = panel_analyse(panel, &analysis->earlier, &analysis->rollouts, &analysis->signals);
     cover(analysis, panel, &report.places);
     return report;
 }
@@ -52,6 +56,7 @@ void cohort_analysis_finish(CohortAnalysis *analysis, const Signals *absences) {
 void cohort_analysis_free(CohortAnalysis *analysis) {
     free(analysis->devices.items);
     rollouts_free(&analysis->rollouts);
+    free(analysis->earlier.items);
     free(analysis->signals.items);
     free(analysis->coverage);
 }

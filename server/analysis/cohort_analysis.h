@@ -7,12 +7,12 @@
 typedef struct {
     Devices devices;
     Rollouts rollouts;
-    Signals signals;
+    Signals earlier, signals;
     Coverage *coverage; /* of each device */
 } CohortAnalysis;
 
-/* Of those among the devices that are in the cohort. */
-CohortAnalysis cohort_analysis_begin(const Device *devices, size_t count, size_t cohort);
+/* Of those among the devices that are in the cohort. `earlier` are the signals of the last pass, of any cohort. */
+CohortAnalysis cohort_analysis_begin(const Device *devices, size_t count, size_t cohort, const Signals *earlier);
 
 /* See panel_analyse. */
 Report cohort_analysis_add(CohortAnalysis *analysis, Panel *panel);

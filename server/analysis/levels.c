@@ -22,7 +22,8 @@
 #define SHARE_OF_SWINGS 0.12 /* of a device's pairs of runs lie at least its swing apart */
 #define SHARE_SWINGING 0.05   /* of the devices have at least the cohort's swing */
 #define LEAST_SWINGING 3
-#define MOST_SWING_SIGMAS 6 /* more is a stray run */
+#define MOST_SWING_SIGMAS 6
+#define STRAY_SIGMAS 8 /* a run that far off is a stray one, and no mood */
 #define BEYOND_SWING 1.05
 #define SWING_UNSEEN 4.0 /* over the runs: few of them have not shown the widest yet */
 
@@ -163,11 +164,14 @@ static double measure_swing(const Panel *panel) {
         const Series *series = &panel->series[i];
         size_t total = series->count - 1, rank = max_u64(2, (size_t)ceil(SHARE_OF_SWINGS * (double)total));
         double *differences = array_of(double, total);
-        for (size_t run = 0; run < total; run++)
-            differences[run] = fabs(series->values[run + 1] - series->values[run]);
+        double noise = fmax(series->own_noise, panel->noise);
+        for (size_t run = 0; run < total; run++) {
+            double difference = fabs(series->values[run + 1] - series->values[run]);
+            differences[run] = difference > STRAY_SIGMAS * noise ? 0 : fmin(difference, MOST_SWING_SIGMAS * noise);
+        }
         if (total >= rank)
             list_add(&swings, (BEYOND_SWING + SWING_UNSEEN / (double)series->count) *
-                                  fmin(stats_select(differences, total, total - rank), MOST_SWING_SIGMAS * fmax(series->own_noise, panel->noise)));
+                                  stats_select(differences, total, total - rank));
         free(differences);
     }
     size_t rank = max_u64(LEAST_SWINGING, (size_t)ceil(SHARE_SWINGING * (double)swings.count));

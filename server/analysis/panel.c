@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#include "common/text.h"
 #include "server/analysis/changes.h"
 #include "server/analysis/faults.h"
 #include "server/analysis/health.h"
+#include "server/analysis/lasting.h"
 #include "server/analysis/levels.h"
 #include "server/analysis/outliers.h"
 #include "server/analysis/rollout_faults.h"
@@ -15,7 +17,16 @@ static Standing standing_at(const Panel *panel, const Series *series, double lev
     return (Standing){.level = level, .error = hypot(series->noise / sqrt((double)runs), panel->wander)};
 }
 
-static void judge_devices(Panel *panel, Report *report, Signals *signals) {
+static void keep_earlier(const Panel *panel, const Standing *standings, const Signals *earlier, const size_t *starts, Signals *signals) {
+    for (const Signal *old = earlier->items; old < earlier->items + earlier->count; old++) {
+        const Series *series = old->method == panel->metric.method && text_equal(old->metric, panel->metric.name) ? panel_find(panel, old->device) : NULL;
+        size_t index = series ? (size_t)(series - panel->series) : 0;
+        if (series)
+            lasting_keep(panel, series, &standings[index], old, signals, starts[index], starts[index + 1]);
+    }
+}
+
+static void judge_devices(Panel *panel, const Signals *earlier, Report *report, Signals *signals) {
     Course *courses = array_of(Course, panel->count);
     Standing *first = array_of(Standing, panel->count), *last = array_of(Standing, panel->count);
     double spikes = 0;
@@ -33,11 +44,16 @@ static void judge_devices(Panel *panel, Report *report, Signals *signals) {
     panel->spike_rate = sqrt(spikes * fmax(0, spikes - 1)) / (double)panel->runs;
     standings_judge(panel, first);
     standings_judge(panel, last);
+    size_t *starts = array_of(size_t, panel->count); /* of each series' signals */
     for (size_t i = 0; i < panel->count; i++) {
+        starts[i] = signals->count;
         size_t repaired_at =
             outliers_find(panel, &panel->series[i], &courses[i], &first[i], &last[i], signals);
         changes_find(panel, &panel->series[i], &courses[i], &report->verdicts, repaired_at, signals);
     }
+    starts[panel->count] = signals->count;
+    keep_earlier(panel, last, earlier, starts, signals);
+    free(starts);
     report->variance = variance_split(panel, last);
     places_judge(&report->places, panel, courses, last);
     for (size_t i = 0; i < panel->count; i++)
@@ -61,7 +77,7 @@ static void judge_moves(Panel *panel, Rollouts *rollouts, const size_t *expected
     }
 }
 
-Report panel_analyse(Panel *panel, Rollouts *rollouts, Signals *signals) {
+Report panel_analyse(Panel *panel, const Signals *earlier, Rollouts *rollouts, Signals *signals) {
     Report report = {.places = places_list(panel), .band = places_band(panel)};
     Role role = role_of(panel->metric.name);
     size_t *expected = array_of(size_t, rollouts->count), first_signal = signals->count;
@@ -77,7 +93,7 @@ Report panel_analyse(Panel *panel, Rollouts *rollouts, Signals *signals) {
         levels_measure_noise(panel);
         judge_moves(panel, rollouts, expected, &report.verdicts, signals);
         stability_check(panel, signals);
-        judge_devices(panel, &report, signals);
+        judge_devices(panel, earlier, &report, signals);
         for (size_t i = 0; i < rollouts->count && signals->count > first_signal; i++)
             rollout_check_later_losses(&rollouts->items[i], panel, signals->items + first_signal, signals->count - first_signal);
     }

@@ -18,6 +18,7 @@
 #define LEAST_LOSS_OF_ONE_HOST 0.03
 #define ONE_HOST_ONE_IN 10
 #define SHARE_OF_SLOW_RUNS 0.7
+#define SHARE_TO_DOUBT 0.7
 #define CHANCE_ALLOWED 1e-4 /* that stray runs look like harm, in one metric */
 #define RUNS_PER_ASSUMED_DIP 100
 
@@ -51,10 +52,11 @@ static double rate_of_dips(const Trial *trial) {
     return dips / runs;
 }
 
-static bool is_harmed(const Trial *trial, const Switch *change) {
+/* By that share of the least step that its history would show. */
+static bool is_harmed(const Trial *trial, const Switch *change, double share) {
     bool was_felt = trial->verdict->stayed >= LEAST_STAYED || change->after - change->before < change->effect / 2;
     return was_felt && (double)change->slow_runs >= SHARE_OF_SLOW_RUNS * (double)change->runs_after &&
-           (-change->effect >= course_least_step(trial->panel, change->series->noise, change->runs_before, change->runs_after) ||
+           (-change->effect >= share * course_least_step(trial->panel, change->series->noise, change->runs_before, change->runs_after) ||
             change->dips == change->runs_after);
 }
 
@@ -83,8 +85,11 @@ static void check_devices(const Trial *trial) {
     Switches harmed = {0};
     size_t most_runs = 0;
     for (const Switch *change = trial->own.items; change < trial->own.items + trial->own.count; change++) {
-        if (!is_harmed(trial, change))
+        if (!is_harmed(trial, change, 1)) {
+            if (-change->effect >= gross && change->runs_after < SWITCH_WINDOW && is_harmed(trial, change, SHARE_TO_DOUBT))
+                rollout_note(rollout, TROUBLE_UNCONFIRMED, change->series->device, trial->panel->metric.name, change->effect);
             continue;
+        }
         list_add(&harmed, *change);
         worst = fmax(worst, -change->effect);
         most_runs = max_u64(most_runs, change->slow_runs);
@@ -110,7 +115,7 @@ static void check_dips(const Trial *trial) {
         for (; end < trial->own.count &&
                trial->own.items[end].series->device->host_id == trial->own.items[start].series->device->host_id; end++) {
             const Switch *change = &trial->own.items[end];
-            bool is_step = change->dips > 0 && (is_harmed(trial, change) || change->dips_at_end == change->dips);
+            bool is_step = change->dips > 0 && (is_harmed(trial, change, 1) || change->dips_at_end == change->dips);
             host_dips += is_step ? 0 : (double)change->dips;
             host_runs += (double)change->runs_after;
         }

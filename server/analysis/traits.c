@@ -90,7 +90,7 @@ static bool is_part_of_hosts(const Devices *devices, const bool *is_member) {
         hosts += members > 0;
         whole_hosts += members == end - start;
     }
-    return whole_hosts <= hosts / UNCOVERED_ONE_IN;
+    return whole_hosts <= max_u64(1, hosts / UNCOVERED_ONE_IN);
 }
 
 static bool find_slot(const Devices *devices, const bool *is_member, json_t *names, Trait *trait) {

@@ -166,15 +166,24 @@ static void add_members(Members *members, const Signals *signals, uint64_t *arri
 }
 
 Outcome *lab_analyse(const Lab *lab, size_t days) {
+    return lab_analyse_again(lab, days, NULL);
+}
+
+Outcome *lab_analyse_again(const Lab *lab, size_t days, Outcome *last) {
     Outcome *outcome = array_of(Outcome, 0);
-    Signals of_hosts = {0};
+    Signals of_hosts = {0}, earlier = {0};
     uint64_t arrival = lab->arrival;
     outcome->kept = json_array();
     for (size_t number = 0; number < lab->count; number++)
         add_device(outcome, lab, number, days);
     presence_check(outcome->devices, outcome->count, START + (Moment)days * DAY, &of_hosts);
     hosts_check(outcome->devices, outcome->count, &of_hosts);
-    CohortAnalysis analysis = cohort_analysis_begin(outcome->devices, outcome->count, 0);
+    for (size_t i = 0; last && i < last->members.count; i++) {
+        assert_int_equal(last->count, outcome->count);
+        list_add(&earlier, last->members.items[i].signal);
+        earlier.items[i].device = &outcome->devices[earlier.items[i].device - last->devices];
+    }
+    CohortAnalysis analysis = cohort_analysis_begin(outcome->devices, outcome->count, 0, &earlier);
     for (size_t metric = 0; metric < LAB_METRICS; metric++)
         add_panel(&analysis, outcome, lab, (metric + lab->arrival) % LAB_METRICS, days);
     cohort_analysis_finish(&analysis, &of_hosts);
@@ -186,6 +195,9 @@ Outcome *lab_analyse(const Lab *lab, size_t days) {
     continuity_settle(&outcome->findings);
     cohort_analysis_free(&analysis);
     free(of_hosts.items);
+    free(earlier.items);
+    if (last)
+        outcome_free(last);
     return outcome;
 }
 

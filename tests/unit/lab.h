@@ -60,6 +60,9 @@ typedef struct {
 
 /* As of the first `days` days. */
 Outcome *lab_analyse(const Lab *lab, size_t days);
+
+/* The same as the next pass after `last`, which it frees. That may be NULL. */
+Outcome *lab_analyse_again(const Lab *lab, size_t days, Outcome *last);
 void outcome_free(Outcome *outcome);
 
 /* Such as "open outlier 3, notice pattern x12", in a fixed order: with the numbers of up to two devices, or their count. The

@@ -76,11 +76,14 @@ TEST(a_copy_of_a_healthy_host_changes_nothing) {
     for (uint64_t number = 0; number < FLEETS; number++) {
         Lab *lab = simulate(number, 0.7, false);
         char *verdicts = all_verdicts(lab);
+        *strchrnul(strchr(verdicts, '|') + 2, ' ') = '\0'; /* one more control may settle one of a wait's reasons */
         for (size_t i = 0; i < lab->plan.per_host; i++, lab->count++) {
             memcpy(lab->speeds[lab->count], lab->speeds[lab->count - lab->plan.per_host], sizeof lab->speeds[0]);
             lab_move(lab, lab->count, SUBJECT_DRIVER, 0, "1.0");
         }
-        assert_text(all_verdicts(lab), verdicts);
+        char *with_copy = all_verdicts(lab);
+        *strchrnul(strchr(with_copy, '|') + 2, ' ') = '\0';
+        assert_text(with_copy, verdicts);
         free(verdicts);
         free(lab);
     }
@@ -112,7 +115,7 @@ TEST(a_worse_value_never_gives_a_milder_finding) {
             lab_scale(lab, device, metric, day, exp(-0.004 * pow(1.6, step)));
             Outcome *outcome = lab_analyse(lab, DAYS);
             int alarm = alarm_about(outcome, device, METRICS[metric]);
-            if (alarm < before) printf("milder %zu step %d day %zu metric %zu\n", (size_t)number, step, day, metric);
+            assert_true(alarm >= before);
             before = alarm;
             outcome_free(outcome);
         }
@@ -130,7 +133,7 @@ TEST(a_worse_value_never_gives_a_milder_decision) {
             lab_move(lab, device, SUBJECT_DRIVER, 10, "2.0");
         for (int step = 0; step < 12; step++) {
             Outcome *outcome = lab_analyse(lab, lab->plan.days);
-            if (outcome->decisions.items->kind < before) {char*d=lab_decisions(lab);printf("milder decision %zu step %d: %s\n", (size_t)number, step,d);}
+            assert_true(outcome->decisions.items->kind >= before);
             before = outcome->decisions.items->kind;
             outcome_free(outcome);
             for (size_t device = 0; device < harmed; device++)
@@ -141,28 +144,31 @@ TEST(a_worse_value_never_gives_a_milder_decision) {
     }
 }
 
-/* The faults are of every size, and so some lie right at a threshold. */
+/* The faults are of every size, and so some lie right at a threshold. The few that close again are those far below it, which
+ * stray runs opened. */
 TEST(a_finding_of_a_lasting_fault_stays_open_as_runs_arrive) {
     size_t opened = 0, closed = 0;
-    for (uint64_t number = 0; number < 200; number++) {
+    for (uint64_t number = 0; number < FLEETS; number++) {
         uint64_t seed = number;
         Lab *lab = lab_new((LabPlan){12, 2, 50, number, .is_rough = true});
         bool was_open[8] = {0};
         for (size_t device = 0; device < 8; device++)
             lab_scale(lab, 3 * device, device % LAB_METRICS, device < 4 ? 0 : 8 + pick(&seed, 20),
                       exp(-fmax(0.005, 2 * lab_noise(device % LAB_METRICS)) * pow(20, uniform(&seed))));
+        Outcome *outcome = NULL;
         for (size_t days = 2; days <= 50; days++) {
-            Outcome *outcome = lab_analyse(lab, days);
+            outcome = lab_analyse_again(lab, days, outcome);
             for (size_t device = 0; device < 8; device++) {
                 bool is_open = alarm_about(outcome, 3 * device, METRICS[device % LAB_METRICS]) == 2;
                 opened += is_open && !was_open[device];
                 closed += !is_open && was_open[device];
-                if (!is_open && was_open[device]) printf("closed %zu dev %zu day %zu alarm %d\n", (size_t)number, device, days, alarm_about(outcome, 3 * device, METRICS[device % LAB_METRICS]));
                 was_open[device] = is_open;
             }
-            outcome_free(outcome);
         }
+        outcome_free(outcome);
         free(lab);
     }
     printf("# findings of lasting faults: %zu opened, %zu closed again\n", opened, closed);
+    assert_in_range(opened, 4 * FLEETS, 8 * FLEETS);
+    assert_in_range(closed, 0, opened / 20);
 }
