@@ -27,8 +27,8 @@ static bool verify(void *state, size_t runs, Error *error) {
     const Building *building = state;
     uint32_t found = 0;
     return rig_read(building->rig, building->word, 0, sizeof found, &found, error) &&
-           (found == building->expected || fail_wrong(error, "%zu new kernels gave %08x, not %08x",
-                                                runs, found, building->expected));
+           (found == building->expected ||
+            fail_wrong(error, "%zu new kernels gave %08x, not %08x", runs, found, building->expected));
 }
 
 static bool run(const Harness *harness, Results *results, Error *error) {

@@ -97,7 +97,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 #define COMPUTE(name, type, is_float, bits, quick, what)                                                     \
     {                                                                                                        \
         run, &(const Arithmetic){type, is_float, bits}, EFFORT_PEAK, .quick_metrics = (quick), .metrics = {  \
-            {"compute." name, 1, AREA_COMPUTE, (is_float) ? "GFLOP/s" : "GOP/s", "higher",                                 \
+            {"compute." name, 1, AREA_COMPUTE, (is_float) ? "GFLOP/s" : "GOP/s", "higher",                   \
              "Multiply-adds on " what "; each counts as two operations."}                                    \
         }                                                                                                    \
     }

@@ -61,8 +61,8 @@ static bool verify(void *state, const Setup *setup, size_t launches, Error *erro
     Place found = {0};
     return rig_read(chase->rig, chase->place, 0, sizeof found, &found, error) &&
            ((found.position == position && found.word == word_at(position, chase->bits)) ||
-            fail_wrong(error, "the chase is at word %u after %u steps, not at %u after %u",
-                 found.word, found.position, word_at(position, chase->bits), position));
+            fail_wrong(error, "the chase is at word %u after %u steps, not at %u after %u", found.word,
+                       found.position, word_at(position, chase->bits), position));
 }
 
 static bool link_ring(Chase *chase, uint32_t bits, Error *error) {

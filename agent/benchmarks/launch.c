@@ -112,11 +112,13 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark LAUNCH_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF, .quick_metrics = 4,
-     .metrics =
-         {{"launch.roundtrip", 1, AREA_LAUNCH, "us", "lower", "Queueing a kernel of one work-item, and waiting for it."},
-          {"launch.dispatch", 1, AREA_LAUNCH, "us", "lower", "From queued to started, by the driver's event times."},
-          {"launch.batched", 1, AREA_LAUNCH, "us", "lower", "Each of 128 such kernels in one queue, with one wait."},
-          {"launch.cross_queue", 1, AREA_LAUNCH, "us", "lower",
-           "Each of 128 that alternate between two queues, joined by events."}}},
+     .metrics = {{"launch.roundtrip", 1, AREA_LAUNCH, "us", "lower",
+                  "Queueing a kernel of one work-item, and waiting for it."},
+                 {"launch.dispatch", 1, AREA_LAUNCH, "us", "lower",
+                  "From queued to started, by the driver's event times."},
+                 {"launch.batched", 1, AREA_LAUNCH, "us", "lower",
+                  "Each of 128 such kernels in one queue, with one wait."},
+                 {"launch.cross_queue", 1, AREA_LAUNCH, "us", "lower",
+                  "Each of 128 that alternate between two queues, joined by events."}}},
     {0},
 };

@@ -114,6 +114,7 @@ const Benchmark MAPPING_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
      .metrics = {{"transfer.map", 1, AREA_LINK, "GB/s", "higher",
                   "Mapping a buffer that the device has written, for the host to read."},
-                 {"transfer.unmap", 1, AREA_LINK, "GB/s", "higher", "Unmapping a buffer that the host has written."}}},
+                 {"transfer.unmap", 1, AREA_LINK, "GB/s", "higher",
+                  "Unmapping a buffer that the host has written."}}},
     {0},
 };

@@ -125,7 +125,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     {                                                                                                        \
         run, &(const Traffic){"memory_" name, inputs, outputs}, EFFORT_FULL,                                 \
             .quick_metrics = 1, .metrics = {                                                                 \
-                {"memory." name, 1, AREA_MEMORY, "GB/s", "higher", description}                                           \
+                {"memory." name, 1, AREA_MEMORY, "GB/s", "higher", description}                              \
             }                                                                                                \
     }
 

@@ -30,7 +30,7 @@ static bool verify(void *state, const Setup *setup, size_t launches, Error *erro
            tally_read(stream->rig, stream->tally, counters, error) &&
            (counters[TALLY_AUDIT_SUM] == expected ||
             fail_wrong(error, "the sum is %08x, but the host's is %08x", counters[TALLY_AUDIT_SUM],
-                 expected));
+                       expected));
 }
 
 static bool run(const Harness *harness, Results *results, Error *error) {

@@ -146,7 +146,8 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark ROOFLINE_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"roofline.bandwidth", 1, AREA_MEMORY, "GB/s", "higher", "Reading floats with one multiply-add on each."},
+     .metrics = {{"roofline.bandwidth", 1, AREA_MEMORY, "GB/s", "higher",
+                  "Reading floats with one multiply-add on each."},
                  {"roofline.peak", 1, AREA_COMPUTE, "GFLOP/s", "higher",
                   "The same kernel with 2,048 multiply-adds on each."},
                  {"roofline.ridge", 1, AREA_OTHER, "FLOP/B", "lower",

@@ -50,8 +50,8 @@ static bool verify(void *state, size_t runs, Error *error) {
     }
     return tally_read(job->rig, job->tally, counters, error) &&
            (counters[TALLY_AUDIT_SUM] == expected ||
-            fail_wrong(error, "the work-items' marks add up to %08x, not %08x",
-                 counters[TALLY_AUDIT_SUM], expected));
+            fail_wrong(error, "the work-items' marks add up to %08x, not %08x", counters[TALLY_AUDIT_SUM],
+                       expected));
 }
 
 static bool size_pieces(const Harness *harness, Job *job, Error *error) {

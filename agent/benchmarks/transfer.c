@@ -167,8 +167,10 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark TRANSFER_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF, .quick_metrics = SMALL,
-     .metrics = {{"transfer.to_device", 1, AREA_LINK, "GB/s", "higher", "Copying pinned host memory to the device."},
-                 {"transfer.to_host", 1, AREA_LINK, "GB/s", "higher", "Copying from the device to pinned host memory."},
+     .metrics = {{"transfer.to_device", 1, AREA_LINK, "GB/s", "higher",
+                  "Copying pinned host memory to the device."},
+                 {"transfer.to_host", 1, AREA_LINK, "GB/s", "higher",
+                  "Copying from the device to pinned host memory."},
                  {"transfer.bidirectional", 1, AREA_LINK, "GB/s", "higher",
                   "Both of those at once, on two queues; the bytes of both."},
                  {"transfer.to_device_pageable", 1, AREA_HOST, "GB/s", "higher",

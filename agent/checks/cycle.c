@@ -41,7 +41,7 @@ static bool compare(const Cycle *cycle, const uint32_t *words, size_t count, siz
     for (; at < count; at++)
         if (words[at] != cycle->words[at % CYCLE_WORDS])
             return fail_wrong(error, "word %zu is %08x, not %08x", first + at, words[at],
-                        cycle->words[at % CYCLE_WORDS]);
+                              cycle->words[at % CYCLE_WORDS]);
     return true;
 }
 

@@ -21,6 +21,7 @@ bool digests_check(const Digests *digests, const uint32_t *expected, size_t peri
     for (size_t i = 0, phase = 0; i < digests->count; i++, phase = phase + 1 < period ? phase + 1 : 0)
         if (digests->found[i] != (uint32_t)launches * expected[phase])
             return fail_wrong(error, "work-item %zu of %zu gave %08x in %zu launches, not %08x", i,
-                        digests->count, digests->found[i], launches, (uint32_t)launches * expected[phase]);
+                              digests->count, digests->found[i], launches,
+                              (uint32_t)launches * expected[phase]);
     return true;
 }

@@ -43,8 +43,7 @@ static bool check_on_device(Rig *rig, cl_mem buffer, uint32_t words, const Expec
         return fail_wrong(error, "the check covered %u of %u words", counters[WORDS_SEEN], words);
     *sum = counters[WORDS_SUM];
     return counters[WORDS_WRONG] == 0 ||
-           fail_wrong(error, "%u of %u words differ from what they should be", counters[WORDS_WRONG],
-                words);
+           fail_wrong(error, "%u of %u words differ from what they should be", counters[WORDS_WRONG], words);
 }
 
 static bool check_stretch(Rig *rig, cl_mem buffer, uint32_t words, const Expected *expected, uint32_t first,
@@ -57,8 +56,7 @@ static bool check_stretch(Rig *rig, cl_mem buffer, uint32_t words, const Expecte
             (term_word(&expected->terms[0], i, words) + term_word(&expected->terms[1], i, words)) ^
             expected->flip;
         if (found[i - first] != word)
-            return fail_wrong(error, "word %u reads back as %08x, not %08x", i, found[i - first],
-                        word);
+            return fail_wrong(error, "word %u reads back as %08x, not %08x", i, found[i - first], word);
     }
     return true;
 }

@@ -29,6 +29,5 @@ bool tally_check_launches(Rig *rig, cl_mem tally, size_t launches, Error *error)
     uint32_t counters[TALLY_COUNTERS];
     return tally_read(rig, tally, counters, error) &&
            (counters[TALLY_WITNESS] == launches ||
-            fail_wrong(error, "%u of %zu launches ran to their end", counters[TALLY_WITNESS],
-                 launches));
+            fail_wrong(error, "%u of %zu launches ran to their end", counters[TALLY_WITNESS], launches));
 }

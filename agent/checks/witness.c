@@ -31,6 +31,5 @@ bool witness_audit(Rig *rig, const Launch *launch, cl_mem tally, size_t launches
 }
 
 bool witness_check_sum(uint32_t found, uint32_t expected, Error *error) {
-    return found == expected ||
-           fail_wrong(error, "the words read add up to %08x, not %08x", found, expected);
+    return found == expected || fail_wrong(error, "the words read add up to %08x, not %08x", found, expected);
 }

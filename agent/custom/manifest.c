@@ -206,11 +206,11 @@ static bool describe(Manifest *manifest, const char *source, Error *error) {
     const char *description = settings[KEY_DESCRIPTION].value;
     manifest->benchmark = (Benchmark){
         custom_run, manifest, EFFORT_FULL,
-        .metrics = {
-            {metric, method_of(manifest, source), AREA_OTHER, settings[KEY_BYTES].value ? "GB/s" : "GOP/s", "higher",
-             entries_keep(manifest,
-                          description ? text_clean(description)
-                                      : text_format("The custom kernel %s.", settings[KEY_KERNEL].value))}}};
+        .metrics = {{metric, method_of(manifest, source), AREA_OTHER,
+                     settings[KEY_BYTES].value ? "GB/s" : "GOP/s", "higher",
+                     entries_keep(manifest, description ? text_clean(description)
+                                                        : text_format("The custom kernel %s.",
+                                                                      settings[KEY_KERNEL].value))}}};
     return true;
 }
 

@@ -30,9 +30,12 @@ static const struct {
     {"pcie_generation", 1, "pcie_max_generation"},
 };
 
-static const char *const AT_THE_END[] = {
-    "max_clock_mhz",       "max_memory_clock_mhz", "memory_bus_bits", "power_limit_w", "pcie_max_width",
-    "pcie_max_generation", "ecc_uncorrected",      "ecc_corrected",   "numa_node",     "governor", "firmware", "part_number"};
+static const char *const AT_THE_END[] = {"max_clock_mhz",   "max_memory_clock_mhz",
+                                         "memory_bus_bits", "power_limit_w",
+                                         "pcie_max_width",  "pcie_max_generation",
+                                         "ecc_uncorrected", "ecc_corrected",
+                                         "numa_node",       "governor",
+                                         "firmware",        "part_number"};
 
 static double tenths(double value) {
     return round(10 * value) / 10;

@@ -50,5 +50,6 @@ bool cl_ok(cl_int code, const char *call, Error *error) {
                        "not enough free memory, perhaps because of another job: %s gave %s", call, name);
     if (code == CL_DEVICE_NOT_AVAILABLE)
         return fail_as(error, ERROR_BUSY, "the device is taken or offline: %s gave %s", call, name);
-    return fail_as(error, code == CL_BUILD_PROGRAM_FAILURE ? ERROR_BUILD : ERROR_FAILED, "%s gave %s (%d)", call, name, code);
+    return fail_as(error, code == CL_BUILD_PROGRAM_FAILURE ? ERROR_BUILD : ERROR_FAILED, "%s gave %s (%d)",
+                   call, name, code);
 }

@@ -193,7 +193,8 @@ static void give_up_next(const Outcome *outcome, Reason reason, const char *mess
     json_t *results = json_array();
     for (size_t i = 0; job->benchmark->metrics[i].name; i++)
         if (job->wanted >> i & 1)
-            json_array_append_new(results, result_without_value(&job->benchmark->metrics[i], reason, message));
+            json_array_append_new(results,
+                                  result_without_value(&job->benchmark->metrics[i], reason, message));
     json_array_append_new(outcome->answers, results);
 }
 
@@ -225,7 +226,8 @@ json_t *supervisor_measure(const Supervisor *supervisor, const FoundDevice *devi
     char *message = put_off ? text_format("put off: %s", put_off)
                             : text_copy("the device stopped answering in earlier benchmarks");
     while (json_array_size(outcome.answers) < plan->count)
-        give_up_next(&outcome, device->fault ? REASON_DRIVER : reason, device->fault ? device->fault : message);
+        give_up_next(&outcome, device->fault ? REASON_DRIVER : reason,
+                     device->fault ? device->fault : message);
     free(message);
     json_t *results = json_array();
     for (size_t i = 0; i < plan->count; i++)

@@ -17,6 +17,11 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "A driver has made devices slower"
+      - alert: ClfleetRolloutHeld
+        expr: max by (model, subject, version_to) (clfleet_rollout_devices{decision="hold"}) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Hold {{ $labels.subject }} {{ $labels.version_to }} on {{ $labels.model }}"
       - alert: ClfleetHostSilent
         expr: max by (host) (clfleet_device_findings{state="open", kind="silent"}) > 0
         labels: { severity: warning }

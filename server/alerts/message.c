@@ -70,7 +70,9 @@ static void append_phrase(Buffer *text, Dialect dialect, const char *before, con
 
 static void append_link(Buffer *text, Dialect dialect, const char *public_url, const json_t *finding) {
     char *link = link_to(public_url, finding);
-    const char *label = json_object_get(finding, "rollout") ? "rollouts" : finding ? text_field(finding, "id") : "all findings";
+    const char *label = json_object_get(finding, "rollout") ? "rollouts"
+                        : finding                           ? text_field(finding, "id")
+                                                            : "all findings";
     if (link && dialect == DIALECT_SLACK) {
         size_t plain = strcspn(link, "&");
         buffer_format(text, " <%.*s%s%s|%s>", (int)plain, link, link[plain] ? "&amp;" : "",
@@ -87,7 +89,9 @@ static const char *lead_in(const json_t *alert) {
     const json_t *finding = json_object_get(alert, "finding");
     const char *event = text_field(alert, "event"), *state = text_field(finding, "state");
     if (json_object_get(finding, "rollout"))
-        return !text_equal(event, "resolved") ? "Rollout of " : text_equal(state, "withdrawn") ? "Withdrawn: " : "No longer held: ";
+        return !text_equal(event, "resolved")   ? "Rollout of "
+               : text_equal(state, "withdrawn") ? "Withdrawn: "
+                                                : "No longer held: ";
     return text_equal(event, "opened")      ? "Opened: "
            : text_equal(state, "accepted")  ? "Accepted as normal: "
            : text_equal(state, "withdrawn") ? "Withdrawn, or merged into another finding: "

@@ -19,7 +19,7 @@ typedef struct {
     Transaction *transaction;
     const Roster *roster;
     size_t first_cohort;
-    LIST_OF(CohortAnalysis) analyses; /* of the cohorts from the first on */
+    LIST_OF(CohortAnalysis) analyses;                         /* of the cohorts from the first on */
     Buffer cohorts, variances, verdicts, standings, rollouts; /* rows to store */
 } Family;
 
@@ -64,9 +64,9 @@ static void add_variance(Buffer *rows, const Variance *variance) {
     json_t *noisiest = json_array();
     for (size_t i = 0; i < NOISIEST_KEPT && variance->noisiest[i]; i++) {
         const Device *device = variance->noisiest[i];
-        json_array_append_new(noisiest,
-                              json_pack("{sI ss ss sf}", "device_id", (json_int_t)device->id, "host",
-                                        device->host, "uid", device->uid, "spread", round(1e5 * variance->noises[i]) / 1e5));
+        json_array_append_new(noisiest, json_pack("{sI ss ss sf}", "device_id", (json_int_t)device->id,
+                                                  "host", device->host, "uid", device->uid, "spread",
+                                                  round(1e5 * variance->noises[i]) / 1e5));
     }
     copy_integer(rows, (int64_t)variance->devices);
     copy_integer(rows, (int64_t)variance->hosts);
@@ -215,7 +215,8 @@ bool family_analyse(Transaction *transaction, const Roster *roster, const char *
     Rows *measures = transaction_query(transaction, "load_measures", PARAMETERS(model, platform), error);
     bool ok = measures;
     for (size_t row = 0; ok && row < rows_count(measures); row++) {
-        Metric metric = {keep(detected->names, rows_text(measures, row, 1)), keep(detected->names, rows_text(measures, row, 3)),
+        Metric metric = {keep(detected->names, rows_text(measures, row, 1)),
+                         keep(detected->names, rows_text(measures, row, 3)),
                          (int)rows_integer(measures, row, 2), rows_true(measures, row, 4)};
         Panel blank = {metric, .pinned_value = fmax(0, rows_number(measures, row, 5)),
                        .pinned_tolerance = fmax(0, rows_number(measures, row, 6))};

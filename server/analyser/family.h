@@ -7,7 +7,7 @@
 /* What a pass has found. The signals' texts live in the roster and in `names`, a JSON array. */
 typedef struct {
     Signals of_hosts, of_cohorts; /* see signal_is_of_host */
-    Signals earlier; /* of the last pass; none if all is to be worked out afresh */
+    Signals earlier;              /* of the last pass; none if all is to be worked out afresh */
     json_t *names;
 } Detected;
 

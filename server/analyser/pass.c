@@ -55,10 +55,12 @@ static bool repack(Transaction *transaction, Pass *pass, Error *error) {
 }
 
 /* Silence sends no news, and yet it can hold a rollout. */
-static void mark_newly_silent(const Pass *pass, const Roster *roster, const Signals *fresh, const Precedents *precedents) {
+static void mark_newly_silent(const Pass *pass, const Roster *roster, const Signals *fresh,
+                              const Precedents *precedents) {
     bool *was_silent = array_of(bool, roster->count);
     for (const Member *old = precedents->items; old < precedents->items + precedents->count; old++)
-        was_silent[old->signal.device - roster->devices] |= *old->heritage.text && old->signal.kind == KIND_SILENT && !old->signal.until;
+        was_silent[old->signal.device - roster->devices] |=
+            *old->heritage.text && old->signal.kind == KIND_SILENT && !old->signal.until;
     for (const Signal *signal = fresh->items; signal < fresh->items + fresh->count; signal++)
         if (signal->kind == KIND_SILENT && !signal->until && !was_silent[signal->device - roster->devices])
             mark_family(pass, signal->device->model, signal->device->platform);
@@ -114,7 +116,8 @@ static bool analyse(Transaction *transaction, const Pass *pass, Error *error) {
     Roster roster = {0};
     Records records = {0};
     Detected detected = {.names = json_array()};
-    bool ok = roster_load(transaction, &roster, error) && records_load(transaction, &roster, &records, error) &&
+    bool ok = roster_load(transaction, &roster, error) &&
+              records_load(transaction, &roster, &records, error) &&
               detect(transaction, pass, &roster, &records.precedents, &detected, error) &&
               conclude(transaction, pass, &detected, &records.precedents, error);
     free(detected.earlier.items);

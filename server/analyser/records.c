@@ -172,7 +172,8 @@ static void write_finding(Buffer *rows, const Change *change, Cells cells) {
     const Signal *lead = finding_lead(finding);
     json_t *before = json_loads(next_text(&cells), JSON_DECODE_INT_AS_REAL, NULL);
     json_t *after = json_loads(next_text(&cells), JSON_DECODE_INT_AS_REAL, NULL);
-    bool has_moment = !signal_is_of_host(lead) && lead->kind != KIND_PATTERN && lead->shape != SHAPE_DRIFT && lead->shape != SHAPE_NOISY;
+    bool has_moment = !signal_is_of_host(lead) && lead->kind != KIND_PATTERN && lead->shape != SHAPE_DRIFT &&
+                      lead->shape != SHAPE_NOISY;
     json_t *changes = has_moment ? circumstances_compare(before, after) : json_array();
     const char *run = next_text(&cells), *reason = next_text(&cells);
     Clue clue = clues_find(finding, json_array_get(after, 0));

@@ -101,15 +101,18 @@ static Device read_device(Roster *roster, size_t row) {
     for (size_t offset = 0; offset < rows_size(rows, row, TIMES); offset += TIME_BYTES)
         list_add(&device.runs, read_integer(rows_text(rows, row, TIMES) + offset) + POSTGRES_EPOCH);
     for (size_t offset = 0; offset < rows_size(rows, row, EXCLUDED_TIMES); offset += TIME_BYTES)
-        list_add(&device.excluded, read_integer(rows_text(rows, row, EXCLUDED_TIMES) + offset) + POSTGRES_EPOCH);
+        list_add(&device.excluded,
+                 read_integer(rows_text(rows, row, EXCLUDED_TIMES) + offset) + POSTGRES_EPOCH);
     device.pace = pace_of(device.runs.items, device.runs.count);
-    json_t *stints = keep_json(roster, row, STINTS), *spells = keep_json(roster, row, SPELLS), *machines = keep_json(roster, row, MACHINES), *item = NULL;
+    json_t *stints = keep_json(roster, row, STINTS), *spells = keep_json(roster, row, SPELLS),
+           *machines = keep_json(roster, row, MACHINES), *item = NULL;
     size_t index = 0;
     json_array_foreach (stints, index, item)
         for (Subject subject = SUBJECT_DRIVER; subject < SUBJECT_COUNT; subject++)
             device_add_version(&device, subject, item_at(item, 0), text_at(item, 1 + subject));
     json_array_foreach (machines, index, item)
-        list_add(&device.machines, (Machine){text_at(item, 0), text_at(item, 1), item_at(item, 2), item_at(item, 3), (size_t)item_at(item, 4)});
+        list_add(&device.machines, (Machine){text_at(item, 0), text_at(item, 1), item_at(item, 2),
+                                             item_at(item, 3), (size_t)item_at(item, 4)});
     json_array_foreach (spells, index, item)
         list_add(&device.spells, (Spell){item_at(item, 0), item_at(item, 1), (size_t)item_at(item, 2),
                                          json_array_get(item, 3)});

@@ -59,12 +59,18 @@ Role role_of(const char *metric) {
     return ROLE_SPEED;
 }
 
-/* Healthy H200s come in two kinds, 2% apart in bandwidth and 4% in latency. Their hosts differ by a factor of 1.45 in
- * pinned transfers, 1.8 in launches and 4 in pageable transfers. A link that has lost half must stay outside. */
+/* Healthy H200s come in two kinds, 2% apart in bandwidth and 4% in latency. Their hosts differ by a factor
+ * of 1.45 in pinned transfers, 1.8 in launches and 4 in pageable transfers. A link that has lost half must
+ * stay outside. */
 const Tolerances *area_tolerances(Area area) {
     static const Tolerances OF_DEVICE = {.group = 0.05, .reference = 0.03, .gross = 0.1};
     static const Tolerances OF_LINK = {.group = 0.45, .reference = 0.45, .rare_host = 0.45, .gross = 0.1};
-    static const Tolerances OF_LAUNCH = {.group = 0.9, .reference = 0.9, .host = 0.6, .rare_host = 0.6, .gross = 0.1};
-    static const Tolerances OF_HOST = {1.8, 1.8, .host = 1.8, .rare_host = 1.8, .least_step = 0.7, .least_effect = 0.05, .gross = 0.7};
-    return area == AREA_LINK ? &OF_LINK : area == AREA_LAUNCH ? &OF_LAUNCH : area == AREA_HOST ? &OF_HOST : &OF_DEVICE;
+    static const Tolerances OF_LAUNCH = {
+        .group = 0.9, .reference = 0.9, .host = 0.6, .rare_host = 0.6, .gross = 0.1};
+    static const Tolerances OF_HOST = {
+        1.8, 1.8, .host = 1.8, .rare_host = 1.8, .least_step = 0.7, .least_effect = 0.05, .gross = 0.7};
+    return area == AREA_LINK     ? &OF_LINK
+           : area == AREA_LAUNCH ? &OF_LAUNCH
+           : area == AREA_HOST   ? &OF_HOST
+                                 : &OF_DEVICE;
 }

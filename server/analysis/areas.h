@@ -18,13 +18,13 @@ Role role_of(const char *metric);
 
 /* Differences of speed, in levels. */
 typedef struct {
-    double group;      /* a large group may be this much slower, and still be healthy */
-    double reference;  /* the same against a pinned reference, or for a group with a driver of its own */
-    double host;       /* a whole host may be this much slower, and be no outlier */
-    double rare_host;  /* the same, while there are too few hosts to show how they differ */
-    double least_step; /* in a device's own history */
+    double group;        /* a large group may be this much slower, and still be healthy */
+    double reference;    /* the same against a pinned reference, or for a group with a driver of its own */
+    double host;         /* a whole host may be this much slower, and be no outlier */
+    double rare_host;    /* the same, while there are too few hosts to show how they differ */
+    double least_step;   /* in a device's own history */
     double least_effect; /* of a rollout */
-    double gross;      /* a loss that holds a rollout even on one device */
+    double gross;        /* a loss that holds a rollout even on one device */
 } Tolerances;
 
 const Tolerances *area_tolerances(Area area);

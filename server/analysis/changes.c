@@ -7,7 +7,8 @@
 #define SHARE_LEFT_AFTER_RECOVERY 0.25
 #define RUNS_BEFORE_IMPROVEMENT 3
 #define RUNS_TO_BE_THE_NORM 5 /* a fall that only takes back a shorter rise ends a lucky streak */
-/* A stray run is routine where the cohort's latest runs are expected to hold this many, and it has had such sizes. */
+/* A stray run is routine where the cohort's latest runs are expected to hold this many, and it has had such
+ * sizes. */
 #define ROUTINE_SPIKES 0.1
 #define BEYOND_WORST_SPIKE 1.5
 
@@ -35,7 +36,8 @@ static void report(const Ledger *ledger, const Move *move, size_t end) {
         is_fall ? !levels_may_be_spikes(ledger->panel, series, move->start, end, move->from, move->to)
                 : signal.runs > 2;
     signal.is_weak = move->start < RUNS_BEFORE_IMPROVEMENT && !move->is_gradual;
-    signal.is_routine = !signal.is_confirmed && move->from - move->to <= BEYOND_WORST_SPIKE * ledger->panel->worst_spike &&
+    signal.is_routine = !signal.is_confirmed &&
+                        move->from - move->to <= BEYOND_WORST_SPIKE * ledger->panel->worst_spike &&
                         ledger->panel->spike_rate * (double)ledger->panel->count >= ROUTINE_SPIKES;
     if (signal.is_confirmed || (is_fall && !signal.until))
         list_add(ledger->signals, signal);

@@ -9,7 +9,8 @@
 #define LEAST_GAIN 0.015
 #define RUNS_TO_JUDGE_ALONE 3
 
-CohortAnalysis cohort_analysis_begin(const Device *devices, size_t count, size_t cohort, const Signals *earlier) {
+CohortAnalysis cohort_analysis_begin(const Device *devices, size_t count, size_t cohort,
+                                     const Signals *earlier) {
     CohortAnalysis analysis = {0};
     for (const Device *device = devices; device < devices + count; device++) {
         if (device->cohort != cohort)

@@ -1,4 +1,5 @@
-/* The whole analysis of one cohort: its devices' health, each of its metrics, and what only all of those together show. */
+/* The whole analysis of one cohort: its devices' health, each of its metrics, and what only all of those
+ * together show. */
 #pragma once
 
 #include "server/analysis/crosscheck.h"
@@ -11,13 +12,16 @@ typedef struct {
     Coverage *coverage; /* of each device */
 } CohortAnalysis;
 
-/* Of those among the devices that are in the cohort. `earlier` are the signals of the last pass, of any cohort. */
-CohortAnalysis cohort_analysis_begin(const Device *devices, size_t count, size_t cohort, const Signals *earlier);
+/* Of those among the devices that are in the cohort. `earlier` are the signals of the last pass, of any
+ * cohort. */
+CohortAnalysis cohort_analysis_begin(const Device *devices, size_t count, size_t cohort,
+                                     const Signals *earlier);
 
 /* See panel_analyse. */
 Report cohort_analysis_add(CohortAnalysis *analysis, Panel *panel);
 
-/* After this the signals are final, and the rollouts have all of their evidence. `absences` come from presence.h. */
+/* After this the signals are final, and the rollouts have all of their evidence. `absences` come from
+ * presence.h. */
 void cohort_analysis_finish(CohortAnalysis *analysis, const Signals *absences);
 
 void cohort_analysis_free(CohortAnalysis *analysis);

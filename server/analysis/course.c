@@ -127,7 +127,8 @@ static void find_dips(Tracer *tracer, const Segment *segment) {
             end++;
         if (end == start + 1 && end < series->count) {
             tracer->course->spikes++;
-            tracer->course->worst_spike = fmax(tracer->course->worst_spike, segment_at(segment, start) - series->values[start]);
+            tracer->course->worst_spike =
+                fmax(tracer->course->worst_spike, segment_at(segment, start) - series->values[start]);
         } else if (end > start && start > 0) {
             Shift fall = {start, anchor_of(segment, segment_at(segment, start)),
                           anchor_of_runs(series, start, end), false};

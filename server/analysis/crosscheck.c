@@ -92,10 +92,12 @@ static bool are_twins(const Membership *a, const Membership *b, size_t devices) 
     size_t shared = 0;
     for (size_t i = 0; i < devices; i++)
         shared += a->has[i] && b->has[i];
-    return a != b && a->first->area == b->first->area && (double)shared >= TWIN_SHARE * (double)max_u64(a->size, b->size);
+    return a != b && a->first->area == b->first->area &&
+           (double)shared >= TWIN_SHARE * (double)max_u64(a->size, b->size);
 }
 
-/* A kind of card shows in several metrics. A device that has its level in only one of them is of the other kind, and slow. */
+/* A kind of card shows in several metrics. A device that has its level in only one of them is of the other
+ * kind, and slow. */
 static void find_impostors(const Check *check) {
     Memberships all = list_memberships(check);
     size_t devices = check->cohort->count;
@@ -110,7 +112,8 @@ static void find_impostors(const Check *check) {
                 is_borne_out[i] |= other->has[i];
         }
         for (size_t i = 0; twins >= LEAST_TWINS && i < devices; i++) {
-            Signal *signal = own->has[i] && !is_borne_out[i] ? find(check, i, SHAPE_GROUP, own->first->metric) : NULL;
+            Signal *signal =
+                own->has[i] && !is_borne_out[i] ? find(check, i, SHAPE_GROUP, own->first->metric) : NULL;
             if (!signal || *signal->trait || signal->high > -LEAST_SHORTFALL)
                 continue;
             signal->kind = KIND_OUTLIER;
@@ -124,17 +127,19 @@ static void find_impostors(const Check *check) {
     free(all.items);
 }
 
-/* A device that is a little slower in one metric and faster in another of the same part is another kind of card, of which
- * the cohort has too few to make a group. What a device of a faulty group has besides is part of that fault. */
+/* A device that is a little slower in one metric and faster in another of the same part is another kind of
+ * card, of which the cohort has too few to make a group. What a device of a faulty group has besides is part
+ * of that fault. */
 static bool is_moot(const Check *check, size_t device, const Coverage *coverage, const Signal *signal) {
     if (signal->kind == KIND_PATTERN)
         return find(check, device, SHAPE_BATCH, NULL) || find(check, device, SHAPE_REFERENCE, NULL);
-    return (signal->shape == SHAPE_LEVEL || signal->shape == SHAPE_BATCH) && !area_is_host_side(signal->area) &&
-           signal->area != AREA_OTHER && coverage->is_faster[signal->area] &&
-           log1p(signal->change) > -area_tolerances(signal->area)->group;
+    return (signal->shape == SHAPE_LEVEL || signal->shape == SHAPE_BATCH) &&
+           !area_is_host_side(signal->area) && signal->area != AREA_OTHER &&
+           coverage->is_faster[signal->area] && log1p(signal->change) > -area_tolerances(signal->area)->group;
 }
 
-static unsigned normal_areas(const Check *check, size_t device, const Coverage *coverage, const Signal *signal) {
+static unsigned normal_areas(const Check *check, size_t device, const Coverage *coverage,
+                             const Signal *signal) {
     unsigned areas = 0;
     for (unsigned area = 0; area < AREA_COUNT; area++)
         areas |= (unsigned)(coverage->judged_at[area] >= signal->since) << area;

@@ -24,7 +24,8 @@ static const struct {
     [TROUBLE_GROSS_LOSS] = {"gross_loss", "became slower with the move, by up to"},
     [TROUBLE_SOME_SLOWER] = {"some_slower", "became slower with the move, by up to"},
     [TROUBLE_ERRATIC] = {"erratic", "had slow runs far more often after the move, in"},
-    [TROUBLE_LATER_LOSS] = {"later_loss", "became slower some time after the move, unlike those that stayed, by up to"},
+    [TROUBLE_LATER_LOSS] = {"later_loss",
+                            "became slower some time after the move, unlike those that stayed, by up to"},
     [TROUBLE_UNCONFIRMED] = {"unconfirmed", "had a bad run after the move, which may be chance, in"},
     [TROUBLE_OVERDUE] = {"overdue", "missed a run since the move"},
     [TROUBLE_FEW_DEVICES] = {"few_devices", "moved, too few to tell the version from the device"},
@@ -33,8 +34,9 @@ static const struct {
 };
 
 static void add_reason(Decision *decision, const char *code, char *message) {
-    json_array_append_new(decision->reasons, json_pack("{ss so si s[] s[] sn}", "code", code, "message", text_to_json(message),
-                                                       "devices", 0, "first_hosts", "metrics", "change"));
+    json_array_append_new(decision->reasons,
+                          json_pack("{ss so si s[] s[] sn}", "code", code, "message", text_to_json(message),
+                                    "devices", 0, "first_hosts", "metrics", "change"));
     free(message);
 }
 
@@ -53,7 +55,8 @@ static char *sentence_of(Trouble trouble, const Evidence *evidence, size_t devic
     if (evidence->metrics.count > 0)
         buffer_format(&text, " %s", evidence->metrics.items[0]);
     if (evidence->metrics.count > 1)
-        buffer_format(&text, " and %zu more metric%s", evidence->metrics.count - 1, text_plural(evidence->metrics.count - 1));
+        buffer_format(&text, " and %zu more metric%s", evidence->metrics.count - 1,
+                      text_plural(evidence->metrics.count - 1));
     buffer_append_text(&text, ".");
     return text.data;
 }
@@ -62,7 +65,8 @@ static void add_trouble(Decision *decision, Trouble trouble, Evidence *evidence)
     size_t hosts = devices_count_hosts(&evidence->devices), devices = 0;
     json_t *names = json_array(), *metrics = json_array();
     for (size_t i = 0; i < evidence->devices.count; i++) {
-        const Device *device = evidence->devices.items[i], *previous = i ? evidence->devices.items[i - 1] : NULL;
+        const Device *device = evidence->devices.items[i],
+                     *previous = i ? evidence->devices.items[i - 1] : NULL;
         devices += device != previous;
         if ((!previous || previous->host_id != device->host_id) && json_array_size(names) < NAMED_HOSTS)
             json_array_append_new(names, json_string(device->host));
@@ -70,9 +74,10 @@ static void add_trouble(Decision *decision, Trouble trouble, Evidence *evidence)
     for (size_t i = 0; i < evidence->metrics.count; i++)
         json_array_append_new(metrics, json_string(evidence->metrics.items[i]));
     add_reason(decision, REASONS[trouble].code, sentence_of(trouble, evidence, devices, hosts));
-    json_object_update_new(json_array_get(decision->reasons, json_array_size(decision->reasons) - 1),
-                           json_pack("{sI so so so}", "devices", (json_int_t)devices, "first_hosts", names, "metrics", metrics,
-                                     "change", evidence->change < 0 ? json_real(expm1(evidence->change)) : json_null()));
+    json_object_update_new(
+        json_array_get(decision->reasons, json_array_size(decision->reasons) - 1),
+        json_pack("{sI so so so}", "devices", (json_int_t)devices, "first_hosts", names, "metrics", metrics,
+                  "change", evidence->change < 0 ? json_real(expm1(evidence->change)) : json_null()));
 }
 
 static bool has_any(const Rollout *rollout, Trouble start, Trouble end) {
@@ -83,13 +88,15 @@ static bool has_any(const Rollout *rollout, Trouble start, Trouble end) {
 }
 
 static bool is_cleared(const Rollout *rollout) {
-    return !has_any(rollout, 0, TROUBLE_COUNT) && rollout->cleared_metrics > 0 && rollout->devices >= rollout->least_devices &&
-           !version_is_older(rollout->to, rollout->from);
+    return !has_any(rollout, 0, TROUBLE_COUNT) && rollout->cleared_metrics > 0 &&
+           rollout->devices >= rollout->least_devices && !version_is_older(rollout->to, rollout->from);
 }
 
-/* A few stragglers from another old version need not prove again what the rest has, as long as they show no loss. */
+/* A few stragglers from another old version need not prove again what the rest has, as long as they show no
+ * loss. */
 static const Rollout *cleared_by_another(const Rollout *rollout, const Rollouts *all) {
-    if (rollout->devices >= rollout->least_devices || rollout->cleared_metrics == 0 || has_any(rollout, 0, TROUBLE_UNCLEAR) ||
+    if (rollout->devices >= rollout->least_devices || rollout->cleared_metrics == 0 ||
+        has_any(rollout, 0, TROUBLE_UNCLEAR) ||
         rollout->evidence[TROUBLE_UNCLEAR].change < -MOST_LOSS_OF_STRAGGLERS)
         return NULL;
     for (const Rollout *other = all->items; other < all->items + all->count; other++)
@@ -105,13 +112,16 @@ static void hold(Rollout *rollout, Decision *decision) {
         if (rollout->evidence[trouble].is_found)
             add_trouble(decision, trouble, &rollout->evidence[trouble]);
     if (rollout->along_with)
-        add_reason(decision, "changed_together",
-                   text_format("The %s changed at the same time, so either may be the cause.", rollout->along_with));
+        add_reason(
+            decision, "changed_together",
+            text_format("The %s changed at the same time, so either may be the cause.", rollout->along_with));
     if (!rollout->has_controls && rollout->evidence[TROUBLE_SLOWER].is_found)
-        add_reason(decision, "no_controls", text_copy("No device stayed, so another cause on the same days is not ruled out."));
-    decision->advice = text_format("Hold the %s. Put %s %s back on one of those hosts, and measure again. If a device has a fault of "
-                                   "its own, retire it or exclude its runs.",
-                                   decision->is_rollback ? "rollback" : "rollout", subject, rollout->from);
+        add_reason(decision, "no_controls",
+                   text_copy("No device stayed, so another cause on the same days is not ruled out."));
+    decision->advice = text_format(
+        "Hold the %s. Put %s %s back on one of those hosts, and measure again. If a device has a fault of "
+        "its own, retire it or exclude its runs.",
+        decision->is_rollback ? "rollback" : "rollout", subject, rollout->from);
 }
 
 static void wait_for_more(Rollout *rollout, Decision *decision) {
@@ -127,25 +137,29 @@ static void wait_for_more(Rollout *rollout, Decision *decision) {
             continue;
         add_trouble(decision, trouble, evidence);
         decision->needs_devices = max_u64(decision->needs_devices, evidence->needs_devices);
-        decision->needs_runs = max_u64(decision->needs_runs, max_u64(evidence->needs_runs, trouble <= TROUBLE_OVERDUE));
+        decision->needs_runs =
+            max_u64(decision->needs_runs, max_u64(evidence->needs_runs, trouble <= TROUBLE_OVERDUE));
     }
     if (json_array_size(decision->reasons) == 0) {
-        add_reason(decision, "nothing_compared", text_copy("No metric has been measured in the same way on both versions."));
+        add_reason(decision, "nothing_compared",
+                   text_copy("No metric has been measured in the same way on both versions."));
         decision->needs_devices = rollout->least_devices;
     }
     Buffer text = {0};
     buffer_append_text(&text, "Wait. It needs ");
     if (decision->needs_devices)
-        buffer_format(&text, "%zu more device%s to move%s", decision->needs_devices, text_plural(decision->needs_devices),
-                      decision->needs_runs ? ", and " : "");
+        buffer_format(&text, "%zu more device%s to move%s", decision->needs_devices,
+                      text_plural(decision->needs_devices), decision->needs_runs ? ", and " : "");
     if (decision->needs_runs)
-        buffer_format(&text, "%zu more run%s of each device that moved", decision->needs_runs, text_plural(decision->needs_runs));
+        buffer_format(&text, "%zu more run%s of each device that moved", decision->needs_runs,
+                      text_plural(decision->needs_runs));
     buffer_append_text(&text, ".");
     decision->advice = text.data;
 }
 
 Decision decision_make(Rollout *rollout, const Rollouts *all) {
-    Decision decision = {.is_rollback = version_is_older(rollout->to, rollout->from), .reasons = json_array()};
+    Decision decision = {.is_rollback = version_is_older(rollout->to, rollout->from),
+                         .reasons = json_array()};
     const Rollout *proof = is_cleared(rollout) ? rollout : cleared_by_another(rollout, all);
     if (has_any(rollout, 0, FIRST_DOUBT)) {
         hold(rollout, &decision);
@@ -155,8 +169,10 @@ Decision decision_make(Rollout *rollout, const Rollouts *all) {
     } else if (proof) {
         decision.advice = text_copy("The rollout can go on.");
         add_reason(&decision, proof == rollout ? "no_harm" : "cleared_by_others",
-                   text_format("%zu device%s moved from %s with no fault, and with no loss of speed in %zu metric%s.", proof->devices,
-                               text_plural(proof->devices), proof->from, proof->cleared_metrics, text_plural(proof->cleared_metrics)));
+                   text_format(
+                       "%zu device%s moved from %s with no fault, and with no loss of speed in %zu metric%s.",
+                       proof->devices, text_plural(proof->devices), proof->from, proof->cleared_metrics,
+                       text_plural(proof->cleared_metrics)));
     } else {
         wait_for_more(rollout, &decision);
     }

@@ -15,7 +15,8 @@ extern const char *const DECISION_NAMES[]; /* ends with NULL */
 typedef struct {
     DecisionKind kind;
     bool is_rollback;
-    size_t needs_devices, needs_runs; /* for a wait: how many more must move, and how many more runs each must have */
+    size_t needs_devices,
+        needs_runs; /* for a wait: how many more must move, and how many more runs each must have */
     char *advice;
     json_t *reasons; /* an array, as the API gives it */
 } Decision;

@@ -9,7 +9,8 @@
 #define WORST_SHARE 2 /* a device may lose this much more than the effect and still owe it to the driver */
 
 /* The harm lasts until one of the switches from `later` up to `end` goes back or makes up half of it. */
-static Signal blame(const Panel *panel, const Verdict *verdict, const Switch *change, const Switch *later, const Switch *end) {
+static Signal blame(const Panel *panel, const Verdict *verdict, const Switch *change, const Switch *later,
+                    const Switch *end) {
     while (later < end && !text_equal(later->to, change->from) &&
            later->after < change->before + verdict->effect / 2)
         later++;
@@ -62,20 +63,24 @@ static void remove_effects(const Verdicts *verdicts, const Switch *switches, siz
 static const Verdict *way_to(const Verdicts *verdicts, const char *driver) {
     const Verdict *best = NULL;
     for (const Verdict *verdict = verdicts->items; verdict < verdicts->items + verdicts->count; verdict++)
-        if (verdict->subject == SUBJECT_DRIVER && verdict_is_proven(verdict) && text_equal(verdict->to, driver) &&
-            version_is_older(verdict->from, driver) && (!best || verdict->moved > best->moved))
+        if (verdict->subject == SUBJECT_DRIVER && verdict_is_proven(verdict) &&
+            text_equal(verdict->to, driver) && version_is_older(verdict->from, driver) &&
+            (!best || verdict->moved > best->moved))
             best = verdict;
     return best;
 }
 
-/* A device that began on a driver has the effects that others have shown for it, and is slowed by a harmful one as they
- * are. `own` are its switches. */
-static void apply_to_first(const Panel *panel, const Verdicts *verdicts, Series *series, const Switch *own, size_t count,
-                           Signals *signals) {
-    const Verdict *way = way_to(verdicts, device_version_at(series->device, SUBJECT_DRIVER, series->times[0]));
+/* A device that began on a driver has the effects that others have shown for it, and is slowed by a harmful
+ * one as they are. `own` are its switches. */
+static void apply_to_first(const Panel *panel, const Verdicts *verdicts, Series *series, const Switch *own,
+                           size_t count, Signals *signals) {
+    const Verdict *way =
+        way_to(verdicts, device_version_at(series->device, SUBJECT_DRIVER, series->times[0]));
     if (way && way->judgement == VERDICT_SLOWER) {
-        double level = levels_typical(series->values, min_u64(count ? own->start : series->count, SWITCH_WINDOW), series->noise);
-        Switch first = {series, SUBJECT_DRIVER, way->from, way->to, .before = level - way->effect, .after = level};
+        double level = levels_typical(
+            series->values, min_u64(count ? own->start : series->count, SWITCH_WINDOW), series->noise);
+        Switch first = {series,        SUBJECT_DRIVER, way->from, way->to, .before = level - way->effect,
+                        .after = level};
         list_add(signals, blame(panel, way, &first, own, own + count));
     }
     for (size_t steps = 0; way && steps < verdicts->count; steps++, way = way_to(verdicts, way->from))
@@ -102,9 +107,10 @@ void drivers_apply(Panel *panel, const Switches *switches, const Verdicts *verdi
 }
 
 bool drivers_explain(const Verdicts *verdicts, const Series *series, size_t run, double size) {
-    const char *from = device_version_at(series->device, SUBJECT_DRIVER, series->times[run - min_u64(run, 1 + SLACK_RUNS)]);
-    const char *to =
-        device_version_at(series->device, SUBJECT_DRIVER, series->times[min_u64(run + SLACK_RUNS, series->count - 1)]);
+    const char *from =
+        device_version_at(series->device, SUBJECT_DRIVER, series->times[run - min_u64(run, 1 + SLACK_RUNS)]);
+    const char *to = device_version_at(series->device, SUBJECT_DRIVER,
+                                       series->times[min_u64(run + SLACK_RUNS, series->count - 1)]);
     const Verdict *verdict = verdicts_find(verdicts, SUBJECT_DRIVER, from, to);
     if (!verdict_is_proven(verdict))
         return false;

@@ -1,7 +1,7 @@
 #include "server/analysis/faults.h"
 
-/* Reports the failures from `start` on that belong together, and gives the run after them. A worse kind of failure is
- * news, and starts a signal of its own, which no earlier choice covers. */
+/* Reports the failures from `start` on that belong together, and gives the run after them. A worse kind of
+ * failure is news, and starts a signal of its own, which no earlier choice covers. */
 static size_t report(const Panel *panel, const Series *series, size_t start, Signals *signals) {
     Failure failure = failure_of(series->values[start]);
     size_t end = start + 1, run = end, failed = 1;
@@ -12,8 +12,8 @@ static size_t report(const Panel *panel, const Series *series, size_t start, Sig
         failed += here != FAILURE_NONE;
         end = here != FAILURE_NONE ? run + 1 : end;
     }
-    Signal signal = signal_on_runs(KIND_FAILURE, failure == FAILURE_TIMEOUT ? SHAPE_TIMEOUT : SHAPE_FAILED, panel, series,
-                                   start, end);
+    Signal signal = signal_on_runs(KIND_FAILURE, failure == FAILURE_TIMEOUT ? SHAPE_TIMEOUT : SHAPE_FAILED,
+                                   panel, series, start, end);
     if (failed < end - start && run == series->count && run - end < CALM_RUNS_AFTER_RELAPSE)
         signal.until = series->replaced_at;
     signal.failure = failure;

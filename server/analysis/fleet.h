@@ -120,12 +120,12 @@ typedef struct {
     double pinned_value, pinned_tolerance; /* of an admin's reference; each is 0 if none is given */
 
     /* What analysis learns on the way. */
-    double resolution; /* one unit of the values' last digit */
-    double noise;      /* a typical device's, from run to run; NAN if none has two runs */
-    double high_noise; /* the same of the noisiest large group of devices */
-    double swing; /* how far apart two runs of a healthy host may lie; 0 where the host has no say */
-    double wander;     /* slow movement that more runs do not average out */
-    double spike_rate; /* the share of runs that are bad on their own */
+    double resolution;  /* one unit of the values' last digit */
+    double noise;       /* a typical device's, from run to run; NAN if none has two runs */
+    double high_noise;  /* the same of the noisiest large group of devices */
+    double swing;       /* how far apart two runs of a healthy host may lie; 0 where the host has no say */
+    double wander;      /* slow movement that more runs do not average out */
+    double spike_rate;  /* the share of runs that are bad on their own */
     double worst_spike; /* the largest loss among those */
     size_t runs;
 } Panel;
@@ -136,7 +136,8 @@ size_t series_find(const Series *series, Moment time);
 /* NULL if the device has no series in it. */
 Series *panel_find(const Panel *panel, const Device *device);
 
-/* Adds a run's version to the device's stints. One that is not known is taken to be the last one, but for a driver. */
+/* Adds a run's version to the device's stints. One that is not known is taken to be the last one, but for a
+ * driver. */
 void device_add_version(Device *device, Subject subject, Moment time, const char *version);
 
 const char *device_version_at(const Device *device, Subject subject, Moment time);

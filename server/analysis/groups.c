@@ -32,9 +32,11 @@ typedef struct {
 double group_reach(const Panel *panel, const Group *group, double error, bool has_floors) {
     double count = (double)(group->mode.end - group->mode.start), freedom = count - 1;
     double spread = has_floors ? mode_spread(panel, &group->mode) : group->mode.spread;
-    /* More where the spread itself is uncertain, as with Student's t. Two devices have only the assumed one. */
+    /* More where the spread itself is uncertain, as with Student's t. Two devices have only the assumed one.
+     */
     double sigmas = OUTLIER_SIGMAS + 24 * freedom / pow(freedom + 3, 2);
-    return fmax(has_floors ? levels_least_change(panel, fmax(LEAST_SHORTFALL, group->leeway)) : fmax(levels_floor(panel, LEAST_REACH), panel->swing / 2),
+    return fmax(has_floors ? levels_least_change(panel, fmax(LEAST_SHORTFALL, group->leeway))
+                           : fmax(levels_floor(panel, LEAST_REACH), panel->swing / 2),
                 sigmas * hypot(spread * sqrt(1 + 1 / count), error));
 }
 
@@ -105,7 +107,8 @@ static bool has_repeated(const Voters *voters, const Mode *mode) {
 }
 
 static bool has_large_share(const Voters *voters, const Mode *mode) {
-    return mode->is_main || (mode->weight >= LARGE_SHARE * voters->weight && mode->end - mode->start >= LARGE_DEVICES);
+    return mode->is_main ||
+           (mode->weight >= LARGE_SHARE * voters->weight && mode->end - mode->start >= LARGE_DEVICES);
 }
 
 static bool is_large(const Voters *voters, const Mode *mode) {
@@ -144,7 +147,8 @@ static bool classify(const Voters *voters, const Groups *groups, const Group *no
     if (shortfall < levels_floor(panel, LEAST_PATTERN))
         return is_large(voters, mode);
     group->trait = trait_of(voters, mode, shortfall > tolerances->reference ? "driver" : NULL);
-    bool is_little = shortfall <= (text_equal(group->trait.name, "driver") ? tolerances->reference : tolerances->group);
+    bool is_little =
+        shortfall <= (text_equal(group->trait.name, "driver") ? tolerances->reference : tolerances->group);
     bool is_by_design = group->trait.is_slot && area_is_host_side(panel->area);
     bool is_vouched_for = mode->centre >= groups->pinned - groups_pinned_tolerance(panel, groups, 0);
     if (is_by_design || ((is_little || is_vouched_for) && (group->trait.name || is_large(voters, mode)))) {

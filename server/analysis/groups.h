@@ -30,8 +30,8 @@ typedef struct {
 Groups groups_form(const Panel *panel, const Standing *standings);
 void groups_free(Groups *groups);
 
-/* How far below a group's centre a level with that error may lie by chance. Without `has_floors`, differences that are real
- * and too small to matter count as well. */
+/* How far below a group's centre a level with that error may lie by chance. Without `has_floors`, differences
+ * that are real and too small to matter count as well. */
 double group_reach(const Panel *panel, const Group *group, double error, bool has_floors);
 
 /* How far below the pinned reference a level with that error may lie. */

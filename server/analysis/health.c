@@ -65,9 +65,11 @@ static Condition impossible(const Rule *rule, const json_t *readings, Signal *si
 static const Rule RULES[] = {
     {SHAPE_ECC, AREA_MEMORY, "health.ecc_uncorrected", "ecc_uncorrected", NULL, "errors", above_zero, 1},
     {SHAPE_LINK, AREA_LINK, "health.pcie_width", "pcie_width", "pcie_max_width", "lanes", below_limit, 2},
-    {SHAPE_LINK, AREA_LINK, "health.pcie_generation", "pcie_generation", "pcie_max_generation", "", below_limit, 2},
+    {SHAPE_LINK, AREA_LINK, "health.pcie_generation", "pcie_generation", "pcie_max_generation", "",
+     below_limit, 2},
     {SHAPE_THROTTLE, AREA_COMPUTE, "health.throttle", "throttle", NULL, "reasons", throttled, 2},
-    {SHAPE_BELOW_LIMIT, AREA_MEMORY, "health.memory_share_percent", "memory_share_percent", NULL, "%", below_limit, 2},
+    {SHAPE_BELOW_LIMIT, AREA_MEMORY, "health.memory_share_percent", "memory_share_percent", NULL, "%",
+     below_limit, 2},
     {SHAPE_SENSOR, AREA_OTHER, "health.sensor", NULL, NULL, "", impossible, 2},
 };
 
@@ -78,7 +80,8 @@ static void conclude(const Rule *rule, Signal *signal, Signals *signals) {
     signal->runs = 0;
 }
 
-/* A run without the reading neither continues nor ends a fault. Errors after a reset of their counter are new ones. */
+/* A run without the reading neither continues nor ends a fault. Errors after a reset of their counter are new
+ * ones. */
 static void apply(const Rule *rule, const Device *device, Signals *signals) {
     Signal signal = signal_on_device(KIND_HEALTH, rule->shape, device, 0, 0);
     size_t sound_runs = 0, calm_runs = rule->shape == SHAPE_ECC ? 1 : CALM_RUNS_AFTER_RELAPSE;
@@ -86,7 +89,8 @@ static void apply(const Rule *rule, const Device *device, Signals *signals) {
     signal.metric = rule->metric;
     signal.unit = rule->unit;
     signal.area = rule->area;
-    for (const Spell *spell = device->spells.items; spell < device->spells.items + device->spells.count; spell++) {
+    for (const Spell *spell = device->spells.items; spell < device->spells.items + device->spells.count;
+         spell++) {
         Condition condition = rule->judge(rule, spell->readings, &signal);
         if (condition == SOUND && signal.runs > 0) {
             signal.until = sound_runs ? signal.until : spell->since;
@@ -123,7 +127,8 @@ static void counter_read(Counter *counter, Moment since, Moment last, double cou
     if (isnan(count))
         return;
     if (!isnan(counter->count))
-        list_add(&counter->rises, ((Rise){counter->read_at, since, count < counter->count ? count : count - counter->count}));
+        list_add(&counter->rises,
+                 ((Rise){counter->read_at, since, count < counter->count ? count : count - counter->count}));
     if (last > since)
         list_add(&counter->rises, ((Rise){since, last, 0}));
     counter->count = count;
@@ -173,7 +178,8 @@ void health_check(const Device *device, Signals *signals) {
     for (size_t i = 0; i < COUNT_OF(RULES); i++)
         apply(&RULES[i], device, signals);
     Counter counter = {.count = NAN};
-    for (const Spell *spell = device->spells.items; spell < device->spells.items + device->spells.count; spell++)
+    for (const Spell *spell = device->spells.items; spell < device->spells.items + device->spells.count;
+         spell++)
         counter_read(&counter, spell->since, spell->last, readings_get(spell->readings, "ecc_corrected"));
     find_bursts(&counter, burst_on(device, "health.ecc_corrected"), signals);
 }
@@ -182,7 +188,8 @@ void health_check_counter(const Panel *panel, const Series *series, Role role, S
     if (role == ROLE_CORRECTED) {
         Counter counter = {.count = NAN};
         for (size_t i = 0; i < series->count; i++)
-            counter_read(&counter, series->times[i], series->times[i], series->values[i] >= 0 ? series->values[i] : NAN);
+            counter_read(&counter, series->times[i], series->times[i],
+                         series->values[i] >= 0 ? series->values[i] : NAN);
         find_bursts(&counter, burst_on(series->device, panel->metric.name), signals);
         return;
     }

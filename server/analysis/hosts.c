@@ -9,7 +9,8 @@
 #define USUAL_SHARE 0.2   /* of the model's hosts have a count that is a design */
 #define RARITY_OF_HALF 4  /* half as many devices is usually a smaller host, unless it is this much rarer */
 #define PACES_TO_PART 3.5 /* without a run, before one of two machines counts as gone */
-#define SHARING_ONE_IN 5  /* where more hosts have several devices at one address, those are partitions of a card */
+#define SHARING_ONE_IN                                                                                       \
+    5 /* where more hosts have several devices at one address, those are partitions of a card */
 
 /* A host's devices of one model and platform. */
 typedef struct {
@@ -54,13 +55,16 @@ static void add_fittings(const Device *host, const Device *end, Fittings *fittin
     }
 }
 
-/* The count that a host with `count` devices should have; 0 if it is as it should be. `hosts` has how many have each. */
+/* The count that a host with `count` devices should have; 0 if it is as it should be. `hosts` has how many
+ * have each. */
 static size_t count_meant(const size_t hosts[MOST_COUNTED + 1], size_t total, size_t count) {
-    bool is_common = count <= MOST_COUNTED && hosts[count] >= 2 && (double)hosts[count] >= USUAL_SHARE * (double)total;
+    bool is_common =
+        count <= MOST_COUNTED && hosts[count] >= 2 && (double)hosts[count] >= USUAL_SHARE * (double)total;
     if (is_common && (count <= 2 || count % 2 == 0))
         return 0;
     for (size_t meant = count + 1; meant <= min_u64(2 * count, MOST_COUNTED); meant++)
-        if (hosts[meant] >= 2 && (double)hosts[meant] >= USUAL_SHARE * (double)total && (!is_common || meant == count + 1) &&
+        if (hosts[meant] >= 2 && (double)hosts[meant] >= USUAL_SHARE * (double)total &&
+            (!is_common || meant == count + 1) &&
             hosts[meant] > hosts[count] * (meant == 2 * count ? RARITY_OF_HALF : 1))
             return meant;
     return 0;
@@ -74,7 +78,8 @@ static void check_counts(const Fitting *fittings, size_t total, Signals *signals
         size_t meant = count_meant(hosts, total, fitting->count);
         if (!meant)
             continue;
-        Signal signal = signal_on_device(KIND_HEALTH, SHAPE_MISSING, fitting->first, fitting->since, fitting->last);
+        Signal signal =
+            signal_on_device(KIND_HEALTH, SHAPE_MISSING, fitting->first, fitting->since, fitting->last);
         signal.metric = "health.devices";
         signal.unit = "devices";
         signal.value = (double)fitting->count;
@@ -100,10 +105,12 @@ static void add_machine(Machines *machines, Machine machine) {
     list_add(machines, machine);
 }
 
-/* One machine has one name and one boot at a time, so two whose runs alternate are two machines. Keeps the latest such pair. */
+/* One machine has one name and one boot at a time, so two whose runs alternate are two machines. Keeps the
+ * latest such pair. */
 static void compare_machines(const Device *device, const Machine *a, const Machine *b, Signal *found) {
     Moment since = a->first > b->first ? a->first : b->first, last = a->last < b->last ? a->last : b->last;
-    if (!text_equal(a->name, b->name) || a->first >= b->last || b->first >= a->last || (found->device && last <= found->last))
+    if (!text_equal(a->name, b->name) || a->first >= b->last || b->first >= a->last ||
+        (found->device && last <= found->last))
         return;
     *found = signal_on_device(KIND_HEALTH, SHAPE_SHARED_KEY, device, since, last);
     found->metric = "health.key";
@@ -119,10 +126,14 @@ static Signal find_shared_slot(const Device *host, const Device *end) {
     for (const Device *a = host; a < end; a++) {
         const char *address = trait_value(a, "pci_address");
         for (const Device *b = a + 1; a->has_agent && *address && b < end; b++)
-            if (b->has_agent && text_equal(a->platform, b->platform) && text_equal(address, trait_value(b, "pci_address")) &&
-                text_starts_with(a->uid, "GPU-") && text_starts_with(b->uid, "GPU-"))
-                compare_machines(host, &(Machine){"pci_address", address, a->runs.items[0], device_last_run(a), a->runs.count},
-                                 &(Machine){"pci_address", address, b->runs.items[0], device_last_run(b), b->runs.count}, &found);
+            if (b->has_agent && text_equal(a->platform, b->platform) &&
+                text_equal(address, trait_value(b, "pci_address")) && text_starts_with(a->uid, "GPU-") &&
+                text_starts_with(b->uid, "GPU-"))
+                compare_machines(
+                    host,
+                    &(Machine){"pci_address", address, a->runs.items[0], device_last_run(a), a->runs.count},
+                    &(Machine){"pci_address", address, b->runs.items[0], device_last_run(b), b->runs.count},
+                    &found);
     }
     return found;
 }
@@ -164,7 +175,8 @@ void hosts_check(const Device *devices, size_t count, Signals *signals) {
         check_key(host, end_of_host(host, end), sharing <= max_u64(1, hosts / SHARING_ONE_IN), signals);
     list_sort(&fittings, by_family_and_host);
     for (size_t start = 0, stop = 0; start < fittings.count; start = stop) {
-        while (stop < fittings.count && by_family(fittings.items[stop].first, fittings.items[start].first) == 0)
+        while (stop < fittings.count &&
+               by_family(fittings.items[stop].first, fittings.items[start].first) == 0)
             stop++;
         check_counts(fittings.items + start, stop - start, signals);
     }

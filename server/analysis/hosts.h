@@ -1,4 +1,5 @@
-/* What is wrong with a host as a whole: it has fewer devices than its like, or is two machines with one key. */
+/* What is wrong with a host as a whole: it has fewer devices than its like, or is two machines with one key.
+ */
 #pragma once
 
 #include "server/analysis/signal.h"

@@ -21,15 +21,16 @@ static double typical(const Series *series, size_t start, size_t end, size_t mos
 static bool is_settled(const Series *series, const Signal *earlier, Signal *signal) {
     if (!signal_is_slowness(signal) || signal->since > earlier->last || signal->last < earlier->since)
         return false;
-    if (signal->until && !series->replaced_at && series->count - series_find(series, signal->until) < RUNS_TO_RECOVER)
+    if (signal->until && !series->replaced_at &&
+        series->count - series_find(series, signal->until) < RUNS_TO_RECOVER)
         signal->until = 0;
     signal->is_confirmed = true;
     signal->is_routine = false;
     return true;
 }
 
-void lasting_keep(const Panel *panel, const Series *series, const Standing *standing, const Signal *earlier, Signals *signals,
-                  size_t start, size_t end) {
+void lasting_keep(const Panel *panel, const Series *series, const Standing *standing, const Signal *earlier,
+                  Signals *signals, size_t start, size_t end) {
     size_t first = series_find(series, earlier->since), runs = series->count - first;
     /* If runs have been put in or taken out, it was found in another history. */
     if (series->replaced_at || runs == 0 || series->times[first] != earlier->since ||
@@ -42,14 +43,19 @@ void lasting_keep(const Panel *panel, const Series *series, const Standing *stan
         return;
     size_t before = min_u64(first, RUNS_COMPARED), after = min_u64(runs, RUNS_COMPARED);
     double normal = is_outlier ? standing->reference : typical(series, 0, first, RUNS_COMPARED);
-    double threshold = is_outlier ? standing->threshold : course_least_step(panel, series->noise, RUNS_COMPARED, RUNS_COMPARED);
-    double level = typical(series, first, series->count, RUNS_COMPARED), recent = typical(series, first, series->count, RECENT_RUNS);
-    bool has_recovered = normal - recent < (normal - level) / 4 && recent - level > RECOVERY_SIGMAS * series->noise;
+    double threshold = is_outlier ? standing->threshold
+                                  : course_least_step(panel, series->noise, RUNS_COMPARED, RUNS_COMPARED);
+    double level = typical(series, first, series->count, RUNS_COMPARED),
+           recent = typical(series, first, series->count, RECENT_RUNS);
+    bool has_recovered =
+        normal - recent < (normal - level) / 4 && recent - level > RECOVERY_SIGMAS * series->noise;
     if (normal - level < SHARE_OF_THRESHOLD * threshold || has_recovered)
         return;
     Signal signal = signal_on_runs(earlier->kind, earlier->shape, panel, series, first, series->count);
-    double error = hypot(series->noise / sqrt((double)after), is_outlier ? standing->reference_error : series->noise / sqrt((double)before));
-    signal_set_levels(&signal, &panel->metric, level + series->driver_offset, normal + series->driver_offset, hypot(error, panel->wander));
+    double error = hypot(series->noise / sqrt((double)after),
+                         is_outlier ? standing->reference_error : series->noise / sqrt((double)before));
+    signal_set_levels(&signal, &panel->metric, level + series->driver_offset, normal + series->driver_offset,
+                      hypot(error, panel->wander));
     signal.is_weak = earlier->is_weak;
     if (is_outlier) {
         signal.shape = standing->shape;

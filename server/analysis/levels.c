@@ -20,7 +20,7 @@
 
 #define SERIES_FOR_SWING 500
 #define SHARE_OF_SWINGS 0.12 /* of a device's pairs of runs lie at least its swing apart */
-#define SHARE_SWINGING 0.05   /* of the devices have at least the cohort's swing */
+#define SHARE_SWINGING 0.05  /* of the devices have at least the cohort's swing */
 #define LEAST_SWINGING 3
 #define MOST_SWING_SIGMAS 6
 #define STRAY_SIGMAS 8 /* a run that far off is a stray one, and no mood */
@@ -118,8 +118,8 @@ static double middle_of_three(const double *levels) {
     return fmax(fmin(levels[0], levels[1]), fmin(fmax(levels[0], levels[1]), levels[2]));
 }
 
-/* Between runs that lie far apart, with no step between them: a step would pass for wander, and so hide itself. NAN if
- * too few are left. */
+/* Between runs that lie far apart, with no step between them: a step would pass for wander, and so hide
+ * itself. NAN if too few are left. */
 static double far_noise(const Series *series, double noise) {
     const double *levels = series->values;
     double *differences = array_of(double, series->count);
@@ -156,8 +156,8 @@ static double measure_wander(const Panel *panel, double least_noise) {
     return runs > 0 && ratio > 1 + 2 / sqrt((double)runs) ? panel->noise * sqrt(ratio * ratio - 1) : 0;
 }
 
-/* Hosts have moods, which come too often to be stray runs and too seldom to count as noise. A step is one difference, and
- * so no swing. */
+/* Hosts have moods, which come too often to be stray runs and too seldom to count as noise. A step is one
+ * difference, and so no swing. */
 static double measure_swing(const Panel *panel) {
     Numbers swings = {0};
     for (size_t i = 0; i < panel->count; i += 1 + panel->count / SERIES_FOR_SWING) {
@@ -167,7 +167,8 @@ static double measure_swing(const Panel *panel) {
         double noise = fmax(series->own_noise, panel->noise);
         for (size_t run = 0; run < total; run++) {
             double difference = fabs(series->values[run + 1] - series->values[run]);
-            differences[run] = difference > STRAY_SIGMAS * noise ? 0 : fmin(difference, MOST_SWING_SIGMAS * noise);
+            differences[run] =
+                difference > STRAY_SIGMAS * noise ? 0 : fmin(difference, MOST_SWING_SIGMAS * noise);
         }
         if (total >= rank)
             list_add(&swings, (BEYOND_SWING + SWING_UNSEEN / (double)series->count) *
@@ -192,9 +193,10 @@ void levels_measure_noise(Panel *panel) {
     }
     panel->noise =
         noises.count ? fmax(least, stats_select(noises.items, noises.count, (noises.count - 1) / 2)) : NAN;
-    panel->high_noise = noises.count >= SERIES_FOR_HIGH_NOISE
-                            ? fmax(panel->noise, stats_quantile(noises.items, noises.count, HIGH_NOISE_QUANTILE))
-                            : panel->noise;
+    panel->high_noise =
+        noises.count >= SERIES_FOR_HIGH_NOISE
+            ? fmax(panel->noise, stats_quantile(noises.items, noises.count, HIGH_NOISE_QUANTILE))
+            : panel->noise;
     free(noises.items);
 
     /* Few runs may agree by luck, so the less is known, the more noise is assumed. */

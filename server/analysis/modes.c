@@ -1,5 +1,6 @@
-/* A mode starts from the tightest half of some points, so a slow group of up to half of them moves neither its centre nor
- * its spread. It is split where it has a gap that chance does not explain, and what lies outside it is searched again. */
+/* A mode starts from the tightest half of some points, so a slow group of up to half of them moves neither
+ * its centre nor its spread. It is split where it has a gap that chance does not explain, and what lies
+ * outside it is searched again. */
 #include "server/analysis/modes.h"
 
 #include <math.h>
@@ -19,7 +20,8 @@
 #define APART_SIGMAS 5
 #define LEAST_GAP 0.01
 #define LEAST_SHARE_BESIDE_GAP 0.1
-/* Among n normal values, a gap of this many deviations over n lies between the tenths in one cohort of a thousand. */
+/* Among n normal values, a gap of this many deviations over n lies between the tenths in one cohort of a
+ * thousand. */
 #define GAP_BY_CHANCE 45
 #define LEAST_GAP_SIGMAS 0.5
 #define MOST_PARTS 64
@@ -32,7 +34,8 @@ typedef struct {
 
 static int by_level(const void *a, const void *b) {
     const Point *left = a, *right = b;
-    return left->level != right->level ? ORDER(left->level, right->level) : ORDER(left->series, right->series);
+    return left->level != right->level ? ORDER(left->level, right->level)
+                                       : ORDER(left->series, right->series);
 }
 
 static double weight_of(const Point *points, size_t start, size_t end) {
@@ -66,7 +69,8 @@ static double first_centre(const Point *points, size_t start, size_t end) {
     for (size_t low = start, next = start; low <= median; held -= points[low++].weight) {
         while (next < end && (next <= median || held < half))
             held += points[next++].weight;
-        if (held >= half && points[next - 1].level - points[low].level <= points[best_high].level - points[best_low].level) {
+        if (held >= half &&
+            points[next - 1].level - points[low].level <= points[best_high].level - points[best_low].level) {
             best_low = low;
             best_high = next - 1;
         }
@@ -81,7 +85,8 @@ static double half_width(const Point *points, size_t start, size_t end, double c
     while (low < end && points[low].level < centre)
         low++;
     for (size_t high = low; left > 0 && (low > start || high < end);) {
-        bool goes_down = high == end || (low > start && centre - points[low - 1].level < points[high].level - centre);
+        bool goes_down =
+            high == end || (low > start && centre - points[low - 1].level < points[high].level - centre);
         const Point *point = goes_down ? &points[--low] : &points[high++];
         width = fabs(point->level - centre);
         left -= point->weight;
@@ -121,13 +126,15 @@ static double recentre(Mode *mode, const Point *points, const Part *part, double
 
 static Mode fit(const Panel *panel, const Point *points, const Part *part) {
     Mode mode = {.centre = first_centre(points, part->start, part->end), .is_main = part->beside.hosts == 0};
-    double assumed = mode.is_main ? fmax(ASSUMED_SPREAD, panel->noise) : part->beside.spread; /* fmax passes over a NAN */
+    double assumed =
+        mode.is_main ? fmax(ASSUMED_SPREAD, panel->noise) : part->beside.spread; /* fmax passes over a NAN */
     double first = half_width(points, part->start, part->end, mode.centre) / MAD_OF_NORMAL;
     size_t count = part->end - part->start;
     mode.spread = tempered(first * first, count > 1 ? (double)count / 2 : 0, assumed);
     for (int round = 0; round < ROUNDS; round++) {
         double sigmas = round ? ORDINARY_SIGMAS : FIRST_CUT_SIGMAS;
-        double variance = recentre(&mode, points, part, levels_floor(panel, sigmas * mode_spread(panel, &mode)));
+        double variance =
+            recentre(&mode, points, part, levels_floor(panel, sigmas * mode_spread(panel, &mode)));
         mode.spread = tempered(variance, (double)(mode.end - mode.start - 1), assumed);
     }
     mode.hosts = hosts_of(points, mode.start, mode.end);
@@ -153,7 +160,8 @@ static size_t find_gap(const Panel *panel, const Point *points, const Mode *mode
 
 static bool stands_apart(const Panel *panel, const Mode *mode, const Mode *beside) {
     return mode->hosts >= LEAST_HOSTS &&
-           fabs(mode->centre - beside->centre) >= APART_SIGMAS * fmax(mode_spread(panel, mode), mode_spread(panel, beside));
+           fabs(mode->centre - beside->centre) >=
+               APART_SIGMAS * fmax(mode_spread(panel, mode), mode_spread(panel, beside));
 }
 
 static int by_centre(const void *a, const void *b) {

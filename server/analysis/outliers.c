@@ -7,8 +7,8 @@
 
 #define PEERS_FOR_GOOD_EVIDENCE 5
 
-static Signal describe(Kind kind, Shape shape, const Panel *panel, const Series *series, const Standing *standing,
-                       size_t start, size_t end) {
+static Signal describe(Kind kind, Shape shape, const Panel *panel, const Series *series,
+                       const Standing *standing, size_t start, size_t end) {
     Signal signal = signal_on_runs(kind, shape, panel, series, start, end);
     double offset = end == series->count ? series->driver_offset : 0;
     signal_set_levels(&signal, &panel->metric, standing->level + offset,
@@ -20,13 +20,15 @@ static Signal describe(Kind kind, Shape shape, const Panel *panel, const Series 
     return signal;
 }
 
-static void report(const Panel *panel, const Series *series, const Standing *standing, size_t end, Signals *signals) {
+static void report(const Panel *panel, const Series *series, const Standing *standing, size_t end,
+                   Signals *signals) {
     size_t start = 0;
     while (start + 1 < end && series->values[start] > (standing->reference + standing->level) / 2)
         start++;
     Signal signal = describe(KIND_OUTLIER, standing->shape, panel, series, standing, start, end);
     signal.is_weak = standing->peers < PEERS_FOR_GOOD_EVIDENCE && standing->shape != SHAPE_REFERENCE;
-    signal.is_confirmed = !levels_may_be_spikes(panel, series, start, end, standing->reference, standing->level);
+    signal.is_confirmed =
+        !levels_may_be_spikes(panel, series, start, end, standing->reference, standing->level);
     if (signal.is_confirmed || !signal.until)
         list_add(signals, signal);
 }

@@ -17,9 +17,13 @@ static Standing standing_at(const Panel *panel, const Series *series, double lev
     return (Standing){.level = level, .error = hypot(series->noise / sqrt((double)runs), panel->wander)};
 }
 
-static void keep_earlier(const Panel *panel, const Standing *standings, const Signals *earlier, const size_t *starts, Signals *signals) {
+static void keep_earlier(const Panel *panel, const Standing *standings, const Signals *earlier,
+                         const size_t *starts, Signals *signals) {
     for (const Signal *old = earlier->items; old < earlier->items + earlier->count; old++) {
-        const Series *series = old->method == panel->metric.method && text_equal(old->metric, panel->metric.name) ? panel_find(panel, old->device) : NULL;
+        const Series *series =
+            old->method == panel->metric.method && text_equal(old->metric, panel->metric.name)
+                ? panel_find(panel, old->device)
+                : NULL;
         size_t index = series ? (size_t)(series - panel->series) : 0;
         if (series)
             lasting_keep(panel, series, &standings[index], old, signals, starts[index], starts[index + 1]);
@@ -37,8 +41,8 @@ static void judge_devices(Panel *panel, const Signals *earlier, Report *report, 
         panel->worst_spike = fmax(panel->worst_spike, courses[i].worst_spike);
         first[i] = standing_at(panel, series, courses[i].first, courses[i].first_runs);
         last[i] = standing_at(panel, series, courses[i].last, courses[i].last_runs);
-        last[i].has_moved = courses[i].moves.count > 0 &&
-                            fabs(courses[i].last - courses[i].first) > course_least_dip(panel, series->noise) / 2;
+        last[i].has_moved = courses[i].moves.count > 0 && fabs(courses[i].last - courses[i].first) >
+                                                              course_least_dip(panel, series->noise) / 2;
     }
     /* So that its square has no bias: one spike is no reason to expect two in a row. */
     panel->spike_rate = sqrt(spikes * fmax(0, spikes - 1)) / (double)panel->runs;
@@ -64,7 +68,8 @@ static void judge_devices(Panel *panel, const Signals *earlier, Report *report, 
 }
 
 /* Every subject is judged on the values as measured, so a driver's effect is taken out last. */
-static void judge_moves(Panel *panel, Rollouts *rollouts, const size_t *expected, Verdicts *verdicts, Signals *signals) {
+static void judge_moves(Panel *panel, Rollouts *rollouts, const size_t *expected, Verdicts *verdicts,
+                        Signals *signals) {
     for (int subject = SUBJECT_COUNT - 1; subject >= SUBJECT_DRIVER; subject--) {
         Switches switches = switches_find(panel, (Subject)subject);
         verdicts_add(panel, &switches, verdicts);
@@ -95,7 +100,8 @@ Report panel_analyse(Panel *panel, const Signals *earlier, Rollouts *rollouts, S
         stability_check(panel, signals);
         judge_devices(panel, earlier, &report, signals);
         for (size_t i = 0; i < rollouts->count && signals->count > first_signal; i++)
-            rollout_check_later_losses(&rollouts->items[i], panel, signals->items + first_signal, signals->count - first_signal);
+            rollout_check_later_losses(&rollouts->items[i], panel, signals->items + first_signal,
+                                       signals->count - first_signal);
     }
     free(expected);
     return report;

@@ -14,6 +14,7 @@ typedef struct {
     Variance variance; /* with no devices if the metric has no value, or is no speed */
 } Report;
 
-/* Uses the panel up: its series are reordered and their values changed. Adds to the evidence of the cohort's rollouts. For `earlier`, see lasting.h. */
+/* Uses the panel up: its series are reordered and their values changed. Adds to the evidence of the cohort's
+ * rollouts. For `earlier`, see lasting.h. */
 Report panel_analyse(Panel *panel, const Signals *earlier, Rollouts *rollouts, Signals *signals);
 void report_free(Report *report);

@@ -7,13 +7,13 @@
 /* Each figure is NAN where it is not known. */
 typedef struct {
     int64_t device_id;
-    Moment time;      /* of its latest result */
-    double latest;    /* that result: a value, or VALUE_FAILED and the like */
-    double value;     /* what it reads nowadays, a stray run aside */
-    double reference; /* what it should read */
-    double distance;  /* from the reference, in units of the outlier threshold: under -1 is slow */
-    double error;     /* of `value`, in levels */
-    double noise;     /* of one run, in levels: what it is judged by, which is never below its cohort's */
+    Moment time;        /* of its latest result */
+    double latest;      /* that result: a value, or VALUE_FAILED and the like */
+    double value;       /* what it reads nowadays, a stray run aside */
+    double reference;   /* what it should read */
+    double distance;    /* from the reference, in units of the outlier threshold: under -1 is slow */
+    double error;       /* of `value`, in levels */
+    double noise;       /* of one run, in levels: what it is judged by, which is never below its cohort's */
     double shown_noise; /* see levels_shown_noise */
 } Place;
 

@@ -99,7 +99,8 @@ void presence_check(Device *devices, size_t count, Moment now, Signals *signals)
         while (end < devices + count && end->host_id == host->host_id)
             end++;
         for (Device *device = host; device < end; device++) {
-            Moment own_present = device->has_agent ? present : json_integer_value(json_object_get(ends, device->model));
+            Moment own_present =
+                device->has_agent ? present : json_integer_value(json_object_get(ends, device->model));
             Moment silence = own_present - device_last_run(device);
             check_device(device, host, end, own_present, count, signals);
             Moment patience = silence > device->pace ? patience_after(device, device->runs.count) : 0;

@@ -14,12 +14,12 @@ static const struct {
     double least, most;
     bool is_gauge;
 } POSSIBLE[] = {
-    {"temperature_c", 1, 150, true},   {"power_w", 0, 5000, true},
-    {"power_limit_w", 0, 5000, true},  {"clock_mhz", 0, 10000, true},
-    {"memory_clock_mhz", 0, 30000, true},
-    {"pcie_width", 1, 32, false},      {"pcie_max_width", 1, 32, false},
-    {"pcie_generation", 1, 8, false},  {"pcie_max_generation", 1, 8, false},
-    {"ecc_uncorrected", 0, MOST_ERRORS, false}, {"ecc_corrected", 0, MOST_ERRORS, false},
+    {"temperature_c", 1, 150, true},          {"power_w", 0, 5000, true},
+    {"power_limit_w", 0, 5000, true},         {"clock_mhz", 0, 10000, true},
+    {"memory_clock_mhz", 0, 30000, true},     {"pcie_width", 1, 32, false},
+    {"pcie_max_width", 1, 32, false},         {"pcie_generation", 1, 8, false},
+    {"pcie_max_generation", 1, 8, false},     {"ecc_uncorrected", 0, MOST_ERRORS, false},
+    {"ecc_corrected", 0, MOST_ERRORS, false},
 };
 
 static double number_of(const json_t *reading) {
@@ -53,8 +53,11 @@ unsigned readings_throttles(const json_t *throttle) {
     static const struct {
         const char *name;
         Throttle bit;
-    } REASONS[] = {{"thermal", THROTTLE_HEAT}, {"hardware", THROTTLE_HEAT}, {"power_brake", THROTTLE_BRAKE},
-                   {"power_cap", THROTTLE_CAP}, {"clock_setting", THROTTLE_SETTING}};
+    } REASONS[] = {{"thermal", THROTTLE_HEAT},
+                   {"hardware", THROTTLE_HEAT},
+                   {"power_brake", THROTTLE_BRAKE},
+                   {"power_cap", THROTTLE_CAP},
+                   {"clock_setting", THROTTLE_SETTING}};
     char *text = json_dumps(throttle, JSON_ENCODE_ANY);
     unsigned bits = 0;
     for (size_t i = 0; text && i < COUNT_OF(REASONS); i++)
@@ -67,8 +70,9 @@ json_t *readings_wanted(void) {
     json_t *wanted = json_pack("[{ss} {ss si sf}]", "name", "throttle", "name", "memory_share_percent", "low",
                                LEAST_MEMORY_SHARE, "high", 1e30);
     for (size_t i = 0; i < COUNT_OF(POSSIBLE); i++)
-        json_array_append_new(wanted, POSSIBLE[i].is_gauge ? json_pack("{ss sf sf}", "name", POSSIBLE[i].name, "low",
-                                                                       POSSIBLE[i].least, "high", POSSIBLE[i].most)
-                                                           : json_pack("{ss}", "name", POSSIBLE[i].name));
+        json_array_append_new(wanted, POSSIBLE[i].is_gauge
+                                          ? json_pack("{ss sf sf}", "name", POSSIBLE[i].name, "low",
+                                                      POSSIBLE[i].least, "high", POSSIBLE[i].most)
+                                          : json_pack("{ss}", "name", POSSIBLE[i].name));
     return wanted;
 }

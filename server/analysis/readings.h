@@ -22,6 +22,6 @@ typedef enum {
 /* The bits of the reasons that `throttle` holds, as a list or as text. It may be NULL. */
 unsigned readings_throttles(const json_t *throttle);
 
-/* What a device's history must keep for health.h: an array of {name, low, high}, which the caller owns. Any value from
- * `low` to `high` means the same, and may be kept as `low`. */
+/* What a device's history must keep for health.h: an array of {name, low, high}, which the caller owns. Any
+ * value from `low` to `high` means the same, and may be kept as `low`. */
 json_t *readings_wanted(void);

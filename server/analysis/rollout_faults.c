@@ -3,14 +3,17 @@
 #include "common/text.h"
 #include "server/analysis/switches.h"
 
-#define RUNS_TO_MISS 3        /* before a metric or a device counts as lost */
-#define RUNS_FOR_HABIT 32     /* show how often a metric is measured */
+#define RUNS_TO_MISS 3    /* before a metric or a device counts as lost */
+#define RUNS_FOR_HABIT 32 /* show how often a metric is measured */
 #define GOOD_RUNS_AFTER_TIMEOUT 3
 #define TIMEOUTS_ONE_IN 10    /* of the devices may each time out once, on a busy machine */
-#define LATE_SILENCE_ONE_IN 4 /* of them may go silent long after the move: hosts are taken out of service */
+#define LATE_SILENCE_ONE_IN 4 /* of them may go silent long after the move: hosts are taken out of service   \
+                               */
 
-static const Trouble BY_FAILURE[] = {[FAILURE_TIMEOUT] = TROUBLE_TIMEOUT, [FAILURE_ERROR] = TROUBLE_ERROR,
-                                     [FAILURE_DRIVER] = TROUBLE_ERROR, [FAILURE_WRONG] = TROUBLE_WRONG_RESULT};
+static const Trouble BY_FAILURE[] = {[FAILURE_TIMEOUT] = TROUBLE_TIMEOUT,
+                                     [FAILURE_ERROR] = TROUBLE_ERROR,
+                                     [FAILURE_DRIVER] = TROUBLE_ERROR,
+                                     [FAILURE_WRONG] = TROUBLE_WRONG_RESULT};
 
 /* What some results of a series came to. */
 typedef struct {
@@ -44,29 +47,33 @@ static void note_all(Rollout *rollout, Trouble trouble, const Devices *devices, 
 }
 
 /* A device that failed like that about as often before the move says nothing of it. */
-static void check_failures(Rollout *rollout, const Mover *mover, const Series *series, const char *metric, Doubtful *doubtful) {
+static void check_failures(Rollout *rollout, const Mover *mover, const Series *series, const char *metric,
+                           Doubtful *doubtful) {
     size_t start = series_find(series, mover->since), end = series_find(series, mover->until);
     size_t settled = min_u64(end, series_find(series, mover->settled));
     Outcome before = outcome_of(series, start - min_u64(start, SWITCH_WINDOW), start);
     Outcome early = outcome_of(series, start, settled), whole = outcome_of(series, start, end);
     bool was_failing = before.results > 0 && before.since_failure == 0;
-    if (!whole.worst || (whole.worst <= before.worst &&
-                         (was_failing || 2 * before.failures * early.results >= early.failures * before.results)))
+    if (!whole.worst || (whole.worst <= before.worst && (was_failing || 2 * before.failures * early.results >=
+                                                                            early.failures * before.results)))
         return;
     if (early.worst > FAILURE_TIMEOUT || early.failures > 1) {
         rollout_note(rollout, BY_FAILURE[early.worst], mover->device, metric, 0);
-    } else if (whole.worst == FAILURE_WRONG || (whole.since_failure == 0 && (whole.worst > FAILURE_TIMEOUT || whole.failures > 1))) {
+    } else if (whole.worst == FAILURE_WRONG ||
+               (whole.since_failure == 0 && (whole.worst > FAILURE_TIMEOUT || whole.failures > 1))) {
         list_add(&doubtful->late[whole.worst], mover->device);
     } else if (early.worst) {
         list_add(&doubtful->single_timeouts, mover->device);
         if (whole.since_failure < GOOD_RUNS_AFTER_TIMEOUT && mover->until == INT64_MAX) {
             rollout_note(rollout, TROUBLE_UNCONFIRMED, mover->device, metric, 0);
-            rollout_note_need(rollout, TROUBLE_UNCONFIRMED, metric, 0, GOOD_RUNS_AFTER_TIMEOUT - whole.since_failure);
+            rollout_note_need(rollout, TROUBLE_UNCONFIRMED, metric, 0,
+                              GOOD_RUNS_AFTER_TIMEOUT - whole.since_failure);
         }
     }
 }
 
-/* How many of the device's runs there used to be for each value, up to that time; 0 if it had none as a matter of course. */
+/* How many of the device's runs there used to be for each value, up to that time; 0 if it had none as a
+ * matter of course. */
 static size_t runs_per_value(const Series *series, Moment time) {
     size_t end = series_find(series, time), start = end - min_u64(end, RUNS_FOR_HABIT);
     Outcome before = outcome_of(series, start, end);
@@ -76,7 +83,9 @@ static size_t runs_per_value(const Series *series, Moment time) {
     if (before.results == 1)
         return since_last == 1 && device_count_runs(series->device, 0, time) <= 2;
     size_t gaps = before.results - 1;
-    size_t usual = max_u64(1, (device_count_runs(series->device, series->times[start], series->times[end - 1]) + gaps / 2) / gaps);
+    size_t usual = max_u64(
+        1,
+        (device_count_runs(series->device, series->times[start], series->times[end - 1]) + gaps / 2) / gaps);
     return since_last <= RUNS_TO_MISS * usual ? usual : 0;
 }
 
@@ -91,8 +100,10 @@ static bool check_presence(const Mover *mover, const Series *series, Doubtful *d
     Outcome after = outcome_of(series, series_find(series, mover->since), series_find(series, mover->until));
     if (!usual || (series->replaced_at && after.values < 2))
         return false;
-    if (after.unsupported > 0 && after.since_failure == after.results && (!after.values || after.since_value >= RUNS_TO_MISS))
-        list_add(after.unsupported > 1 ? &doubtful->late[FAILURE_NONE] : &doubtful->unsupported, mover->device);
+    if (after.unsupported > 0 && after.since_failure == after.results &&
+        (!after.values || after.since_value >= RUNS_TO_MISS))
+        list_add(after.unsupported > 1 ? &doubtful->late[FAILURE_NONE] : &doubtful->unsupported,
+                 mover->device);
     else if (is_absent(series, mover->since, mover->until, usual))
         list_add(&doubtful->absent, mover->device);
     return true;
@@ -116,7 +127,8 @@ size_t rollout_check_results(Rollout *rollout, const Panel *panel) {
     const char *metric = panel->metric.name;
     Doubtful doubtful = {0};
     size_t expected = 0;
-    for (const Mover *mover = rollout->movers.items; mover < rollout->movers.items + rollout->movers.count; mover++) {
+    for (const Mover *mover = rollout->movers.items; mover < rollout->movers.items + rollout->movers.count;
+         mover++) {
         const Series *series = panel_find(panel, mover->device);
         if (!series)
             continue;
@@ -130,7 +142,8 @@ size_t rollout_check_results(Rollout *rollout, const Panel *panel) {
     }
     if (doubtful.single_timeouts.count > max_u64(1, rollout->devices / TIMEOUTS_ONE_IN))
         note_all(rollout, TROUBLE_TIMEOUT, &doubtful.single_timeouts, metric);
-    note_all(rollout, doubtful.unsupported.count > 1 ? TROUBLE_LOST_METRIC : TROUBLE_UNCONFIRMED, &doubtful.unsupported, metric);
+    note_all(rollout, doubtful.unsupported.count > 1 ? TROUBLE_LOST_METRIC : TROUBLE_UNCONFIRMED,
+             &doubtful.unsupported, metric);
     if (doubtful.absent.count > 0 && stayers_lost_it_too(rollout, panel))
         expected = 0;
     else
@@ -146,11 +159,14 @@ static void check_sibling(Rollout *rollout, const Mover *mover, const Device *si
     Moment last = 0;
     for (size_t i = 0; i < sibling->runs.count && sibling->runs.items[i] < mover->until; i++)
         last = sibling->runs.items[i];
-    if (!last || last >= mover->since || device_count_runs(mover->device, last, mover->since) >= RUNS_TO_MISS ||
+    if (!last || last >= mover->since ||
+        device_count_runs(mover->device, last, mover->since) >= RUNS_TO_MISS ||
         !text_equal(device_version_at(sibling, rollout->subject, last), rollout->from))
         return;
-    bool has_had_time = device_count_runs(mover->device, mover->since, mover->until) >= RUNS_TO_MISS &&
-                        device_count_runs(mover->device, last + RUNS_TO_MISS * sibling->pace - sibling->pace / 2, mover->until) > 0;
+    bool has_had_time =
+        device_count_runs(mover->device, mover->since, mover->until) >= RUNS_TO_MISS &&
+        device_count_runs(mover->device, last + RUNS_TO_MISS * sibling->pace - sibling->pace / 2,
+                          mover->until) > 0;
     if (has_had_time || mover->until == INT64_MAX)
         rollout_note(rollout, has_had_time ? TROUBLE_VANISHED : TROUBLE_OVERDUE, sibling, NULL, 0);
 }
@@ -169,7 +185,8 @@ static void check_siblings(Rollout *rollout, const Devices *cohort) {
 static void check_absences(Rollout *rollout, const Signals *absences) {
     Devices late = {0};
     for (const Signal *signal = absences->items; signal < absences->items + absences->count; signal++) {
-        const Mover *mover = signal->kind == KIND_SILENT ? rollout_mover(rollout, signal->device, signal->since) : NULL;
+        const Mover *mover =
+            signal->kind == KIND_SILENT ? rollout_mover(rollout, signal->device, signal->since) : NULL;
         if (!mover || (signal->until && signal->until < mover->until))
             continue;
         if (signal->since < mover->settled)
@@ -180,23 +197,27 @@ static void check_absences(Rollout *rollout, const Signals *absences) {
     if (late.count * LATE_SILENCE_ONE_IN > rollout->devices)
         note_all(rollout, TROUBLE_VANISHED, &late, NULL);
     free(late.items);
-    for (const Mover *mover = rollout->movers.items; mover < rollout->movers.items + rollout->movers.count; mover++)
+    for (const Mover *mover = rollout->movers.items; mover < rollout->movers.items + rollout->movers.count;
+         mover++)
         if (mover->device->is_overdue && mover->settled == INT64_MAX && mover->until == INT64_MAX)
             rollout_note(rollout, TROUBLE_OVERDUE, mover->device, NULL, 0);
 }
 
-/* A driver that does not load cannot give its version either, so the agent repeats the last one that it saw. */
+/* A driver that does not load cannot give its version either, so the agent repeats the last one that it saw.
+ */
 static bool may_have_moved(const Rollout *rollout, const Signal *signal) {
     return rollout->is_recent && !signal->until && signal->since >= rollout->since - signal->device->pace &&
            text_equal(device_version_at(signal->device, rollout->subject, signal->since), rollout->from) &&
            rollout->subject != SUBJECT_KERNEL;
 }
 
-void rollout_check_devices(Rollout *rollout, const Devices *cohort, const Signals *signals, const Signals *absences) {
+void rollout_check_devices(Rollout *rollout, const Devices *cohort, const Signals *signals,
+                           const Signals *absences) {
     check_siblings(rollout, cohort);
     check_absences(rollout, absences);
     for (const Signal *signal = signals->items; signal < signals->items + signals->count; signal++) {
-        const Mover *mover = signal->shape == SHAPE_ECC ? rollout_mover(rollout, signal->device, signal->since) : NULL;
+        const Mover *mover =
+            signal->shape == SHAPE_ECC ? rollout_mover(rollout, signal->device, signal->since) : NULL;
         if (mover && signal->since < mover->settled)
             rollout_note(rollout, TROUBLE_ECC, signal->device, NULL, 0);
         if (signal->failure == FAILURE_DRIVER && may_have_moved(rollout, signal))

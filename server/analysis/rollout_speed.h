@@ -5,8 +5,9 @@
 #include "server/analysis/verdicts.h"
 
 /* Takes levels, before any driver's effect is taken out. `expected` comes from rollout_check_results. */
-void rollout_check_speed(Rollout *rollout, const Panel *panel, const Switches *switches, const Verdicts *verdicts,
-                         size_t expected);
+void rollout_check_speed(Rollout *rollout, const Panel *panel, const Switches *switches,
+                         const Verdicts *verdicts, size_t expected);
 
-/* Looks among the panel's signals for slowdowns that came some time after the move, and spared those that stayed. */
+/* Looks among the panel's signals for slowdowns that came some time after the move, and spared those that
+ * stayed. */
 void rollout_check_later_losses(Rollout *rollout, const Panel *panel, const Signal *signals, size_t count);

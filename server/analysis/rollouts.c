@@ -33,8 +33,9 @@ static void add_moves(Rollouts *rollouts, const Device *device, Subject subject)
         if (!*old->version || !*new->version)
             continue;
         Rollout *rollout = rollout_of(rollouts, subject, old->version, new->version);
-        list_add(&rollout->movers, ((Mover){device, old->since, new->since, i + 1 < stints->count ? new[1].since : INT64_MAX,
-                                            settled_at(device, new->since)}));
+        list_add(&rollout->movers,
+                 ((Mover){device, old->since, new->since, i + 1 < stints->count ? new[1].since : INT64_MAX,
+                          settled_at(device, new->since)}));
     }
 }
 
@@ -45,7 +46,8 @@ static bool changes_at(const Device *device, Subject subject, Moment time) {
 
 static void summarise(Rollout *rollout, size_t cohort_size, Moment newest) {
     size_t along[SUBJECT_COUNT] = {0};
-    for (const Mover *mover = rollout->movers.items; mover < rollout->movers.items + rollout->movers.count; mover++) {
+    for (const Mover *mover = rollout->movers.items; mover < rollout->movers.items + rollout->movers.count;
+         mover++) {
         bool is_first = mover == rollout->movers.items;
         rollout->devices += is_first || mover->device != mover[-1].device;
         rollout->hosts += is_first || mover->device->host_id != mover[-1].device->host_id;
@@ -85,7 +87,8 @@ void rollouts_free(Rollouts *rollouts) {
     free(rollouts->items);
 }
 
-void rollout_note(Rollout *rollout, Trouble trouble, const Device *device, const char *metric, double change) {
+void rollout_note(Rollout *rollout, Trouble trouble, const Device *device, const char *metric,
+                  double change) {
     Evidence *evidence = &rollout->evidence[trouble];
     evidence->is_found = true;
     if (device)

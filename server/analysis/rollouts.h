@@ -1,5 +1,5 @@
-/* A rollout is the move of a cohort's devices from one version of a driver, a kernel or a firmware to another. This gathers
- * what is known for and against it; decision.h weighs that. */
+/* A rollout is the move of a cohort's devices from one version of a driver, a kernel or a firmware to
+ * another. This gathers what is known for and against it; decision.h weighs that. */
 #pragma once
 
 #include "server/analysis/signal.h"
@@ -31,17 +31,18 @@ typedef enum {
 
 /* All cases of one trouble. It starts as {0}. */
 typedef struct {
-    Devices devices;            /* in no order, and perhaps several times */
+    Devices devices;               /* in no order, and perhaps several times */
     LIST_OF(const char *) metrics; /* the worst first */
-    double change;              /* in that metric, in levels; 0 where there is none */
+    double change;                 /* in that metric, in levels; 0 where there is none */
     size_t needs_devices, needs_runs;
     bool is_found;
 } Evidence;
 
 typedef struct {
     const Device *device;
-    Moment before, since, until; /* its first run on the old version, on the new one, and after that; INT64_MAX if none */
-    Moment settled;              /* what begins from here on is late, and may have another cause */
+    Moment before, since,
+        until;      /* its first run on the old version, on the new one, and after that; INT64_MAX if none */
+    Moment settled; /* what begins from here on is late, and may have another cause */
 } Mover;
 
 typedef struct {
@@ -51,8 +52,9 @@ typedef struct {
     size_t devices, hosts; /* of those */
     size_t least_devices;  /* that can clear it */
     Moment since;
-    bool is_recent;          /* devices are on the new version, and the last of them came lately */
-    const char *along_with;  /* another subject that most of them changed in the same run; NULL if there is none */
+    bool is_recent; /* devices are on the new version, and the last of them came lately */
+    const char
+        *along_with; /* another subject that most of them changed in the same run; NULL if there is none */
 
     Evidence evidence[TROUBLE_COUNT];
     size_t cleared_metrics; /* shown to be no slower */
@@ -71,7 +73,8 @@ void rollout_note_need(Rollout *rollout, Trouble trouble, const char *metric, si
 /* The move that the device was in at that time, or NULL. With a time of 0, its first. */
 const Mover *rollout_mover(const Rollout *rollout, const Device *device, Moment time);
 
-/* Whether so many of its devices are more than a fleet loses anyway, of something that began late or is slight. */
+/* Whether so many of its devices are more than a fleet loses anyway, of something that began late or is
+ * slight. */
 bool rollout_is_telling(const Rollout *rollout, size_t devices);
 
 /* Sorts them. */

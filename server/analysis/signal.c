@@ -5,13 +5,13 @@
 #include "common/text.h"
 #include "server/analysis/levels.h"
 
-const char *const KIND_NAMES[] = {"outlier",  "regression", "improvement", "driver_regression",
-                                  "unstable", "failure",    "health",      "silent", "pattern",
-                                  NULL};
+const char *const KIND_NAMES[] = {"outlier", "regression", "improvement", "driver_regression", "unstable",
+                                  "failure", "health",     "silent",      "pattern",           NULL};
 
-const char *const SHAPE_NAMES[] = {"level",       "step",     "drift",       "noisy", "two_speeds",
-                                   "failed",      "timeout",  "ecc",         "link",  "throttle",
-                                   "host_silent", "vanished", "below_limit", "batch", "reference", "group", "ecc_corrected", "sensor", "missing", "shared_key", NULL};
+const char *const SHAPE_NAMES[] = {
+    "level",     "step",  "drift",         "noisy",       "two_speeds", "failed",      "timeout",
+    "ecc",       "link",  "throttle",      "host_silent", "vanished",   "below_limit", "batch",
+    "reference", "group", "ecc_corrected", "sensor",      "missing",    "shared_key",  NULL};
 
 Signal signal_on_device(Kind kind, Shape shape, const Device *device, Moment since, Moment last) {
     return (Signal){.kind = kind,
@@ -28,7 +28,9 @@ Signal signal_on_device(Kind kind, Shape shape, const Device *device, Moment sin
                     .value = NAN,
                     .reference = NAN,
                     .driver_from = "",
-                    .driver_to = "", .trait = "", .trait_value = ""};
+                    .driver_to = "",
+                    .trait = "",
+                    .trait_value = ""};
 }
 
 /* A small step may be dated a run early or late. */
@@ -37,7 +39,8 @@ static void name_change(Signal *signal, const Series *series, size_t start) {
     if (start == 0 || signal->shape == SHAPE_DRIFT)
         return;
     for (int subject = 0; subject < SUBJECT_COUNT; subject++) {
-        const char *from = device_version_at(series->device, (Subject)subject, series->times[start - min_u64(start, 1 + slack)]);
+        const char *from = device_version_at(series->device, (Subject)subject,
+                                             series->times[start - min_u64(start, 1 + slack)]);
         const char *to = device_version_at(series->device, (Subject)subject, series->times[start + slack]);
         if (!*from || !*to || text_equal(from, to))
             continue;

@@ -62,14 +62,16 @@ typedef struct {
     double change, low, high;            /* in speed, as a fraction, with its 95% interval */
     double value, reference;             /* what it reads, and what it should */
     const char *driver_from, *driver_to; /* "" unless the driver changed as it began */
-    const char *trait, *trait_value;     /* what sets the device apart, or changed as it began; "" if nothing is known to */
-    unsigned normal_areas;               /* a bit for each area that was measured meanwhile, and found normal */
+    const char *trait,
+        *trait_value;      /* what sets the device apart, or changed as it began; "" if nothing is known to */
+    unsigned normal_areas; /* a bit for each area that was measured meanwhile, and found normal */
 } Signal;
 
 typedef LIST_OF(Signal) Signals;
 
 static inline bool signal_is_slowness(const Signal *signal) {
-    return signal->kind == KIND_OUTLIER || signal->kind == KIND_REGRESSION || signal->kind == KIND_DRIVER_REGRESSION;
+    return signal->kind == KIND_OUTLIER || signal->kind == KIND_REGRESSION ||
+           signal->kind == KIND_DRIVER_REGRESSION;
 }
 
 /* Such a signal comes from all of a host's devices, and not from one cohort's analysis. */

@@ -12,7 +12,7 @@
 #define LEAST_NOISE 0.01 /* a device that is steadier than this troubles nobody */
 #define LEAST_NOISE_OF_HOSTS 0.04
 #define NOISE_RATIO 3
-#define HIGH_NOISE_RATIO 2 /* a large group that is noisier than the rest is no fault */
+#define HIGH_NOISE_RATIO 2   /* a large group that is noisier than the rest is no fault */
 #define MOST_SPIKE_RATE 0.02 /* siblings that are unstable too are no excuse */
 
 #define LEAST_GAP 0.03
@@ -60,7 +60,8 @@ static bool find_speeds(const Series *series, double noise, Speeds *speeds) {
 }
 
 static bool check_two_speeds(const Panel *panel, Series *series, double spike_rate, Signals *signals) {
-    double noise = panel->count >= LEAST_PEERS ? panel->noise : 0, least = levels_least_change(panel, fmax(LEAST_GAP, area_tolerances(panel->area)->host));
+    double noise = panel->count >= LEAST_PEERS ? panel->noise : 0,
+           least = levels_least_change(panel, fmax(LEAST_GAP, area_tolerances(panel->area)->host));
     Speeds speeds;
     if (!jumps_often(series, fmax(least, GAP_SIGMAS * noise) / 1.5) || !find_speeds(series, noise, &speeds) ||
         speeds.fast - speeds.slow < least ||
@@ -99,7 +100,9 @@ static bool check_two_speeds(const Panel *panel, Series *series, double spike_ra
 static double excess_noise(const Panel *panel, double spike_rate, const double *levels, size_t count) {
     double least =
         fmax(levels_floor(panel, LEAST_NOISE), panel->noise * NOISE_RATIO * (1 + 3 / sqrt((double)count)));
-    least = fmax(least, fmax(HIGH_NOISE_RATIO * panel->high_noise, levels_least_change(panel, area_is_host_side(panel->area) ? LEAST_NOISE_OF_HOSTS : 0)));
+    least = fmax(least,
+                 fmax(HIGH_NOISE_RATIO * panel->high_noise,
+                      levels_least_change(panel, area_is_host_side(panel->area) ? LEAST_NOISE_OF_HOSTS : 0)));
     size_t wide = 0;
     for (size_t i = 1; i < count; i++)
         wide += fabs(levels[i] - levels[i - 1]) > least / 2;

@@ -7,7 +7,7 @@
 #include "server/analysis/groups.h"
 #include "server/analysis/readings.h"
 
-#define ENOUGH_HOSTS 8 /* to show how hosts differ */
+#define ENOUGH_HOSTS 8     /* to show how hosts differ */
 #define ORDINARY_SHARE 0.7 /* of the threshold */
 
 /* A device, with its level on the scale of the groups. */
@@ -32,9 +32,11 @@ static const Group *group_of_member(const Placing *placing) {
     for (const Group *group = first; group < first + placing->groups->all.count; group++) {
         double distance = placing->level - group->mode.centre;
         bool is_covered = trait_covers(&group->trait, placing->device);
-        if (is_covered && !by_trait && distance < (placing->groups->norm->mode.centre - group->mode.centre) / 2)
+        if (is_covered && !by_trait &&
+            distance < (placing->groups->norm->mode.centre - group->mode.centre) / 2)
             by_trait = group;
-        bool may_join = is_covered || !group->trait.name || (!group->trait.is_of_card && group->kind != GROUP_BATCH);
+        bool may_join =
+            is_covered || !group->trait.name || (!group->trait.is_of_card && group->kind != GROUP_BATCH);
         if (may_join && fabs(distance) <= reach_of(placing, group, false) &&
             (!nearest || fabs(distance) < fabs(placing->level - nearest->mode.centre)))
             nearest = group;
@@ -42,8 +44,8 @@ static const Group *group_of_member(const Placing *placing) {
     return nearest ? nearest : by_trait;
 }
 
-/* For a device in no group: the largest healthy one that it is too slow for, or else the nearest. Hosts differ by degrees,
- * so where the host has a say, a level between two healthy groups is healthy too. */
+/* For a device in no group: the largest healthy one that it is too slow for, or else the nearest. Hosts
+ * differ by degrees, so where the host has a say, a level between two healthy groups is healthy too. */
 static const Group *group_of_stray(const Placing *placing) {
     const Group *nearest = placing->groups->norm, *missed = NULL, *first = placing->groups->all.items;
     bool is_between = false;
@@ -51,8 +53,11 @@ static const Group *group_of_stray(const Placing *placing) {
         if (group->kind == GROUP_BATCH || group->trait.is_of_card)
             continue;
         if (is_below(placing, group)) {
-            missed = group >= placing->groups->norm && (!missed || group->mode.weight > missed->mode.weight) ? group : missed;
-        } else if (!is_between || fabs(placing->level - group->mode.centre) < fabs(placing->level - nearest->mode.centre)) {
+            missed = group >= placing->groups->norm && (!missed || group->mode.weight > missed->mode.weight)
+                         ? group
+                         : missed;
+        } else if (!is_between ||
+                   fabs(placing->level - group->mode.centre) < fabs(placing->level - nearest->mode.centre)) {
             nearest = group;
             is_between = true;
         }
@@ -62,11 +67,13 @@ static const Group *group_of_stray(const Placing *placing) {
 
 static void hold_against(const Placing *placing, const Group *group, Standing *standing) {
     standing->reference = group->mode.centre;
-    standing->reference_error = mode_spread(placing->panel, &group->mode) / sqrt((double)(group->mode.end - group->mode.start));
+    standing->reference_error =
+        mode_spread(placing->panel, &group->mode) / sqrt((double)(group->mode.end - group->mode.start));
     standing->threshold = reach_of(placing, group, true);
 }
 
-/* A group's centre is known better than one device's level, so a whole group is held to the tolerance more closely. */
+/* A group's centre is known better than one device's level, so a whole group is held to the tolerance more
+ * closely. */
 static void hold_against_pinned(const Placing *placing, const Group *group, Standing *standing) {
     const Groups *groups = placing->groups;
     double of_group = groups_pinned_tolerance(placing->panel, groups, standing->reference_error);
@@ -88,17 +95,20 @@ static void place(const Placing *placing, Standing *standing) {
     const Group *group = own ? own : group_of_stray(placing);
     hold_against(placing, group, standing);
     standing->is_judged = standing->peers > 1;
-    standing->is_ordinary = fabs(placing->level - group->mode.centre) <= ORDINARY_SHARE * reach_of(placing, group, false) &&
-                            (group->kind != GROUP_BATCH || text_equal(group->trait.name, "driver"));
+    standing->is_ordinary =
+        fabs(placing->level - group->mode.centre) <= ORDINARY_SHARE * reach_of(placing, group, false) &&
+        (group->kind != GROUP_BATCH || text_equal(group->trait.name, "driver"));
     if (standing->is_judged && is_below(placing, group))
         return;
     standing->trait = trait_covers(&group->trait, placing->device) ? group->trait.name : NULL;
     /* That hosts differ in what depends on them alone is worth a word only with its reason. */
-    if (group->kind == GROUP_PATTERN && own && (standing->trait || area_tolerances(placing->panel->area)->host == 0))
+    if (group->kind == GROUP_PATTERN && own &&
+        (standing->trait || area_tolerances(placing->panel->area)->host == 0))
         standing->norm = norm->mode.centre;
     if (group->kind == GROUP_BATCH) {
         hold_against(placing, norm, standing);
-        standing->threshold = fmin(standing->threshold, fmax(standing->threshold / 2, (norm->mode.centre - group->mode.centre) / 2));
+        standing->threshold = fmin(
+            standing->threshold, fmax(standing->threshold / 2, (norm->mode.centre - group->mode.centre) / 2));
         standing->shape = SHAPE_BATCH;
     }
     if (!isnan(placing->groups->pinned) && !(group->trait.is_slot && group->kind == GROUP_PATTERN) &&
@@ -112,19 +122,24 @@ static void allow_for_hosts(const Panel *panel, const Groups *groups, Standing *
     double allowance = groups->hosts < ENOUGH_HOSTS ? tolerances->rare_host : tolerances->host;
     double *shortfalls = array_of(double, panel->count);
     for (size_t start = 0, end = 0; allowance > 0 && start < panel->count; start = end) {
-        for (; end < panel->count && panel->series[end].device->host_id == panel->series[start].device->host_id; end++)
+        for (;
+             end < panel->count && panel->series[end].device->host_id == panel->series[start].device->host_id;
+             end++)
             shortfalls[end] = standings[end].reference - standings[end].level;
         double shared = stats_select(shortfalls + start, end - start, (end - start - 1) / 2);
         for (size_t i = start; i < end; i++)
             if (standings[i].shape == SHAPE_LEVEL)
-                standings[i].threshold = fmax(standings[i].threshold,
-                                              panel->area == AREA_HOST ? allowance : fmin(allowance, standings[i].threshold + shared));
+                standings[i].threshold = fmax(
+                    standings[i].threshold,
+                    panel->area == AREA_HOST ? allowance : fmin(allowance, standings[i].threshold + shared));
     }
     free(shortfalls);
 }
 
-/* Whether the device has a value of the trait that no device of normal speed has. A power limit must also be lower. */
-static bool is_alone_with(const Panel *panel, const Standing *standings, const Device *device, const char *name) {
+/* Whether the device has a value of the trait that no device of normal speed has. A power limit must also be
+ * lower. */
+static bool is_alone_with(const Panel *panel, const Standing *standings, const Device *device,
+                          const char *name) {
     const char *value = trait_value(device, name);
     bool is_limit = text_equal(name, "power_limit_w"), differs = false;
     for (size_t i = 0; *value && i < panel->count; i++) {
@@ -156,11 +171,18 @@ void standings_judge(const Panel *panel, Standing *standings) {
     for (size_t i = 0; i < panel->count; i++) {
         const Series *series = &panel->series[i];
         Standing *standing = &standings[i];
-        *standing = (Standing){standing->level, standing->error, standing->has_moved, .reference = standing->level,
-                               .peers = groups.voters + series->has_failed, .shape = SHAPE_LEVEL, .norm = NAN};
+        *standing = (Standing){standing->level,
+                               standing->error,
+                               standing->has_moved,
+                               .reference = standing->level,
+                               .peers = groups.voters + series->has_failed,
+                               .shape = SHAPE_LEVEL,
+                               .norm = NAN};
         if (!groups.norm)
             continue;
-        place(&(Placing){panel, &groups, series->device, standing->level - series->first_offset, standing->error}, standing);
+        place(&(Placing){panel, &groups, series->device, standing->level - series->first_offset,
+                         standing->error},
+              standing);
         standing->reference += series->first_offset;
         standing->norm += series->first_offset;
         standing->is_ordinary &= !series->has_failed;

@@ -45,8 +45,8 @@ static bool has_both(Sides sides) {
     return sides.start < sides.middle && sides.middle < sides.end;
 }
 
-/* True if the series has runs on both sides of the switch, and kept its version through it. It must also have kept all that
- * the switch's own device kept. */
+/* True if the series has runs on both sides of the switch, and kept its version through it. It must also have
+ * kept all that the switch's own device kept. */
 static bool stays_through(const Series *series, const Switch *change, Sides *sides) {
     Moment moment = moment_of(change);
     *sides = sides_of(series, change->subject, moment);
@@ -103,13 +103,14 @@ static bool add_control(Background *background, const Switch *change, Sides wind
 }
 
 /* The levels of some runs of the window, less the background. Gives how many have one. */
-static size_t correct(const Background *background, const Switch *change, Sides window, size_t start, size_t end,
-                      double levels[WINDOW]) {
+static size_t correct(const Background *background, const Switch *change, Sides window, size_t start,
+                      size_t end, double levels[WINDOW]) {
     size_t count = 0;
     for (size_t run = start, i = start - window.start; run < end; run++, i++)
         if (change->controls == 0 || background->counts[i] > 0)
-            levels[count++] = change->series->values[run] -
-                              (change->controls ? stats_median(background->offsets[i], background->counts[i]) : 0);
+            levels[count++] =
+                change->series->values[run] -
+                (change->controls ? stats_median(background->offsets[i], background->counts[i]) : 0);
     return count;
 }
 
@@ -148,7 +149,8 @@ static void compare(Switch *change, const Panel *panel, const double *before, co
 static void measure(Switch *change, const Panel *panel, size_t earliest, size_t wanted) {
     const Series *series = change->series;
     Sides window = window_of(change, earliest);
-    change->before = levels_typical(series->values + window.start, window.middle - window.start, series->noise);
+    change->before =
+        levels_typical(series->values + window.start, window.middle - window.start, series->noise);
     change->after = levels_typical(series->values + window.middle, window.end - window.middle, series->noise);
 
     /* A prime stride visits every series, and spreads the first few over the whole cohort. */
@@ -164,7 +166,8 @@ static void measure(Switch *change, const Panel *panel, size_t earliest, size_t 
     compare(change, panel, before, after);
 }
 
-static void find_in_series(Series *series, Subject subject, const Panel *panel, size_t wanted, Switches *switches) {
+static void find_in_series(Series *series, Subject subject, const Panel *panel, size_t wanted,
+                           Switches *switches) {
     const Stints *stints = &series->device->stints[subject];
     const char *previous = "";
     size_t earliest = 0, start = 0;

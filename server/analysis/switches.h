@@ -1,4 +1,5 @@
-/* What each change of version did to one device, less what happened over the same days to those that kept theirs. */
+/* What each change of version did to one device, less what happened over the same days to those that kept
+ * theirs. */
 #pragma once
 
 #include "server/analysis/fleet.h"
@@ -16,9 +17,9 @@ typedef struct {
     size_t controls;
 
     size_t runs_before, runs_after; /* that those levels come from */
-    size_t dips;       /* of the runs after, those that are clearly slower than before */
-    size_t dips_at_end; /* of those, the ones that no normal run follows */
-    size_t slow_runs;  /* the runs after that show a negative effect; 0 unless it began with the switch */
+    size_t dips;                    /* of the runs after, those that are clearly slower than before */
+    size_t dips_at_end;             /* of those, the ones that no normal run follows */
+    size_t slow_runs; /* the runs after that show a negative effect; 0 unless it began with the switch */
 } Switch;
 
 typedef LIST_OF(Switch) Switches;

@@ -52,7 +52,8 @@ static bool explains(Trait *trait, const Devices *devices, const bool *is_member
     for (size_t i = 0; i < devices->count; i++) {
         const char *key = key_of(trait, devices->items[i], &room);
         if (!(place = json_object_get(places, key)))
-            json_object_set_new_nocheck(places, key, place = json_integer((json_int_t)json_object_size(places)));
+            json_object_set_new_nocheck(places, key,
+                                        place = json_integer((json_int_t)json_object_size(places)));
         Tally *tally = &tallies[json_integer_value(place)];
         tally->devices++;
         if (!is_member[i])

@@ -1,5 +1,5 @@
-/* Nested random effects by the method of moments: on the ordinary devices, so that a broken one is not "spread", and on all
- * of them. Each driver has a centre of its own. */
+/* Nested random effects by the method of moments: on the ordinary devices, so that a broken one is not
+ * "spread", and on all of them. Each driver has a centre of its own. */
 #include "server/analysis/variance.h"
 
 #include <math.h>
@@ -62,7 +62,8 @@ static bool counts(const Panel *panel, const Standing *standings, size_t i, bool
     return with_outliers ? !panel->series[i].has_failed : standings[i].is_ordinary;
 }
 
-/* From the ordinary devices. A driver that has none is left out, and its devices are held against their references. */
+/* From the ordinary devices. A driver that has none is left out, and its devices are held against their
+ * references. */
 static Centres find_centres(const Panel *panel, const Standing *standings) {
     Centres centres = {0};
     for (size_t i = 0; i < panel->count; i++) {
@@ -79,7 +80,7 @@ static Centres find_centres(const Panel *panel, const Standing *standings) {
 typedef struct {
     double devices, hosts;
     double sum, squares, host_squares, host_sizes_squared; /* of the distances from their drivers' centres */
-    double errors;                                    /* what run noise adds to `squares` */
+    double errors;                                         /* what run noise adds to `squares` */
 } Totals;
 
 static Totals total(const Panel *panel, const Standing *standings, Centres *centres, bool with_outliers) {
@@ -90,10 +91,12 @@ static Totals total(const Panel *panel, const Standing *standings, Centres *cent
              end < panel->count && panel->series[end].device->host_id == panel->series[start].device->host_id;
              end++) {
             const Centre *centre = centre_of(centres, &panel->series[end]);
-            if (!counts(panel, standings, end, with_outliers) || (centre->count == 1 && standings[end].is_ordinary && !with_outliers))
+            if (!counts(panel, standings, end, with_outliers) ||
+                (centre->count == 1 && standings[end].is_ordinary && !with_outliers))
                 continue;
-            double distance = centre->count > 0 ? level_of(panel, standings, end) - centre->sum / centre->count
-                                                : standings[end].level - standings[end].reference;
+            double distance = centre->count > 0
+                                  ? level_of(panel, standings, end) - centre->sum / centre->count
+                                  : standings[end].level - standings[end].reference;
             size++;
             sum += distance;
             totals.squares += distance * distance;
@@ -127,7 +130,7 @@ static void split_hardware(Totals totals, double *between_devices, double *betwe
     *between_devices = root(within - totals.errors / devices);
     if (is_nested)
         *between_hosts = root((totals.host_squares - within * (hosts - 1)) /
-                                           (devices - totals.host_sizes_squared / devices));
+                              (devices - totals.host_sizes_squared / devices));
 }
 
 /* The spread of the drivers' centres, less what it would be by chance. */
@@ -190,8 +193,8 @@ Variance variance_split(const Panel *panel, const Standing *standings) {
     Centres centres = find_centres(panel, standings);
     Totals totals = total(panel, standings, &centres, false);
     split_hardware(totals, &variance.parts[PART_DEVICES], &variance.parts[PART_HOSTS]);
-    split_hardware(variance.outliers ? total(panel, standings, &centres, true) : totals, &variance.all_between_devices,
-                   &variance.all_between_hosts);
+    split_hardware(variance.outliers ? total(panel, standings, &centres, true) : totals,
+                   &variance.all_between_devices, &variance.all_between_hosts);
     variance.parts[PART_DRIVERS] = split_drivers(&centres, &totals);
     free(centres.items);
     return variance;

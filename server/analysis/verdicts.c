@@ -102,7 +102,8 @@ static Judgement decide(const Panel *panel, const Verdict *verdict, double error
 }
 
 static Verdict judge(const Panel *panel, const Switch *switches, size_t count) {
-    Verdict verdict = {.subject = switches->subject, .from = switches->from,
+    Verdict verdict = {.subject = switches->subject,
+                       .from = switches->from,
                        .to = switches->to,
                        .since = INT64_MAX,
                        .stayed = switches_count_stayers(panel, switches, count)};

@@ -22,9 +22,9 @@ typedef struct {
     const char *from, *to;
     Judgement judgement;
     double effect, error, margin; /* in levels; the 95% interval is effect ± margin */
-    double uncorrected;    /* what the devices that moved saw, whatever its cause */
-    double scatter;        /* of the effect, from one device to another */
-    double before;         /* their typical level on the old version */
+    double uncorrected;           /* what the devices that moved saw, whatever its cause */
+    double scatter;               /* of the effect, from one device to another */
+    double before;                /* their typical level on the old version */
     size_t moved, hosts, stayed;
     Moment since;
 } Verdict;

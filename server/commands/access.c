@@ -76,7 +76,7 @@ bool command_token_list(const Settings *settings, Error *error) {
 
 bool command_host_list(const Settings *settings, Error *error) {
     return listing_show_table(settings, "list_hosts",
-                      NAMES("host", "state", "token", "devices", "last_run_at", "labels"), error);
+                              NAMES("host", "state", "token", "devices", "last_run_at", "labels"), error);
 }
 
 bool command_audit(const Settings *settings, Error *error) {

@@ -7,8 +7,8 @@
 #include "server/http/filter.h"
 
 json_t *listing_filter(const Settings *settings, Error *error) {
-    static const char *const FILTERS[] = {"host",   "device", "model", "platform", "driver",
-                                          "metric", "state",  "kind",  "label",    "from", "subject"};
+    static const char *const FILTERS[] = {"host",  "device", "model", "platform", "driver", "metric",
+                                          "state", "kind",   "label", "from",     "subject"};
     json_t *filter = json_object();
     for (size_t i = 0; i < COUNT_OF(FILTERS); i++) {
         const char *value = settings_get(settings, FILTERS[i]);
@@ -33,7 +33,7 @@ json_t *listing_fetch(Store *store, const char *query, const json_t *filter, Err
 }
 
 bool listing_show_table(const Settings *settings, const char *query, const char *const *columns,
-                       Error *error) {
+                        Error *error) {
     Database database = {0};
     json_t *filter = listing_filter(settings, error);
     json_t *items = filter && database_open(settings, 1, &database, error)

@@ -11,4 +11,5 @@ json_t *listing_filter(const Settings *settings, Error *error);
 json_t *listing_fetch(Store *store, const char *query, const json_t *filter, Error *error);
 
 /* A whole command: prints those columns of the list, or with --json all of it. */
-bool listing_show_table(const Settings *settings, const char *query, const char *const *columns, Error *error);
+bool listing_show_table(const Settings *settings, const char *query, const char *const *columns,
+                        Error *error);

@@ -128,10 +128,12 @@ void print_finding_in_full(const json_t *finding) {
 }
 
 void print_rollout(const json_t *rollout) {
-    const json_t *metrics = json_object_get(rollout, "metrics"), *reasons = json_object_get(rollout, "reasons");
-    print_line("%s, %s %s to %s: %s (%lld moved from %.10s on, %lld stayed; in speed, %s)", text(rollout, "model"), text(rollout, "subject"),
-               text(rollout, "version_from"), text(rollout, "version_to"), text(rollout, "decision"),
-               count(rollout, "moved"), text(rollout, "since"), count(rollout, "stayed"), text(rollout, "verdict"));
+    const json_t *metrics = json_object_get(rollout, "metrics"),
+                 *reasons = json_object_get(rollout, "reasons");
+    print_line("%s, %s %s to %s: %s (%lld moved from %.10s on, %lld stayed; in speed, %s)",
+               text(rollout, "model"), text(rollout, "subject"), text(rollout, "version_from"),
+               text(rollout, "version_to"), text(rollout, "decision"), count(rollout, "moved"),
+               text(rollout, "since"), count(rollout, "stayed"), text(rollout, "verdict"));
     print_line("  %s", text(rollout, "advice"));
     for (size_t i = 0; i < json_array_size(reasons); i++)
         print_line("  - %s", text(json_array_get(reasons, i), "message"));
@@ -162,7 +164,8 @@ void print_variance(const json_t *variance, const json_t *previous) {
     const json_t *left_out = json_object_get(variance, "left_out");
     const json_t *whole = json_object_get(json_object_get(variance, "with_outliers"), "spread");
     char heading[64];
-    snprintf(heading, sizeof heading, "with %lld outlier%s", count(left_out, "outliers"), text_plural((size_t)count(left_out, "outliers")));
+    snprintf(heading, sizeof heading, "with %lld outlier%s", count(left_out, "outliers"),
+             text_plural((size_t)count(left_out, "outliers")));
     if (count(left_out, "outliers") > 0)
         print_line("    %-68s %9s %9s", heading, cell(whole, "between_devices", AS_PERCENT).text,
                    cell(whole, "between_hosts", AS_PERCENT).text);

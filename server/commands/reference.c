@@ -40,8 +40,8 @@ static bool read_tolerance(const char *given, Reference *reference, Error *error
               percent >= LEAST_TOLERANCE_PERCENT && percent <= MOST_TOLERANCE_PERCENT;
     free(number);
     reference->tolerance = text_format("%g", percent / 100);
-    return ok || fail_invalid(error, "--tolerance is a percentage from %g to %d, such as 5; not '%s'", LEAST_TOLERANCE_PERCENT,
-                              MOST_TOLERANCE_PERCENT, given);
+    return ok || fail_invalid(error, "--tolerance is a percentage from %g to %d, such as 5; not '%s'",
+                              LEAST_TOLERANCE_PERCENT, MOST_TOLERANCE_PERCENT, given);
 }
 
 static bool read_reference(const Settings *settings, Reference *reference, Error *error) {
@@ -49,8 +49,9 @@ static bool read_reference(const Settings *settings, Reference *reference, Error
     if (!filter)
         return false;
     const char *file = settings_get(settings, "file");
-    *reference = (Reference){settings_get(settings, "model"), settings_get(settings, "host"),
-                             json_dumps(json_object_get(filter, "label"), 0), .file = file ? text_clean(file) : NULL};
+    *reference =
+        (Reference){settings_get(settings, "model"), settings_get(settings, "host"),
+                    json_dumps(json_object_get(filter, "label"), 0), .file = file ? text_clean(file) : NULL};
     json_decref(filter);
     if (!reference->model || !!reference->host + !!reference->label + !!file != 1)
         return fail_invalid(error, "'reference set' needs --model, and one of --host, --label and --file");
@@ -64,37 +65,43 @@ static bool read_reference(const Settings *settings, Reference *reference, Error
 static bool check_figures(const Reference *reference, const json_t *units, Error *error) {
     size_t known = 0;
     for (size_t i = 0; i < json_array_size(reference->figures); i++) {
-        const json_t *figure = json_array_get(reference->figures, i), *own = json_object_get(units, text_field(figure, "metric"));
+        const json_t *figure = json_array_get(reference->figures, i),
+                     *own = json_object_get(units, text_field(figure, "metric"));
         bool fits = false;
         for (size_t j = 0; j < json_array_size(own); j++)
             fits |= json_equal(json_array_get(own, j), json_object_get(figure, "unit"));
         if (own && !fits)
-            return fail(error, "%s: %s is in %s, but %s is measured in %s", reference->file, text_field(figure, "metric"),
-                        text_field(figure, "unit"), reference->model, json_string_value(json_array_get(own, 0)));
+            return fail(error, "%s: %s is in %s, but %s is measured in %s", reference->file,
+                        text_field(figure, "metric"), text_field(figure, "unit"), reference->model,
+                        json_string_value(json_array_get(own, 0)));
         if (!own)
-            log_warning("%s has no result for %s yet, so that value judges nothing", reference->model, text_field(figure, "metric"));
+            log_warning("%s has no result for %s yet, so that value judges nothing", reference->model,
+                        text_field(figure, "metric"));
         known += fits;
     }
-    return known > 0 || fail(error, "%s: none of its metrics has been measured on %s", reference->file, reference->model);
+    return known > 0 ||
+           fail(error, "%s: none of its metrics has been measured on %s", reference->file, reference->model);
 }
 
 /* A file may be pinned before the first device arrives. */
 static bool check_against_fleet(Store *store, const Reference *reference, Error *error) {
-    Rows *rows = store_query(store, "survey_reference", PARAMETERS(reference->model, reference->host, reference->label), error);
+    Rows *rows = store_query(store, "survey_reference",
+                             PARAMETERS(reference->model, reference->host, reference->label), error);
     if (!rows)
         return false;
     json_t *units = json_loads(rows_text(rows, 0, UNITS), 0, NULL);
     bool ok = true;
     if (rows_integer(rows, 0, DEVICES) == 0 && reference->figures)
-        log_warning("no device has the model '%s' yet, so it judges nothing for now; the models are: %s", reference->model,
-                    rows_text(rows, 0, MODELS));
+        log_warning("no device has the model '%s' yet, so it judges nothing for now; the models are: %s",
+                    reference->model, rows_text(rows, 0, MODELS));
     else if (rows_integer(rows, 0, DEVICES) == 0)
-        ok = fail_as(error, ERROR_ABSENT, "no device has the model '%s'; the models are: %s", reference->model, rows_text(rows, 0, MODELS));
+        ok = fail_as(error, ERROR_ABSENT, "no device has the model '%s'; the models are: %s",
+                     reference->model, rows_text(rows, 0, MODELS));
     else if (reference->figures)
         ok = check_figures(reference, units, error);
     else if (rows_integer(rows, 0, PICKED) == 0)
-        ok = fail_as(error, ERROR_ABSENT, "no host with that %s has a device of the model '%s'", reference->host ? "name" : "label",
-                     reference->model);
+        ok = fail_as(error, ERROR_ABSENT, "no host with that %s has a device of the model '%s'",
+                     reference->host ? "name" : "label", reference->model);
     json_decref(units);
     rows_free(rows);
     return ok;
@@ -105,8 +112,9 @@ static bool pin(Store *store, const Reference *reference, Error *error) {
     char *figures = json_dumps(reference->figures, JSON_REAL_PRECISION(15));
     bool ok = pass_run(store, PASS_NEWS, error) && check_against_fleet(store, reference, error) &&
               store_execute(store, "set_reference",
-                            PARAMETERS(reference->model, reference->host, reference->label, reference->file, figures,
-                                       reference->tolerance, actor.json), error) &&
+                            PARAMETERS(reference->model, reference->host, reference->label, reference->file,
+                                       figures, reference->tolerance, actor.json),
+                            error) &&
               pass_run(store, PASS_NEWS, error);
     free(figures);
     return ok;
@@ -118,7 +126,8 @@ bool command_reference_set(const Settings *settings, Error *error) {
     bool ok = read_reference(settings, &reference, error) && database_open(settings, 1, &database, error) &&
               pin(database.store, &reference, error);
     if (ok)
-        print_line("%s is now judged against that reference too. 'findings' lists what is slower.", reference.model);
+        print_line("%s is now judged against that reference too. 'findings' lists what is slower.",
+                   reference.model);
     database_close(&database);
     free(reference.label);
     free(reference.file);
@@ -128,15 +137,19 @@ bool command_reference_set(const Settings *settings, Error *error) {
 }
 
 bool command_reference_list(const Settings *settings, Error *error) {
-    return listing_show_table(settings, "list_references", NAMES("model", "host", "label", "file", "tolerance", "metrics", "set_at"), error);
+    return listing_show_table(settings, "list_references",
+                              NAMES("model", "host", "label", "file", "tolerance", "metrics", "set_at"),
+                              error);
 }
 
 static bool unpin(Store *store, const Settings *settings, Error *error) {
     const char *model = settings_get(settings, "model");
     Actor actor = actor_of_command();
     Rows *rows = store_query(store, "remove_reference", PARAMETERS(model, actor.json), error);
-    bool ok = rows && (rows_count(rows) > 0 || fail_as(error, ERROR_ABSENT, "the model '%s' has no reference", model)) &&
-              pass_run(store, PASS_NEWS, error);
+    bool ok =
+        rows &&
+        (rows_count(rows) > 0 || fail_as(error, ERROR_ABSENT, "the model '%s' has no reference", model)) &&
+        pass_run(store, PASS_NEWS, error);
     rows_free(rows);
     if (ok)
         print_line("%s has no reference any more.", model);

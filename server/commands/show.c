@@ -84,7 +84,8 @@ static void as_variance(const json_t *items, size_t index) {
 }
 
 bool command_findings(const Settings *settings, Error *error) {
-    return show(settings, "list_findings", settings->operands.count ? as_whole_finding : as_finding, NULL, error);
+    return show(settings, "list_findings", settings->operands.count ? as_whole_finding : as_finding, NULL,
+                error);
 }
 
 /* The worst decision. With none, nothing is known to be good. */
@@ -95,9 +96,11 @@ static int pass_gate(const json_t *rollouts, const char *version) {
         worst = decision > worst ? decision : worst;
     }
     if (json_array_size(rollouts) == 0)
-        log_info("%s: wait. No device has been measured before and after a move to exactly that version.", version);
+        log_info("%s: wait. No device has been measured before and after a move to exactly that version.",
+                 version);
     else
-        log_info("%s: %s. That holds for the models above, and says nothing of any other.", version, DECISION_NAMES[worst]);
+        log_info("%s: %s. That holds for the models above, and says nothing of any other.", version,
+                 DECISION_NAMES[worst]);
     return worst == DECISION_HOLD ? EXIT_HOLD : worst == DECISION_WAIT ? EXIT_WAIT : EXIT_SUCCESS;
 }
 
@@ -107,9 +110,12 @@ static int show_rollouts(const Settings *settings, const char *query, const Erro
     Error error;
     const char *gate = settings_get(settings, "gate");
     json_t *shown = json_array();
-    bool ok = (!gate || !(settings_get(settings, "metric") || settings_get(settings, "driver")) ||
-               fail_invalid(&error, "--gate decides on every metric and every old version; leave --metric and --driver out")) &&
-              show(settings, query, as_rollout, shown, &error);
+    bool ok =
+        (!gate || !(settings_get(settings, "metric") || settings_get(settings, "driver")) ||
+         fail_invalid(
+             &error,
+             "--gate decides on every metric and every old version; leave --metric and --driver out")) &&
+        show(settings, query, as_rollout, shown, &error);
     int code = cli_finish(ok ? NULL : &error);
     if (code == EXIT_SUCCESS && gate)
         code = pass_gate(shown, gate);

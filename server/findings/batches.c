@@ -9,7 +9,9 @@ typedef struct {
 } Batch;
 
 static int role_in_group(const Signal *signal) {
-    return signal->kind == KIND_PATTERN ? 1 : signal->shape == SHAPE_BATCH || signal->shape == SHAPE_REFERENCE ? 2 : 0;
+    return signal->kind == KIND_PATTERN                                       ? 1
+           : signal->shape == SHAPE_BATCH || signal->shape == SHAPE_REFERENCE ? 2
+                                                                              : 0;
 }
 
 static int by_cohort(const Signal *left, const Signal *right) {
@@ -65,7 +67,8 @@ static size_t link_cohort(Member *members, size_t count, size_t links) {
 size_t batches_link(Members *members, size_t links) {
     Member *items = members->items;
     list_sort(members, by_batch_and_device);
-    for (size_t start = 0, end = 0; start < members->count && role_in_group(&items[start].signal); start = end) {
+    for (size_t start = 0, end = 0; start < members->count && role_in_group(&items[start].signal);
+         start = end) {
         while (end < members->count && by_cohort(&items[start].signal, &items[end].signal) == 0)
             end++;
         links = link_cohort(items + start, end - start, links);

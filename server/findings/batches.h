@@ -1,4 +1,5 @@
-/* Gathers the signals of groups of devices: a cohort's healthy groups make one finding, and each faulty one its own. */
+/* Gathers the signals of groups of devices: a cohort's healthy groups make one finding, and each faulty one
+ * its own. */
 #pragma once
 
 #include "server/findings/finding.h"

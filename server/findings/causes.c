@@ -10,42 +10,57 @@
 static const Cause
     DRIVER = {"driver", "The new driver: the devices that moved to it slowed down as they moved.",
               "Stop the rollout. Go back to the old driver on one host to confirm, and tell the vendor."},
-    DRIVER_HERE = {"driver",
-                   "It began with a change of driver. The Drivers page says what that driver does to other devices.",
-"Go back to the old driver here and measure again."},
+    DRIVER_HERE =
+        {"driver",
+         "It began with a change of driver. The Drivers page says what that driver does to other devices.",
+         "Go back to the old driver here and measure again."},
     KERNEL = {"kernel", "It began with a change of kernel.",
               "Boot the old kernel and measure again; compare the boot options."},
-    FIRMWARE = {"firmware", "It began with a change of firmware.", "Put the old firmware back on one device, and measure again."},
+    FIRMWARE = {"firmware", "It began with a change of firmware.",
+                "Put the old firmware back on one device, and measure again."},
     BATCH_OR_DRIVER = {"batch",
-                       "What is slow here has always run another driver than the devices of normal speed, so the data cannot tell the hardware from the driver.",
-                       "Put the others' driver on one slow host, or this driver on one good host, and measure again. If the speed follows the driver, it is the driver."},
-    BATCH = {"batch", "A whole group of devices is slow alike, and has been from its first run, so the cause is something that they share.",
-             "Compare one of them with a good sibling: part number, firmware, power limit, BIOS settings and cooling. If they are meant to be slower, accept the finding."},
-    PATTERN = {"diversity", "Large, steady groups that differ by this little, or by their slot, are kinds of healthy hardware. Each group's own outliers are still found.",
+                       "What is slow here has always run another driver than the devices of normal speed, so "
+                       "the data cannot tell the hardware from the driver.",
+                       "Put the others' driver on one slow host, or this driver on one good host, and "
+                       "measure again. If the speed follows the driver, it is the driver."},
+    BATCH = {"batch",
+             "A whole group of devices is slow alike, and has been from its first run, so the cause is "
+             "something that they share.",
+             "Compare one of them with a good sibling: part number, firmware, power limit, BIOS settings and "
+             "cooling. If they are meant to be slower, accept the finding."},
+    PATTERN = {"diversity",
+               "Large, steady groups that differ by this little, or by their slot, are kinds of healthy "
+               "hardware. Each group's own outliers are still found.",
                "Nothing needs doing. Accept it to take it off the list."},
     SHARED = {"shared", "Many hosts changed at once, and not with a rollout: something that they share.",
               "Look for what changed everywhere that day: cooling, a power cap, firmware or configuration."},
-    LINK_HALVED = {"link",
-                   "Transfers run at about half speed or less, as when the PCIe link has lost lanes or a generation.",
-                   "Compare LnkSta with LnkCap in `lspci -vv` under load. Reseat the card or its riser."},
+    LINK_HALVED =
+        {"link",
+         "Transfers run at about half speed or less, as when the PCIe link has lost lanes or a generation.",
+         "Compare LnkSta with LnkCap in `lspci -vv` under load. Reseat the card or its riser."},
     LINK_SLOW = {"link", "Transfers are slow: the PCIe link, or the host memory behind it.",
                  "Check the link in `lspci -vv` under load, and that the run uses the card's own NUMA node."},
     LINK_DOWN = {"link", "The PCIe link runs below what it is able to.",
                  "Reseat the card or its riser. If the slot is slower by design, accept the finding."},
     MEMORY = {"memory", "Memory is slow: its clock, its temperature, the ECC mode or a lost channel.",
               "Compare the memory clock and ECC mode with a sibling's; on a CPU, the populated DIMMs."},
-    CLOCKS = {"clocks",
-              "Arithmetic is slow, as when the cores run at a lower clock.",
+    CLOCKS = {"clocks", "Arithmetic is slow, as when the cores run at a lower clock.",
               "Compare clocks, power limit and temperature under load with a sibling's."},
     MEMORY_CLOCK = {"memory", "Its memory runs below its full clock.",
                     "Look for a locked clock or a power-saving state, and check the memory's temperature."},
-    MATRIX = {"matrix", "Work on the matrix units is slow.", "Compare clocks, power limit and temperature under load with a sibling's."},
-    POWER_LIMIT = {"power", "Its power limit is lower than it was, or than its siblings', and holds its clocks down.",
-                   "Set the power limit back (`nvidia-smi -pl`, `amd-smi set`). If it is meant to be lower, accept the finding."},
-    POWER_BRAKE = {"power", "The host has pulled the power brake, as it does when a power supply fails or is overloaded.",
-                   "Check the host's power supplies, the power cables and the BMC log."},
-    LOW_CLOCK = {"clocks", "Its cores are held at a low clock: a power limit, or a clock that was set by hand.",
-             "Compare its power limit and clock settings with a sibling's, and reset them."},
+    MATRIX = {"matrix", "Work on the matrix units is slow.",
+              "Compare clocks, power limit and temperature under load with a sibling's."},
+    POWER_LIMIT = {"power",
+                   "Its power limit is lower than it was, or than its siblings', and holds its clocks down.",
+                   "Set the power limit back (`nvidia-smi -pl`, `amd-smi set`). If it is meant to be lower, "
+                   "accept the finding."},
+    POWER_BRAKE =
+        {"power",
+         "The host has pulled the power brake, as it does when a power supply fails or is overloaded.",
+         "Check the host's power supplies, the power cables and the BMC log."},
+    LOW_CLOCK = {"clocks",
+                 "Its cores are held at a low clock: a power limit, or a clock that was set by hand.",
+                 "Compare its power limit and clock settings with a sibling's, and reset them."},
     GOVERNOR = {"host", "The host's CPUs save power, which makes each launch slower.",
                 "Set the CPU governor that the siblings have, and measure again."},
     BELOW_LIMIT = {"memory",
@@ -91,14 +106,26 @@ static const Cause
     ECC = {"memory",
            "Its memory has had errors that could not be corrected, so results may be wrong at full speed.",
            "Drain and reset it, then test its memory. Replace it if the count grows."},
-    ECC_BURST = {"memory", "Its memory has had a burst of errors. They were corrected, but such bursts often come before errors that cannot be.",
-                 "Drain it and test its memory, and look for remapped rows or retired pages. Replace it if the burst goes on."},
-    SENSOR = {"sensor", "A sensor gives a value that no device can have, so the sensor or its driver is at fault. The value is not used.",
-              "Compare it with the vendor's own tool. If that agrees, reset the device or update its firmware."},
-    MISSING = {"device", "A device may never have been seen on this host: it is not seated, has no power, or has no driver.",
-               "Count the cards in `lspci`, and look in the kernel log. If the host is built with fewer, accept the finding."},
-    SHARED_KEY = {"identity", "Two machines sign with one key, as after an image was cloned. Their results are mixed under one name, and one can hide the other's faults.",
-                  "On all but one of them, delete key.pem in the agent's state folder and enrol again under a name of its own."},
+    ECC_BURST = {"memory",
+                 "Its memory has had a burst of errors. They were corrected, but such bursts often come "
+                 "before errors that cannot be.",
+                 "Drain it and test its memory, and look for remapped rows or retired pages. Replace it if "
+                 "the burst goes on."},
+    SENSOR =
+        {"sensor",
+         "A sensor gives a value that no device can have, so the sensor or its driver is at fault. The value "
+         "is not used.",
+         "Compare it with the vendor's own tool. If that agrees, reset the device or update its firmware."},
+    MISSING =
+        {"device",
+         "A device may never have been seen on this host: it is not seated, has no power, or has no driver.",
+         "Count the cards in `lspci`, and look in the kernel log. If the host is built with fewer, accept "
+         "the finding."},
+    SHARED_KEY = {"identity",
+                  "Two machines sign with one key, as after an image was cloned. Their results are mixed "
+                  "under one name, and one can hide the other's faults.",
+                  "On all but one of them, delete key.pem in the agent's state folder and enrol again under "
+                  "a name of its own."},
     VANISHED =
         {"device",
          "Its host still reports, but not this device: it fell off the bus, lost its driver or was removed.",
@@ -120,7 +147,8 @@ static int way_of(const json_t *changes, const char *what) {
 
 static const Cause *from_readings(const json_t *changes) {
     const json_t *throttle = circumstances_find(changes, "throttle");
-    unsigned began = readings_throttles(json_object_get(throttle, "to")) & ~readings_throttles(json_object_get(throttle, "from"));
+    unsigned began = readings_throttles(json_object_get(throttle, "to")) &
+                     ~readings_throttles(json_object_get(throttle, "from"));
     if (way_of(changes, "power_limit_w") < 0)
         return &POWER_LIMIT;
     if (began & THROTTLE_BRAKE)
@@ -146,7 +174,9 @@ static const Cause *from_changes(const Finding *finding, const json_t *changes) 
         return NULL;
     if (*lead->driver_from)
         return &DRIVER_HERE;
-    return circumstances_find(changes, "kernel") ? &KERNEL : circumstances_find(changes, "firmware") ? &FIRMWARE : NULL;
+    return circumstances_find(changes, "kernel")     ? &KERNEL
+           : circumstances_find(changes, "firmware") ? &FIRMWARE
+                                                     : NULL;
 }
 
 static bool is_halved(const Finding *finding) {
@@ -156,7 +186,8 @@ static bool is_halved(const Finding *finding) {
     return false;
 }
 
-/* Metrics of the host or of no one part, such as a pipeline, follow the others and say nothing beside them. */
+/* Metrics of the host or of no one part, such as a pipeline, follow the others and say nothing beside them.
+ */
 static const Cause *from_pattern(const Finding *finding) {
     unsigned all = finding_slow_areas(finding), areas = all & ~(IN(AREA_OTHER) | IN(AREA_HOST));
     bool is_several = finding->devices > 1;
@@ -179,21 +210,26 @@ static const Cause *from_pattern(const Finding *finding) {
 
 const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKind clue) {
     static const Cause *const BY_SHAPE[SHAPE_COUNT] = {
-        [SHAPE_NOISY] = &NOISY,       [SHAPE_TWO_SPEEDS] = &TWO_SPEEDS,
-        [SHAPE_FAILED] = &WRONG,      [SHAPE_TIMEOUT] = &HUNG,
-        [SHAPE_ECC] = &ECC,           [SHAPE_LINK] = &LINK_DOWN,
-        [SHAPE_THROTTLE] = &COOLING,  [SHAPE_HOST_SILENT] = &SILENT,
-        [SHAPE_VANISHED] = &VANISHED, [SHAPE_BELOW_LIMIT] = &BELOW_LIMIT,
-        [SHAPE_GROUP] = &PATTERN, [SHAPE_ECC_CORRECTED] = &ECC_BURST, [SHAPE_SENSOR] = &SENSOR,
-        [SHAPE_MISSING] = &MISSING, [SHAPE_SHARED_KEY] = &SHARED_KEY,
+        [SHAPE_NOISY] = &NOISY,
+        [SHAPE_TWO_SPEEDS] = &TWO_SPEEDS,
+        [SHAPE_FAILED] = &WRONG,
+        [SHAPE_TIMEOUT] = &HUNG,
+        [SHAPE_ECC] = &ECC,
+        [SHAPE_LINK] = &LINK_DOWN,
+        [SHAPE_THROTTLE] = &COOLING,
+        [SHAPE_HOST_SILENT] = &SILENT,
+        [SHAPE_VANISHED] = &VANISHED,
+        [SHAPE_BELOW_LIMIT] = &BELOW_LIMIT,
+        [SHAPE_GROUP] = &PATTERN,
+        [SHAPE_ECC_CORRECTED] = &ECC_BURST,
+        [SHAPE_SENSOR] = &SENSOR,
+        [SHAPE_MISSING] = &MISSING,
+        [SHAPE_SHARED_KEY] = &SHARED_KEY,
     };
-    static const Cause *const BY_CLUE[] = {[CLUE_LINK] = &LINK_DOWN,
-                                           [CLUE_THROTTLE] = &COOLING,
-                                           [CLUE_BRAKE] = &POWER_BRAKE,
-                                           [CLUE_POWER_LIMIT] = &POWER_LIMIT,
-                                           [CLUE_MEMORY_CLOCK] = &MEMORY_CLOCK,
-                                           [CLUE_CLOCK] = &LOW_CLOCK,
-                                           [CLUE_GOVERNOR] = &GOVERNOR};
+    static const Cause *const BY_CLUE[] = {
+        [CLUE_LINK] = &LINK_DOWN,          [CLUE_THROTTLE] = &COOLING,          [CLUE_BRAKE] = &POWER_BRAKE,
+        [CLUE_POWER_LIMIT] = &POWER_LIMIT, [CLUE_MEMORY_CLOCK] = &MEMORY_CLOCK, [CLUE_CLOCK] = &LOW_CLOCK,
+        [CLUE_GOVERNOR] = &GOVERNOR};
     const Signal *lead = finding_lead(finding);
     const Cause *named = from_changes(finding, changes);
     if (lead->kind == KIND_DRIVER_REGRESSION)
@@ -218,8 +254,10 @@ const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKin
 }
 
 static void append_areas(Buffer *text, const char *heading, unsigned areas) {
-    static const char *const WORDS[AREA_COUNT] = {[AREA_MEMORY] = "memory", [AREA_COMPUTE] = "arithmetic",
-                                                  [AREA_MATRIX] = "matrix units", [AREA_LINK] = "transfers",
+    static const char *const WORDS[AREA_COUNT] = {[AREA_MEMORY] = "memory",
+                                                  [AREA_COMPUTE] = "arithmetic",
+                                                  [AREA_MATRIX] = "matrix units",
+                                                  [AREA_LINK] = "transfers",
                                                   [AREA_LAUNCH] = "launches"};
     size_t start = text->size;
     for (unsigned area = 0; area < AREA_COUNT; area++)
@@ -239,6 +277,7 @@ char *causes_explain(const Finding *finding, const Cause *cause) {
         if (finding_rests_on(finding, &member->signal) && signal_is_slowness(&member->signal))
             normal &= member->signal.normal_areas;
     append_areas(&text, " Measured as usual: ", normal);
-    append_areas(&text, " Not known to be sound: ", (IN(AREA_MEMORY) | IN(AREA_COMPUTE) | IN(AREA_LINK)) & ~slow & ~normal);
+    append_areas(&text, " Not known to be sound: ",
+                 (IN(AREA_MEMORY) | IN(AREA_COMPUTE) | IN(AREA_LINK)) & ~slow & ~normal);
     return text.data;
 }

@@ -11,5 +11,6 @@ typedef struct {
 /* `changes` comes from circumstances.h. */
 const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKind clue);
 
-/* The cause's `why` and, for a slow device, which of its other parts were measured and found normal. The caller frees it. */
+/* The cause's `why` and, for a slow device, which of its other parts were measured and found normal. The
+ * caller frees it. */
 char *causes_explain(const Finding *finding, const Cause *cause);

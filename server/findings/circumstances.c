@@ -76,7 +76,8 @@ static void compare_setting(const json_t *runs, size_t first_after, const char *
         transitions++;
         from = earlier, to = later, at = i;
     }
-    if (transitions == 1 && at + 1 >= first_after && !json_is_object(to) && is_possible(name, from) && is_possible(name, to))
+    if (transitions == 1 && at + 1 >= first_after && !json_is_object(to) && is_possible(name, from) &&
+        is_possible(name, to))
         add(changes, name, from, to);
 }
 

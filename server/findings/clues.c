@@ -22,8 +22,10 @@ static const struct {
 
 Clue clues_find(const Finding *finding, const json_t *readings) {
     const Signal *lead = finding_lead(finding);
-    unsigned areas = finding_slow_areas(finding), throttles = readings_throttles(json_object_get(readings, "throttle"));
-    bool is_in_device = (areas & ~(1U << AREA_LINK | 1U << AREA_LAUNCH | 1U << AREA_HOST)) || lead->shape == SHAPE_THROTTLE;
+    unsigned areas = finding_slow_areas(finding),
+             throttles = readings_throttles(json_object_get(readings, "throttle"));
+    bool is_in_device =
+        (areas & ~(1U << AREA_LINK | 1U << AREA_LAUNCH | 1U << AREA_HOST)) || lead->shape == SHAPE_THROTTLE;
     if (lead->kind == KIND_DRIVER_REGRESSION)
         return (Clue){0};
     if (is_in_device && (throttles & THROTTLE_BRAKE))
@@ -36,14 +38,16 @@ Clue clues_find(const Finding *finding, const json_t *readings) {
         return clue;
     }
     for (size_t i = 0; i < COUNT_OF(SHORTFALLS); i++) {
-        double value = readings_get(readings, SHORTFALLS[i].reading), most = readings_get(readings, SHORTFALLS[i].most);
+        double value = readings_get(readings, SHORTFALLS[i].reading),
+               most = readings_get(readings, SHORTFALLS[i].most);
         Clue clue = {SHORTFALLS[i].kind, ""};
         snprintf(clue.text, sizeof clue.text, "its %s %.6g of %.6g%s", SHORTFALLS[i].name, value, most,
                  SHORTFALLS[i].unit);
         if ((areas >> SHORTFALLS[i].area & 1) && value < SHORTFALLS[i].share * most)
             return clue;
     }
-    if (!is_in_device && (areas >> AREA_LAUNCH & 1) && text_equal(text_field(readings, "governor"), "powersave"))
+    if (!is_in_device && (areas >> AREA_LAUNCH & 1) &&
+        text_equal(text_field(readings, "governor"), "powersave"))
         return (Clue){CLUE_GOVERNOR, "the host's CPU governor was powersave"};
     return (Clue){0};
 }

@@ -66,9 +66,9 @@ void continuity_match(Members *members, const Precedents *precedents) {
     }
 }
 
-/* A rollout, a wave or a pattern that reaches another device is still the incident that the admin saw, unless that device
- * fails in a worse way or another has worsened. So is a batch, while the admin has seen most of it. Elsewhere a signal that no
- * choice covers is news. */
+/* A rollout, a wave or a pattern that reaches another device is still the incident that the admin saw, unless
+ * that device fails in a worse way or another has worsened. So is a batch, while the admin has seen most of
+ * it. Elsewhere a signal that no choice covers is news. */
 static bool choice_holds(const Finding *finding) {
     const Signal *lead = finding_lead(finding);
     size_t covered = 0, uncovered = 0;
@@ -80,11 +80,13 @@ static bool choice_holds(const Finding *finding) {
             return false;
         covered += member->choice != 0;
         uncovered += member->choice == 0;
-        worst_seen = member->choice && member->signal.failure > worst_seen ? member->signal.failure : worst_seen;
+        worst_seen =
+            member->choice && member->signal.failure > worst_seen ? member->signal.failure : worst_seen;
     }
     if (lead->kind == KIND_OUTLIER && finding->hosts > 1)
         return covered > uncovered;
-    bool can_spread = finding->hosts > 1 || lead->kind == KIND_DRIVER_REGRESSION || lead->kind == KIND_PATTERN;
+    bool can_spread =
+        finding->hosts > 1 || lead->kind == KIND_DRIVER_REGRESSION || lead->kind == KIND_PATTERN;
     return covered > 0 && (uncovered == 0 || (can_spread && lead->failure <= worst_seen));
 }
 

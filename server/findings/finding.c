@@ -3,13 +3,18 @@
 #include <math.h>
 #include <string.h>
 
-const char *const STATE_NAMES[] = {"suspected", "open", "acknowledged", "accepted", "resolved", "notice", NULL};
+const char *const STATE_NAMES[] = {"suspected", "open", "acknowledged", "accepted", "resolved",
+                                   "notice",    NULL};
 
 static double severity_of(const Signal *signal) {
     static const double BY_SHAPE[SHAPE_COUNT] = {
-        [SHAPE_NOISY] = 0.03,      [SHAPE_FAILED] = 1,     [SHAPE_TIMEOUT] = 0.5,      [SHAPE_ECC] = 1,
-        [SHAPE_LINK] = 0.2,        [SHAPE_THROTTLE] = 0.2, [SHAPE_HOST_SILENT] = 0.15, [SHAPE_VANISHED] = 0.8,
-        [SHAPE_BELOW_LIMIT] = 0.4, [SHAPE_ECC_CORRECTED] = 0.3, [SHAPE_SENSOR] = 0.02, [SHAPE_MISSING] = 0.8, [SHAPE_SHARED_KEY] = 0.5,
+        [SHAPE_NOISY] = 0.03,       [SHAPE_FAILED] = 1,
+        [SHAPE_TIMEOUT] = 0.5,      [SHAPE_ECC] = 1,
+        [SHAPE_LINK] = 0.2,         [SHAPE_THROTTLE] = 0.2,
+        [SHAPE_HOST_SILENT] = 0.15, [SHAPE_VANISHED] = 0.8,
+        [SHAPE_BELOW_LIMIT] = 0.4,  [SHAPE_ECC_CORRECTED] = 0.3,
+        [SHAPE_SENSOR] = 0.02,      [SHAPE_MISSING] = 0.8,
+        [SHAPE_SHARED_KEY] = 0.5,
     };
     if (isnan(signal->change) || signal->kind == KIND_PATTERN)
         return BY_SHAPE[signal->shape];

@@ -1,6 +1,6 @@
-/* Four passes, each over what the one before left: by batch, by wave, by change of version, and by host. In those only signals
- * of one kind meet, and a suspected one never joins a confirmed one, whose state it would borrow. Then the symptoms of one fault
- * are brought together. */
+/* Four passes, each over what the one before left: by batch, by wave, by change of version, and by host. In
+ * those only signals of one kind meet, and a suspected one never joins a confirmed one, whose state it would
+ * borrow. Then the symptoms of one fault are brought together. */
 #include "server/findings/grouping.h"
 
 #include <math.h>
@@ -231,7 +231,11 @@ static void link_host(Grouper *grouper, Member *members, size_t count) {
 }
 
 static Finding summarise(Member *members, size_t count) {
-    Finding finding = {.members = members, .count = count, .since = INT64_MAX, .is_wave = members->wave != 0, .is_routine = members->wave == 0};
+    Finding finding = {.members = members,
+                       .count = count,
+                       .since = INT64_MAX,
+                       .is_wave = members->wave != 0,
+                       .is_routine = members->wave == 0};
     Numbers devices = {0};
     json_t *metrics = json_object();
     size_t current = 0;

@@ -34,7 +34,8 @@ static void merge_device(Member *members, size_t count, bool is_for_health) {
         if ((member->signal.kind == KIND_HEALTH) != is_for_health)
             continue;
         for (const Member *other = members; other < members + count; other++)
-            if (is_symptom(&member->signal, &other->signal) && (!best || other->signal.is_confirmed > best->signal.is_confirmed))
+            if (is_symptom(&member->signal, &other->signal) &&
+                (!best || other->signal.is_confirmed > best->signal.is_confirmed))
                 best = other;
         if (best) {
             member->link = best->link;
@@ -46,7 +47,8 @@ static void merge_device(Member *members, size_t count, bool is_for_health) {
 void symptoms_merge(Members *members) {
     list_sort(members, members_compare);
     for (size_t start = 0, end = 0; start < members->count; start = end) {
-        while (end < members->count && members->items[end].signal.device == members->items[start].signal.device)
+        while (end < members->count &&
+               members->items[end].signal.device == members->items[start].signal.device)
             end++;
         merge_device(members->items + start, end - start, false);
         merge_device(members->items + start, end - start, true);

@@ -63,9 +63,11 @@ static void append_predicate(Buffer *text, const Finding *finding) {
     else if (PLAIN[lead->shape])
         buffer_append_text(text, PLAIN[lead->shape]);
     else if (lead->shape == SHAPE_MISSING)
-        buffer_format(text, "%.0f of %s, where its like have %.0f", lead->value, lead->device->model, lead->reference);
+        buffer_format(text, "%.0f of %s, where its like have %.0f", lead->value, lead->device->model,
+                      lead->reference);
     else if (lead->kind == KIND_OUTLIER)
-        buffer_format(text, "%s%s slower than the %s in", up_to, size.text, lead->shape == SHAPE_REFERENCE ? "reference" : "cohort");
+        buffer_format(text, "%s%s slower than the %s in", up_to, size.text,
+                      lead->shape == SHAPE_REFERENCE ? "reference" : "cohort");
     else if (lead->shape == SHAPE_TWO_SPEEDS)
         buffer_format(text, "two speeds, %s%s apart, in", up_to, size.text);
     else
@@ -102,7 +104,9 @@ static void append_change(Buffer *text, const Signal *lead) {
 static void append_speed(Buffer *text, const Finding *finding) {
     const Signal *lead = finding_lead(finding);
     if (lead->kind == KIND_DRIVER_REGRESSION) {
-        buffer_format(text, "It slows %zu device%s. Each that moved to it was compared with itself, and corrected by %zu control%s: ",
+        buffer_format(text,
+                      "It slows %zu device%s. Each that moved to it was compared with itself, and corrected "
+                      "by %zu control%s: ",
                       finding->devices, text_plural(finding->devices), lead->peers, text_plural(lead->peers));
         append_change(text, lead);
         buffer_append_text(text, ".");
@@ -125,13 +129,15 @@ static void append_trait(Buffer *text, const Finding *finding, const Signal *fir
     json_t *values = json_object();
     for (const Member *member = finding->members; member < finding->members + finding->count; member++) {
         const Signal *signal = &member->signal;
-        if (!*first->trait || !text_equal(signal->metric, first->metric) || !text_equal(signal->trait, first->trait) ||
-            json_object_get(values, signal->trait_value))
+        if (!*first->trait || !text_equal(signal->metric, first->metric) ||
+            !text_equal(signal->trait, first->trait) || json_object_get(values, signal->trait_value))
             continue;
         if (json_object_size(values) == 0)
-            buffer_format(text, " What sets %s apart is %s %s", finding->devices > 1 ? "them" : "it", first->trait, signal->trait_value);
+            buffer_format(text, " What sets %s apart is %s %s", finding->devices > 1 ? "them" : "it",
+                          first->trait, signal->trait_value);
         else if (json_object_size(values) <= VALUES_OF_TRAIT)
-            buffer_format(text, ", %s", json_object_size(values) < VALUES_OF_TRAIT ? signal->trait_value : "and others");
+            buffer_format(text, ", %s",
+                          json_object_size(values) < VALUES_OF_TRAIT ? signal->trait_value : "and others");
         json_object_set_new_nocheck(values, signal->trait_value, json_null());
     }
     buffer_append_text(text, json_object_size(values) ? "." : "");
@@ -148,7 +154,8 @@ static void append_group(Buffer *text, const Finding *finding, const Signal *fir
         high = fmax(high, member->signal.value);
         devices++;
     }
-    buffer_format(text, "%sIn %s, %zu devices read %s", text->size ? " " : "", first->metric, devices, number(low).text);
+    buffer_format(text, "%sIn %s, %zu devices read %s", text->size ? " " : "", first->metric, devices,
+                  number(low).text);
     if (!text_equal(number(low).text, number(high).text))
         buffer_format(text, " to %s", number(high).text);
     buffer_format(text, " %s against %s.", first->unit, number(first->reference).text);
@@ -166,28 +173,36 @@ static char *describe_pattern(const Finding *finding) {
         json_object_set_new_nocheck(told, member->signal.metric, json_null());
         append_group(&text, finding, &member->signal);
     }
-    buffer_append_text(&text, has_trait ? "" : " No part number, firmware, slot or label tells the groups apart.");
+    buffer_append_text(&text,
+                       has_trait ? "" : " No part number, firmware, slot or label tells the groups apart.");
     json_decref(told);
     return text.data;
 }
 
 static void append_health(Buffer *text, const Signal *lead) {
     if (lead->shape == SHAPE_THROTTLE)
-        buffer_format(text, "It was held back by heat or by the hardware in %zu run%s.", lead->runs, text_plural(lead->runs));
+        buffer_format(text, "It was held back by heat or by the hardware in %zu run%s.", lead->runs,
+                      text_plural(lead->runs));
     else if (lead->shape == SHAPE_BELOW_LIMIT)
-        buffer_format(text, "memory.read reaches %.0f%% of what the memory's clock and bus allow; a sound card passes %.0f%%.",
+        buffer_format(text,
+                      "memory.read reaches %.0f%% of what the memory's clock and bus allow; a sound card "
+                      "passes %.0f%%.",
                       lead->value, lead->reference);
     else if (lead->shape == SHAPE_ECC_CORRECTED)
-        buffer_format(text, "Its count of corrected errors rose by up to %s a day.", number(lead->value).text);
+        buffer_format(text, "Its count of corrected errors rose by up to %s a day.",
+                      number(lead->value).text);
     else if (lead->shape == SHAPE_SENSOR)
         buffer_format(text, "%s reads %s.", lead->trait, number(lead->value).text);
     else if (lead->shape == SHAPE_MISSING)
-        buffer_format(text, "It has never reported more than %.0f, and %zu other hosts with this model have %.0f.", lead->value,
-                      lead->peers, lead->reference);
+        buffer_format(text,
+                      "It has never reported more than %.0f, and %zu other hosts with this model have %.0f.",
+                      lead->value, lead->peers, lead->reference);
     else if (lead->shape == SHAPE_SHARED_KEY && text_equal(lead->trait, "pci_address"))
-        buffer_format(text, "Two different cards report in turns from the PCI address %s.", lead->trait_value);
+        buffer_format(text, "Two different cards report in turns from the PCI address %s.",
+                      lead->trait_value);
     else if (lead->shape == SHAPE_SHARED_KEY)
-        buffer_format(text, "Runs with the %s %s come in turns with runs that have another.", lead->trait, lead->trait_value);
+        buffer_format(text, "Runs with the %s %s come in turns with runs that have another.", lead->trait,
+                      lead->trait_value);
     else
         buffer_format(text, "%s reads %s and should read %s.", lead->metric, number(lead->value).text,
                       number(lead->reference).text);

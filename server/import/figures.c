@@ -41,10 +41,12 @@ static bool survey(void *context, const Row *row, Error *error) {
 
 static Figure *figure_of(Reader *reader, const Row *row, int method) {
     const char *metric = csv_original_text(row_cell(row, METRIC));
-    for (Figure *figure = reader->figures.items; figure < reader->figures.items + reader->figures.count; figure++)
+    for (Figure *figure = reader->figures.items; figure < reader->figures.items + reader->figures.count;
+         figure++)
         if (figure->method == method && text_equal(figure->metric, metric))
             return figure;
-    list_add(&reader->figures, ((Figure){text_copy(metric), text_copy(csv_original_text(row_cell(row, UNIT))), method, .line = row->line}));
+    list_add(&reader->figures, ((Figure){text_copy(metric), text_copy(csv_original_text(row_cell(row, UNIT))),
+                                         method, .line = row->line}));
     return &reader->figures.items[reader->figures.count - 1];
 }
 
@@ -68,8 +70,10 @@ static bool add_row(void *context, const Row *row, Error *error) {
     Figure *figure = figure_of(reader, row, method);
     list_add(&figure->values, value);
     if (!text_equal(figure->unit, csv_original_text(row_cell(row, UNIT))))
-        return fail_invalid(error, "unit: is '%s', but '%s' in line %zu", row_cell(row, UNIT), figure->unit, figure->line);
-    return reader->figures.count <= MOST_FIGURES || fail_invalid(error, "a reference has at most %d metrics", MOST_FIGURES);
+        return fail_invalid(error, "unit: is '%s', but '%s' in line %zu", row_cell(row, UNIT), figure->unit,
+                            figure->line);
+    return reader->figures.count <= MOST_FIGURES ||
+           fail_invalid(error, "a reference has at most %d metrics", MOST_FIGURES);
 }
 
 static bool read_table(const char *text, Reader *reader, Error *error) {
@@ -80,19 +84,24 @@ static bool read_table(const char *text, Reader *reader, Error *error) {
     ok = ok && table_each(&table, survey, reader, error) && table_each(&table, add_row, reader, error);
     texts_free(&table.header);
     return ok && (reader->figures.count > 0 ||
-                  fail_invalid(error, "holds no value%s", reader->other_rows ? " of that model, other than disturbed ones" : ""));
+                  fail_invalid(error, "holds no value%s",
+                               reader->other_rows ? " of that model, other than disturbed ones" : ""));
 }
 
 json_t *figures_read(const char *path, const char *model, const ImportOptions *options, Error *error) {
     SourceFile source = {0};
     Reader reader = {model, .marks = {.given = options->decimal_mark}};
-    bool ok = (source_read(path, options->encoding, &source, error) && read_table(source.text, &reader, error)) ||
-              fail_within(error, "%s", path);
+    bool ok =
+        (source_read(path, options->encoding, &source, error) && read_table(source.text, &reader, error)) ||
+        fail_within(error, "%s", path);
     json_t *figures = ok ? json_array() : NULL;
-    for (Figure *figure = reader.figures.items; figure < reader.figures.items + reader.figures.count; figure++) {
+    for (Figure *figure = reader.figures.items; figure < reader.figures.items + reader.figures.count;
+         figure++) {
         if (ok)
-            json_array_append_new(figures, json_pack("{ss si ss sf}", "metric", figure->metric, "method", figure->method, "unit",
-                                                     figure->unit, "value", stats_median(figure->values.items, figure->values.count)));
+            json_array_append_new(figures,
+                                  json_pack("{ss si ss sf}", "metric", figure->metric, "method",
+                                            figure->method, "unit", figure->unit, "value",
+                                            stats_median(figure->values.items, figure->values.count)));
         free(figure->metric);
         free(figure->unit);
         free(figure->values.items);

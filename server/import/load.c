@@ -94,7 +94,7 @@ static bool merge(Transaction *transaction, void *context, Error *error) {
     load->added = ok ? (size_t)rows_integer(added, 0, 0) : 0;
     rows_free(added);
     return ok && transaction_execute(transaction, "import_ranks", (Parameters){0}, error) &&
- log_import(transaction, load, error);
+           log_import(transaction, load, error);
 }
 
 /* Apart from the rest, so that their lock does not hold up an agent that needs a new month meanwhile. */

@@ -85,7 +85,8 @@ bool numbers_read_cell(const char *text, const Marks *marks, char delimiter, dou
 
 bool numbers_read_method(const char *text, int *method, Error *error) {
     double number = *method;
-    if (*text && (!numbers_read(text, '.', &number, error) || number < 1 || number > INT32_MAX || number != (int)number))
+    if (*text && (!numbers_read(text, '.', &number, error) || number < 1 || number > INT32_MAX ||
+                  number != (int)number))
         return fail_invalid(error, "method: '%s' is not a whole number from 1 up", text);
     *method = (int)number;
     return true;

@@ -65,7 +65,7 @@ bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const 
     Buffer columns[COLUMNS];
     for (size_t i = 0; i < COLUMNS; i++) {
         columns[i] = i < COUNT_OF(TEXTS) ? arrays_of_texts(results, TEXTS[i])
-: i < FIRST_NUMBER ? arrays_of_codes(results, CODES[i - COUNT_OF(TEXTS)])
+                     : i < FIRST_NUMBER  ? arrays_of_codes(results, CODES[i - COUNT_OF(TEXTS)])
                                          : arrays_of_numbers(results, NUMBERS[i - FIRST_NUMBER]);
         values[FIRST_COLUMN + i] = columns[i].data;
         sizes[FIRST_COLUMN + i] = (int)columns[i].size;

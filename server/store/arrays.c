@@ -33,7 +33,8 @@ static Buffer of_strings(const json_t *objects, const char *name, bool only_code
     Buffer array = begin(TEXT_OID, json_array_size(objects));
     for (size_t i = 0; i < json_array_size(objects); i++) {
         const json_t *text = json_object_get(json_array_get(objects, i), name);
-        append(&array, only_codes && !is_code(text) ? NULL : json_string_value(text), json_string_length(text));
+        append(&array, only_codes && !is_code(text) ? NULL : json_string_value(text),
+               json_string_length(text));
     }
     return array;
 }

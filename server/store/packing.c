@@ -25,7 +25,8 @@ void packing_add_place(Buffer *packed, const Place *place) {
                         from_number(place->reference),
                         from_number(place->distance),
                         from_number(place->error),
-                        from_number(place->noise), from_number(place->shown_noise)};
+                        from_number(place->noise),
+                        from_number(place->shown_noise)};
     _Static_assert(sizeof id + sizeof words == PACKED_PLACE_BYTES, "a place has a fixed size");
     buffer_append(packed, &id, sizeof id);
     buffer_append(packed, words, sizeof words);
@@ -42,5 +43,5 @@ Place packing_read_place(const char *packed) {
     memcpy(words, packed + sizeof(uint64_t), sizeof words);
     return (Place){packing_device_id(packed), be32toh(words[0]) * SECOND, to_number(words[1]),
                    to_number(words[2]),       to_number(words[3]),        to_number(words[4]),
-                   to_number(words[5]),       to_number(words[6]), to_number(words[7])};
+                   to_number(words[5]),       to_number(words[6]),        to_number(words[7])};
 }

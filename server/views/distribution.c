@@ -59,7 +59,7 @@ static Groups gather(const Marks *marks, bool slowest_first) {
              end++) {
             const Place *place = &marks->items[end].entry.place;
             group.failed += place_has_failed(place);
-            if (!isnan(place->value) && place->latest > 0)
+            if (!isnan(place->value))
                 list_add(&group.values, place->value);
         }
         group.count = end - start;

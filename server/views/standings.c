@@ -55,8 +55,8 @@ static json_t *describe(const Entry *entry) {
                         place->latest >= 0 ? view_number(place->latest) : json_null(), "value",
                         view_number(place->value), "reference", view_number(place->reference), "change",
                         view_fraction(change_of(entry)), "noise",
-                        entry->board->knows_noise ? view_fraction(place->shown_noise) : json_null(), "standing",
-                        entry_standing(entry)));
+                        entry->board->knows_noise ? view_fraction(place->shown_noise) : json_null(),
+                        "standing", entry_standing(entry)));
     return item;
 }
 

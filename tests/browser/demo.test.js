@@ -116,6 +116,10 @@ describe("the dashboard on the demo fleet", () => {
       await textOf("Simulated X100: 2.3.1 → 2.4.0"),
       /Hold the rollout[^]*32 devices on 8 hosts moved/,
     );
+    const [{ advice, reasons }] = await get("drivers");
+    assert.ok(
+      (await textOf("Simulated X100: 2.3.1 → 2.4.0")).includes(`hold ${advice}\n\n${reasons[0].message}`),
+    );
     const [worst] = await tableOf(page, "Simulated X100: 2.3.1 → 2.4.0");
     assert.match(worst.join("|"), /^compute.fp16.*\|slower\|\|−4\.[456]%\|−4\.\d% to −4\.\d%/);
     assert.match(await textOf("Simulated G40: 2.3.1 → 2.4.0"), /The rollout can go on/);

@@ -53,12 +53,12 @@ describe("analysis", () => {
       }
     });
 
-    it("are not the devices that are merely on the other driver", async () => {
+    it("that came with another driver are one finding, and one that is slower still is its own", async () => {
       const findings = await analyse("split", { hosts: 10 }, (host, device) => ({
         driver: host < 3 ? "2.0" : "1.0",
         [READ]: (host < 3 ? 0.9 : 1) * (host + device === 0 ? 0.8 : 1),
       }));
-      assert.deepEqual(outline(findings), ["open outlier 0/gpu0"]);
+      assert.deepEqual(outline(findings), ["open outlier 0/gpu0", "open outlier x5"]);
       const [{ share }] = await server.items("/api/v1/variance?model=split");
       assert.ok(share.between_drivers > 0.9, JSON.stringify(share));
     });

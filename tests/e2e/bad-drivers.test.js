@@ -43,7 +43,12 @@ describe("bad drivers, as the server shows them", { concurrency: 6 }, () => {
   for (const [fault, status, code, reason, kernel] of [
     ["hang-in-build", "timeout", "timeout", /while setting up: no answer within the --timeout of 20 s$/],
     ["hang-in-finish", "timeout", "timeout", /no answer within the --timeout/],
-    ["unkillable", "timeout", "timeout", /the worker \(process \d+\) cannot be killed; its driver may need a reboot/],
+    [
+      "unkillable",
+      "timeout",
+      "timeout",
+      /the worker \(process \d+\) cannot be killed; its driver may need a reboot/,
+    ],
     ["crash", "failed", "crash", /died of signal 9.*simulated crash/, "count"],
     ["watchdog", "failed", "error", /CL_OUT_OF_RESOURCES/, "count"],
     ["skip-some", "failed", "wrong_result", /^wrong result/, "count"],
@@ -73,7 +78,12 @@ describe("bad drivers, as the server shows them", { concurrency: 6 }, () => {
       await suffer(agent, besidePocl("none"));
       const { results, notices, findings } = await suffer(agent, besidePocl(fault));
       assert.deepEqual(
-        [results[0].status, results[0].reason_code, notices.length, findings.map(({ kind, cause }) => [kind, cause])],
+        [
+          results[0].status,
+          results[0].reason_code,
+          notices.length,
+          findings.map(({ kind, cause }) => [kind, cause]),
+        ],
         ["failed", "driver", 1, [["failure", "driver"]]],
       );
       for (const text of [notices[0], await told(agent)]) assert.match(text, reason);

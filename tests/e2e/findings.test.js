@@ -82,11 +82,10 @@ describe("findings", () => {
     const worse = { ...health, ecc_uncorrected: 2, pcie_width: 8, temperature_c: 88, throttle: ["thermal"] };
     for (let i = 0; i < 3; i++) await report({ health: worse, results: [simulatedResult({ value: 3000 })] });
     const findings = await settled("ailing");
-    assert.deepEqual(findings.map(({ signals }) => signals[0].shape).sort(), [
+    assert.deepEqual(findings.map(({ signals }) => signals.map(({ shape }) => shape).join()).sort(), [
       "ecc",
       "link",
-      "step",
-      "throttle",
+      "step,throttle",
     ]);
     const { evidence } = findings.find(({ kind }) => kind === "regression");
     for (const change of [
@@ -98,7 +97,7 @@ describe("findings", () => {
     for (let i = 0; i < 3; i++) await report({ health });
     assert.deepEqual(
       (await settled("ailing")).map(({ state }) => state),
-      Array(4).fill("resolved"),
+      Array(3).fill("resolved"),
     );
   });
 

@@ -72,13 +72,13 @@ it("/metrics and report_latest give no value that no longer speaks for the devic
   await server.succeed("retire", "--host", "h", "--device", "retired");
   assert.match(
     having(await scrape(), "clfleet_device_result", 'host="h"').join(),
-    /^[^ ]*device="method"[^}]*} 2$/,
+    /^[^ ]*device="method"[^}]*} 2,[^ ]*device="excluded"[^}]*} 1$/,
   );
   assert.equal(
     await server.sql(
       "SELECT device, value FROM report_latest WHERE host = 'h' AND metric = 'memory.read' ORDER BY 1",
     ),
-    "failed|\nmethod|2",
+    "excluded|1\nfailed|\nmethod|2",
   );
 });
 

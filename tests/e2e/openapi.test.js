@@ -25,6 +25,7 @@ before(async () => {
       "memory.read": day > 20 && host === 5 ? 0.7 : 1,
     })),
   );
+  await server.succeed("reference", "set", "--model", "M", "--host", "M-1");
 });
 after(() => server.stop());
 

@@ -6,7 +6,14 @@ import { Random } from "../../demo/random.js";
 import { dayTime } from "./fleet.js";
 import { DATA } from "./history.js";
 
-const READINGS = ["pcie_width", "pcie_max_width", "ecc_uncorrected", "ecc_corrected", "temperature_c", "power_limit_w"];
+const READINGS = [
+  "pcie_width",
+  "pcie_max_width",
+  "ecc_uncorrected",
+  "ecc_corrected",
+  "temperature_c",
+  "power_limit_w",
+];
 export const HEADER = ["time,host,device,model,driver,metric,value,unit,better", ...READINGS].join();
 
 const recorded = (card) =>
@@ -20,7 +27,10 @@ const recorded = (card) =>
  * Each host is like one of `cards`, and each of its runs is one of that card's, drawn anew. `plan` gives for a host's number
  * and a day null for no run, or the run's `driver`, its `health`, and `speed`: a factor for each metric's name.
  */
-export function resampleFleet({ seed, hosts = 200, devices = 1, days = 12, cards = "abc", jitter = 0 }, plan = () => ({})) {
+export function resampleFleet(
+  { seed, hosts = 200, devices = 1, days = 12, cards = "abc", jitter = 0 },
+  plan = () => ({}),
+) {
   const random = new Random(seed);
   const pick = (items) => items[Math.floor(random.uniform(0, items.length))];
   const kinds = [...cards].map(recorded);
@@ -34,7 +44,13 @@ export function resampleFleet({ seed, hosts = 200, devices = 1, days = 12, cards
         const changes = plan(host, device, day);
         if (changes === null) continue;
         const health = { ...run.health, ...changes.health };
-        const where = [dayTime(day), `node${host}`, `gpu${device}`, run.device.model, changes.driver ?? run.device.driver];
+        const where = [
+          dayTime(day),
+          `node${host}`,
+          `gpu${device}`,
+          run.device.model,
+          changes.driver ?? run.device.driver,
+        ];
         for (const [i, { metric, value, unit, better }] of run.results.entries()) {
           const speed = own[i] * (1 + (jitter / 2) * random.normal()) * (changes.speed?.(metric) ?? 1);
           const read = (better === "lower" ? value / speed : value * speed).toPrecision(7);

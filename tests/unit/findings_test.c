@@ -18,7 +18,8 @@ static void assert_outline(Lab *lab, const char *expected) {
     free(lab);
 }
 
-/* Of the lab's finding of that kind, where `changes` is JSON: the evidence, the cause's name and the cause. */
+/* Of the lab's finding of that kind, where `changes` is JSON: the evidence, the cause's name and the cause.
+ */
 static void assert_says(const Lab *lab, Kind kind, const char *changes, const char *part, bool is_said) {
     Outcome *outcome = lab_analyse(lab, lab->plan.days);
     const Finding *finding = outcome_find(outcome, kind);
@@ -83,7 +84,11 @@ TEST(a_host_with_fewer_devices_than_its_like_is_found_and_a_smaller_design_is_no
     const struct {
         size_t hosts, devices;
         const char *outline;
-    } CASES[] = {{1, 7, "open health 0"}, {3, 7, "open health 0, open health 16, open health 8"}, {1, 4, "open health 0"}, {4, 4, ""}, {1, 1, ""}};
+    } CASES[] = {{1, 7, "open health 0"},
+                 {3, 7, "open health 0, open health 16, open health 8"},
+                 {1, 4, "open health 0"},
+                 {4, 4, ""},
+                 {1, 1, ""}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         Lab *lab = cohort(12, 8, 5);
         for (size_t device = 0; device < 8 * CASES[i].hosts; device++)
@@ -121,16 +126,18 @@ TEST(a_group_that_is_a_little_slower_is_a_notice_and_one_that_is_far_slower_a_fa
             char expected[40];
             for (size_t device = 0; device < lab->count; device++)
                 lab_scale(lab, device, READ, 0, device * 7 % 10 >= share ? 1 : is_far ? 0.8 : 0.975);
-            snprintf(expected, sizeof expected, "%s x%zu", is_far ? "open outlier" : "notice pattern", 12 * share);
+            snprintf(expected, sizeof expected, "%s x%zu", is_far ? "open outlier" : "notice pattern",
+                     12 * share);
             assert_outline(lab, expected);
         }
 }
 
 TEST(a_notice_names_what_tells_the_groups_apart_and_each_groups_outliers_are_found) {
-    const char *const TRAITS[][3] = {{"{\"part_number\": \"A\"}", "{\"part_number\": \"B\"}", "part_number B."},
-                                     {"{\"firmware\": \"1\"}", "{\"firmware\": \"2\"}", "firmware 2."},
-                                     {NULL, "{\"label rack\": \"b4\"}", "label rack b4."},
-                                     {NULL, NULL, "No part number"}};
+    const char *const TRAITS[][3] = {
+        {"{\"part_number\": \"A\"}", "{\"part_number\": \"B\"}", "part_number B."},
+        {"{\"firmware\": \"1\"}", "{\"firmware\": \"2\"}", "firmware 2."},
+        {NULL, "{\"label rack\": \"b4\"}", "label rack b4."},
+        {NULL, NULL, "No part number"}};
     for (size_t i = 0; i < COUNT_OF(TRAITS); i++) {
         Lab *lab = cohort(60, 1, 5);
         for (size_t device = 0; device < lab->count; device++) {
@@ -153,7 +160,8 @@ TEST(slots_that_are_narrow_on_every_host_are_a_notice_and_the_same_in_another_sl
             for (size_t device = 0; device < lab->count; device++) {
                 bool is_narrow = device % 4 >= 4 - slots || device == 0;
                 lab_scale(lab, device, TO_DEVICE, 0, is_narrow ? 0.5 : 1);
-                set_readings(lab, device, 0, is_narrow ? NARROW : "{\"pcie_width\": 16, \"pcie_max_width\": 16}");
+                set_readings(lab, device, 0,
+                             is_narrow ? NARROW : "{\"pcie_width\": 16, \"pcie_max_width\": 16}");
             }
             snprintf(expected, sizeof expected, "notice pattern x%zu, open outlier 0", hosts * slots);
             assert_says(lab, KIND_PATTERN, "[]", "slot gpu", true);
@@ -206,7 +214,8 @@ TEST(a_fall_after_a_rise_is_sized_against_the_level_just_before_it) {
         lab_scale(lab, 0, FP32, 20, FALLS[number / 10]);
         Outcome *outcome = lab_analyse(lab, 30);
         assert_text(outcome_outline(outcome), "open regression 0, resolved improvement 0");
-        assert_near(finding_lead(outcome_find(outcome, KIND_REGRESSION))->change, FALLS[number / 10] - 1, 0.01);
+        assert_near(finding_lead(outcome_find(outcome, KIND_REGRESSION))->change, FALLS[number / 10] - 1,
+                    0.01);
         outcome_free(outcome);
         free(lab);
     }
@@ -217,7 +226,8 @@ TEST(a_fault_that_comes_back_is_one_finding_and_stays_open_between_its_runs) {
         Lab *lab = cohort(4, 1, 30);
         for (size_t day = 0; day < 30; day++) {
             bool is_bad = day >= 10 && day <= 22 && day % 2 == 0;
-            lab->readings[0][day] = is_bad && !is_failure ? "{\"throttle\": [\"thermal\"]}" : "{\"throttle\": []}";
+            lab->readings[0][day] =
+                is_bad && !is_failure ? "{\"throttle\": [\"thermal\"]}" : "{\"throttle\": []}";
             lab->speeds[0][READ][day] = is_bad && is_failure ? VALUE_WRONG : lab->speeds[0][READ][day];
         }
         for (lab->plan.days = 13; lab->plan.days < 28; lab->plan.days++)
@@ -242,24 +252,26 @@ TEST(a_cause_calls_normal_only_what_was_measured_and_is) {
     assert_says(lab, KIND_REGRESSION, "[]", "Measured as usual: memory, transfers, launches.", true);
     lab_set(lab, 0, READ, 9, NAN);
     lab_scale(lab, 0, TO_DEVICE, 0, 0.5);
-    assert_says(lab, KIND_REGRESSION, "[]", "Measured as usual: launches. Not known to be sound: memory, transfers.", true);
+    assert_says(lab, KIND_REGRESSION, "[]",
+                "Measured as usual: launches. Not known to be sound: memory, transfers.", true);
     free(lab);
 }
 
 TEST(a_cause_follows_the_reading_that_could_have_done_it) {
-    const char *const CASES[][3] = {
-        {"{\"power_limit_w\": 700, \"throttle\": []}", "{\"power_limit_w\": 400, \"throttle\": [\"power_cap\"]}", "[power]"},
-        {"{\"power_limit_w\": 400}", "{\"power_limit_w\": 700}", "[clocks]"},
-        {"{\"throttle\": []}", "{\"throttle\": [\"power_brake\"]}", "[power]"},
-        {"{\"throttle\": []}", "{\"throttle\": [\"clock_setting\"]}", "[clocks]"},
-        {"{\"throttle\": []}", "{\"throttle\": [\"thermal\"]}", "[cooling]"},
-        {"{\"temperature_c\": 60}", "{\"temperature_c\": 88}", "[cooling]"},
-        {"{\"temperature_c\": 60}", "{\"temperature_c\": 511}", "[clocks]"},
-        {"{\"pcie_width\": 16}", "{\"pcie_width\": 8}", "[clocks]"}};
+    const char *const CASES[][3] = {{"{\"power_limit_w\": 700, \"throttle\": []}",
+                                     "{\"power_limit_w\": 400, \"throttle\": [\"power_cap\"]}", "[power]"},
+                                    {"{\"power_limit_w\": 400}", "{\"power_limit_w\": 700}", "[clocks]"},
+                                    {"{\"throttle\": []}", "{\"throttle\": [\"power_brake\"]}", "[power]"},
+                                    {"{\"throttle\": []}", "{\"throttle\": [\"clock_setting\"]}", "[clocks]"},
+                                    {"{\"throttle\": []}", "{\"throttle\": [\"thermal\"]}", "[cooling]"},
+                                    {"{\"temperature_c\": 60}", "{\"temperature_c\": 88}", "[cooling]"},
+                                    {"{\"temperature_c\": 60}", "{\"temperature_c\": 511}", "[clocks]"},
+                                    {"{\"pcie_width\": 16}", "{\"pcie_width\": 8}", "[clocks]"}};
     Lab *lab = cohort(8, 1, 15);
     lab_scale(lab, 0, FP32, 10, 0.7);
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        json_t *before = json_pack("[o]", json_loads(CASES[i][0], 0, NULL)), *after = json_pack("[o]", json_loads(CASES[i][1], 0, NULL));
+        json_t *before = json_pack("[o]", json_loads(CASES[i][0], 0, NULL)),
+               *after = json_pack("[o]", json_loads(CASES[i][1], 0, NULL));
         json_t *changes = circumstances_compare(before, after);
         char *text = json_dumps(changes, 0);
         assert_says(lab, KIND_REGRESSION, text, CASES[i][2], true);
@@ -281,8 +293,11 @@ TEST(a_power_limit_that_was_always_lower_than_its_siblings_is_the_cause) {
 }
 
 TEST(an_impossible_reading_is_a_sensor_fault_and_nothing_else) {
-    const char *const READINGS[] = {"{\"temperature_c\": 511}", "{\"temperature_c\": -273}", "{\"power_w\": 65535}",
-                                    "{\"pcie_width\": 0, \"pcie_max_width\": 16}", "{\"pcie_width\": 16, \"pcie_max_width\": 255}",
+    const char *const READINGS[] = {"{\"temperature_c\": 511}",
+                                    "{\"temperature_c\": -273}",
+                                    "{\"power_w\": 65535}",
+                                    "{\"pcie_width\": 0, \"pcie_max_width\": 16}",
+                                    "{\"pcie_width\": 16, \"pcie_max_width\": 255}",
                                     "{\"ecc_uncorrected\": 4294967295}"};
     for (size_t i = 0; i < COUNT_OF(READINGS); i++) {
         Lab *lab = cohort(4, 1, 8);
@@ -296,8 +311,11 @@ TEST(corrected_errors_are_judged_by_their_rise) {
     const struct {
         int first, daily, last_day;
         const char *outline;
-    } CASES[] = {{0, 40000, 19, "open health 0"}, {0, 40000, 14, "open health 0"}, {0, 40000, 11, "resolved health 0"},
-                 {0, 3, 19, ""}, {90000, 0, 19, ""}};
+    } CASES[] = {{0, 40000, 19, "open health 0"},
+                 {0, 40000, 14, "open health 0"},
+                 {0, 40000, 11, "resolved health 0"},
+                 {0, 3, 19, ""},
+                 {90000, 0, 19, ""}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         Lab *lab = cohort(4, 1, 20);
         char readings[20][40];
@@ -314,11 +332,12 @@ TEST(a_reading_and_the_slowness_that_it_causes_are_one_finding_on_every_day) {
     const struct {
         size_t metric, day;
         const char *readings, *outline;
-    } CASES[] = {{TO_DEVICE, 10, "{\"pcie_width\": 8, \"pcie_max_width\": 16}", "open regression 0"},
-                 {TO_DEVICE, 0, "{\"pcie_generation\": 4, \"pcie_max_generation\": 5}", "open outlier 0"},
-                 {FP32, 10, "{\"throttle\": [\"thermal\"]}", "open regression 0"},
-                 {READ, 10, "{\"memory_share_percent\": 48}", "open regression 0"},
-                 {READ, 10, "{\"pcie_width\": 8, \"pcie_max_width\": 16}", "open health 0, open regression 0"}};
+    } CASES[] = {
+        {TO_DEVICE, 10, "{\"pcie_width\": 8, \"pcie_max_width\": 16}", "open regression 0"},
+        {TO_DEVICE, 0, "{\"pcie_generation\": 4, \"pcie_max_generation\": 5}", "open outlier 0"},
+        {FP32, 10, "{\"throttle\": [\"thermal\"]}", "open regression 0"},
+        {READ, 10, "{\"memory_share_percent\": 48}", "open regression 0"},
+        {READ, 10, "{\"pcie_width\": 8, \"pcie_max_width\": 16}", "open health 0, open regression 0"}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         Lab *lab = cohort(8, 1, 16);
         lab_scale(lab, 0, CASES[i].metric, CASES[i].day, 0.5);

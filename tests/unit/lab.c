@@ -53,7 +53,8 @@ Lab *lab_new(LabPlan plan) {
         for (size_t metric = 0; metric < LAB_METRICS; metric++) {
             double own = METRICS[metric].devices * normal(&seed), noise = METRICS[metric].runs;
             for (size_t day = 0; day < plan.days; day++)
-                lab->speeds[device][metric][day] = exp(own + (plan.is_rough ? rough(&seed, noise) : noise * normal(&seed)));
+                lab->speeds[device][metric][day] =
+                    exp(own + (plan.is_rough ? rough(&seed, noise) : noise * normal(&seed)));
         }
         for (size_t day = 1; plan.is_rough && day < plan.days; day++) {
             bool is_missed = uniform(&seed) < MISSED_RUNS;
@@ -100,8 +101,14 @@ static void add_device(Outcome *outcome, const Lab *lab, size_t number, size_t d
     char(*names)[24] = outcome->names[outcome->count];
     snprintf(names[0], sizeof names[0], "node%03zu", number / lab->plan.per_host);
     snprintf(names[1], sizeof names[1], "gpu%zu", number % lab->plan.per_host);
-    Device device = {id_of(lab, number), id_of(lab, number / lab->plan.per_host), names[0], names[1], "Simulated GPU", "Simulated",
-                     .compute_units = (int64_t)number, .traits = keep(outcome, lab->traits[number]),
+    Device device = {id_of(lab, number),
+                     id_of(lab, number / lab->plan.per_host),
+                     names[0],
+                     names[1],
+                     "Simulated GPU",
+                     "Simulated",
+                     .compute_units = (int64_t)number,
+                     .traits = keep(outcome, lab->traits[number]),
                      .is_reference = lab->is_reference[number]};
     for (size_t day = 0; day < days; day++) {
         Moment time = START + (Moment)day * DAY;
@@ -132,10 +139,12 @@ static double value_of(const Lab *lab, size_t metric, double speed) {
     return lab->unit * METRICS[metric].typical * (METRICS[metric].metric.lower_is_better ? 1 / speed : speed);
 }
 
-static void add_panel(CohortAnalysis *analysis, const Outcome *outcome, const Lab *lab, size_t metric, size_t days) {
+static void add_panel(CohortAnalysis *analysis, const Outcome *outcome, const Lab *lab, size_t metric,
+                      size_t days) {
     Moment *times = array_of(Moment, outcome->count * days);
-    double *values = array_of(double, outcome->count * days);
-    Panel panel = {METRICS[metric].metric, area_guess(METRICS[metric].metric.name), array_of(Series, outcome->count),
+    double *values = array_of(double, outcome->count *days);
+    Panel panel = {METRICS[metric].metric, area_guess(METRICS[metric].metric.name),
+                   array_of(Series, outcome->count),
                    .pinned_value = value_of(lab, metric, lab->pinned[metric])};
     for (size_t i = 0; i < outcome->count; i++) {
         Series series = {&outcome->devices[i], 0, times + i * days, values + i * days, .within_run = NAN};
@@ -159,7 +168,9 @@ static void add_members(Members *members, const Signals *signals, uint64_t *arri
     for (size_t i = 0; i < signals->count; i++) {
         list_add(members, (Member){.signal = signals->items[i]});
         Member *last = &members->items[members->count - 1];
-        Member *other = *arrival ? &members->items[(size_t)(uniform(arrival) * (double)members->count)] : last, held = *other;
+        Member *other =
+                   *arrival ? &members->items[(size_t)(uniform(arrival) * (double)members->count)] : last,
+               held = *other;
         *other = *last;
         *last = held;
     }
@@ -216,9 +227,11 @@ void outcome_free(Outcome *outcome) {
 static char *outline_of(const Finding *finding) {
     Buffer text = {0};
     bool has[LAB_MOST_DEVICES] = {0};
-    buffer_format(&text, "%s %s", finding->is_routine ? "routine" : STATE_NAMES[finding->state], KIND_NAMES[finding_lead(finding)->kind]);
+    buffer_format(&text, "%s %s", finding->is_routine ? "routine" : STATE_NAMES[finding->state],
+                  KIND_NAMES[finding_lead(finding)->kind]);
     for (size_t i = 0; i < finding->count; i++)
-        has[number_of(finding->members[i].signal.device)] |= finding_rests_on(finding, &finding->members[i].signal);
+        has[number_of(finding->members[i].signal.device)] |=
+            finding_rests_on(finding, &finding->members[i].signal);
     if (finding->devices > 2)
         buffer_format(&text, " x%zu", finding->devices);
     for (size_t i = 0; finding->devices <= 2 && i < LAB_MOST_DEVICES; i++)
@@ -263,7 +276,8 @@ char *lab_decisions(const Lab *lab) {
 }
 
 const Finding *outcome_find(const Outcome *outcome, Kind kind) {
-    for (const Finding *finding = outcome->findings.items; finding < outcome->findings.items + outcome->findings.count; finding++)
+    for (const Finding *finding = outcome->findings.items;
+         finding < outcome->findings.items + outcome->findings.count; finding++)
         if (finding_lead(finding)->kind == kind && !finding->until)
             return finding;
     return NULL;

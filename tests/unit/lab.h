@@ -33,7 +33,7 @@ typedef struct {
     bool is_reference[LAB_MOST_DEVICES];
     double pinned[LAB_METRICS]; /* speeds */
     double unit;                /* a factor on every value */
-    uint64_t arrival;           /* if not 0, shuffles ids, metrics and signals as another order of arrival would */
+    uint64_t arrival; /* if not 0, shuffles ids, metrics and signals as another order of arrival would */
 } Lab;
 
 /* The caller frees it. */
@@ -65,8 +65,8 @@ Outcome *lab_analyse(const Lab *lab, size_t days);
 Outcome *lab_analyse_again(const Lab *lab, size_t days, Outcome *last);
 void outcome_free(Outcome *outcome);
 
-/* Such as "open outlier 3, notice pattern x12", in a fixed order: with the numbers of up to two devices, or their count. The
- * caller frees it. */
+/* Such as "open outlier 3, notice pattern x12", in a fixed order: with the numbers of up to two devices, or
+ * their count. The caller frees it. */
 char *outcome_outline(const Outcome *outcome);
 
 /* The outline of all of the lab's days. */

@@ -16,13 +16,15 @@ static size_t pick(uint64_t *seed, size_t count) {
 static Lab *simulate(uint64_t number, double least, bool is_rough) {
     uint64_t seed = number * 104729 + 3;
     Lab *lab = lab_new((LabPlan){8 + pick(&seed, 12), (size_t)1 << pick(&seed, 3), DAYS, number, is_rough});
-    size_t others = lab->count - lab->plan.per_host, moved = pick(&seed, lab->plan.hosts / 2) * lab->plan.per_host;
+    size_t others = lab->count - lab->plan.per_host,
+           moved = pick(&seed, lab->plan.hosts / 2) * lab->plan.per_host;
     for (size_t device = 0; device < moved; device++) {
         lab_move(lab, device, SUBJECT_DRIVER, DAYS / 2, "2.0");
         lab_scale(lab, device, READ, DAYS / 2, number % 2 ? 0.95 : 1);
     }
     for (size_t fault = 0; fault < 3; fault++) {
-        size_t device = pick(&seed, others), metric = pick(&seed, LAB_METRICS), day = fault ? 5 + pick(&seed, DAYS - 10) : 0;
+        size_t device = pick(&seed, others), metric = pick(&seed, LAB_METRICS),
+               day = fault ? 5 + pick(&seed, DAYS - 10) : 0;
         lab_scale(lab, device, metric, day, exp(-least * pow(0.8 / least, uniform(&seed))));
     }
     size_t failing = pick(&seed, others);
@@ -32,7 +34,8 @@ static Lab *simulate(uint64_t number, double least, bool is_rough) {
 
 /* The caller frees it. */
 static char *all_verdicts(const Lab *lab) {
-    char *findings = lab_outline(lab), *decisions = lab_decisions(lab), *both = text_format("%s | %s", findings, decisions);
+    char *findings = lab_outline(lab), *decisions = lab_decisions(lab),
+         *both = text_format("%s | %s", findings, decisions);
     free(findings);
     free(decisions);
     return both;
@@ -76,9 +79,11 @@ TEST(a_copy_of_a_healthy_host_changes_nothing) {
     for (uint64_t number = 0; number < FLEETS; number++) {
         Lab *lab = simulate(number, 0.7, false);
         char *verdicts = all_verdicts(lab);
-        *strchrnul(strchr(verdicts, '|') + 2, ' ') = '\0'; /* one more control may settle one of a wait's reasons */
+        *strchrnul(strchr(verdicts, '|') + 2, ' ') =
+            '\0'; /* one more control may settle one of a wait's reasons */
         for (size_t i = 0; i < lab->plan.per_host; i++, lab->count++) {
-            memcpy(lab->speeds[lab->count], lab->speeds[lab->count - lab->plan.per_host], sizeof lab->speeds[0]);
+            memcpy(lab->speeds[lab->count], lab->speeds[lab->count - lab->plan.per_host],
+                   sizeof lab->speeds[0]);
             lab_move(lab, lab->count, SUBJECT_DRIVER, 0, "1.0");
         }
         char *with_copy = all_verdicts(lab);
@@ -92,23 +97,26 @@ TEST(a_copy_of_a_healthy_host_changes_nothing) {
 /* 0 for nothing or a notice, 1 for a suspicion, 2 for an open finding. */
 static int alarm_about(const Outcome *outcome, size_t device, const char *metric) {
     int alarm = 0;
-    for (const Finding *finding = outcome->findings.items; finding < outcome->findings.items + outcome->findings.count; finding++)
+    for (const Finding *finding = outcome->findings.items;
+         finding < outcome->findings.items + outcome->findings.count; finding++)
         for (const Member *member = finding->members; member < finding->members + finding->count; member++) {
             const Signal *signal = &member->signal;
             int here = finding->state == STATE_OPEN ? 2 : finding->state == STATE_SUSPECTED;
-            if (signal->device == &outcome->devices[device] && !signal->until && text_equal(signal->metric, metric) &&
-                signal->kind != KIND_IMPROVEMENT && here > alarm)
+            if (signal->device == &outcome->devices[device] && !signal->until &&
+                text_equal(signal->metric, metric) && signal->kind != KIND_IMPROVEMENT && here > alarm)
                 alarm = here;
         }
     return alarm;
 }
 
-static const char *const METRICS[] = {"memory.read", "compute.fp32", "transfer.to_device", "launch.roundtrip"};
+static const char *const METRICS[] = {"memory.read", "compute.fp32", "transfer.to_device",
+                                      "launch.roundtrip"};
 
 TEST(a_worse_value_never_gives_a_milder_finding) {
     for (uint64_t number = 0; number < FLEETS; number++) {
         Lab *lab = simulate(number, 0.01, true);
-        size_t device = lab->count - 1, metric = number % LAB_METRICS, day = (size_t[]){0, 12, DAYS - 5, DAYS - 2, DAYS - 1}[number % 5];
+        size_t device = lab->count - 1, metric = number % LAB_METRICS,
+               day = (size_t[]){0, 12, DAYS - 5, DAYS - 2, DAYS - 1}[number % 5];
         int before = 0;
         lab->speeds[device][metric][DAYS - 1] = lab->speeds[device][metric][0];
         for (int step = 0; step < 12; step++) {
@@ -144,8 +152,8 @@ TEST(a_worse_value_never_gives_a_milder_decision) {
     }
 }
 
-/* The faults are of every size, and so some lie right at a threshold. The few that close again are those far below it, which
- * stray runs opened. */
+/* The faults are of every size, and so some lie right at a threshold. The few that close again are those far
+ * below it, which stray runs opened. */
 TEST(a_finding_of_a_lasting_fault_stays_open_as_runs_arrive) {
     size_t opened = 0, closed = 0;
     for (uint64_t number = 0; number < FLEETS; number++) {

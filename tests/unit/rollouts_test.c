@@ -34,14 +34,18 @@ typedef enum {
     KINDS
 } Harm;
 
-/* Hosts move over three days. A coincident slowdown hits every device amid that, and is no harm of the driver's. */
+/* Hosts move over three days. A coincident slowdown hits every device amid that, and is no harm of the
+ * driver's. */
 static Lab *simulate_rollout(uint64_t number, Harm harm) {
     uint64_t seed = number * 7919 + 5;
     size_t per_host = (size_t[]){1, 1, 2, 4}[pick(&seed, 0, 3)], metric = pick(&seed, 0, LAB_METRICS - 1);
-    size_t movers = max_u64(pick(&seed, 2, 50) / per_host, 1), stayers = (pick(&seed, 4, 40) + per_host - 1) / per_host;
-    Lab *lab = lab_new((LabPlan){movers + stayers, per_host, MOVE_DAY + pick(&seed, 4, 12), number, .is_rough = true});
+    size_t movers = max_u64(pick(&seed, 2, 50) / per_host, 1),
+           stayers = (pick(&seed, 4, 40) + per_host - 1) / per_host;
+    Lab *lab = lab_new(
+        (LabPlan){movers + stayers, per_host, MOVE_DAY + pick(&seed, 4, 12), number, .is_rough = true});
     size_t moved = movers * per_host, harmed = pick(&seed, 1, max_u64(1, moved / 4));
-    double loss = fmax(0.01, 4 * lab_noise(metric)) * exp(2.5 * uniform(&seed)), of_minority = 0.15 + 0.45 * uniform(&seed);
+    double loss = fmax(0.01, 4 * lab_noise(metric)) * exp(2.5 * uniform(&seed)),
+           of_minority = 0.15 + 0.45 * uniform(&seed);
     for (size_t device = 0, day = 0; device < lab->count; device++) {
         day = device % per_host ? day : MOVE_DAY + pick(&seed, 0, 2);
         if (harm == COINCIDENT)
@@ -69,10 +73,12 @@ TEST(of_a_thousand_mixed_rollouts_no_harmful_one_goes_and_few_harmless_ones_are_
         free(lab);
     }
     for (Harm harm = HARMLESS; harm < KINDS; harm++)
-        printf("# %s: %zu go, %zu wait, %zu hold\n", NAMES[harm], counts[harm][DECISION_GO], counts[harm][DECISION_WAIT], counts[harm][DECISION_HOLD]);
+        printf("# %s: %zu go, %zu wait, %zu hold\n", NAMES[harm], counts[harm][DECISION_GO],
+               counts[harm][DECISION_WAIT], counts[harm][DECISION_HOLD]);
     for (Harm harm = HARMLESS; harm < KINDS; harm++) {
         bool is_harmful = harm >= SLOWER;
-        assert_in_range(counts[harm][is_harmful ? DECISION_GO : DECISION_HOLD], 0, is_harmful ? 0 : each / 50);
+        assert_in_range(counts[harm][is_harmful ? DECISION_GO : DECISION_HOLD], 0,
+                        is_harmful ? 0 : each / 50);
         assert_in_range(counts[harm][is_harmful ? DECISION_HOLD : DECISION_GO], each * 7 / 10, each);
     }
 }
@@ -114,7 +120,8 @@ TEST(a_straggler_from_another_version_goes_with_the_rest_unless_it_loses) {
         lab_move(lab, 19, SUBJECT_DRIVER, 0, "0.9");
         lab_move(lab, 19, SUBJECT_DRIVER, MOVE_DAY, "2.0");
         lab_scale(lab, 19, READ, MOVE_DAY, loses ? 0.98 : 1);
-        assert_decisions(lab, loses ? "go no_harm; wait few_devices unclear" : "go no_harm; go cleared_by_others");
+        assert_decisions(lab,
+                         loses ? "go no_harm; wait few_devices unclear" : "go no_harm; go cleared_by_others");
     }
 }
 
@@ -122,8 +129,9 @@ TEST(each_kind_of_failure_on_one_device_that_moved_holds_the_rollout) {
     const struct {
         double result;
         const char *decision;
-    } CASES[] = {{VALUE_WRONG, "hold wrong_result"}, {VALUE_FAILED, "hold error"}, {VALUE_TIMEOUT, "hold timeout"},
-                 {VALUE_UNSUPPORTED, "hold lost_metric"}, {NAN, "hold lost_metric"}, {0, "hold gross_loss"}};
+    } CASES[] = {{VALUE_WRONG, "hold wrong_result"}, {VALUE_FAILED, "hold error"},
+                 {VALUE_TIMEOUT, "hold timeout"},    {VALUE_UNSUPPORTED, "hold lost_metric"},
+                 {NAN, "hold lost_metric"},          {0, "hold gross_loss"}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         Lab *lab = rolled_out(20, 1, 10, 5);
         lab_set(lab, 3, FP32, MOVE_DAY, CASES[i].result);
@@ -136,7 +144,9 @@ TEST(one_wrong_result_holds_it_even_after_good_runs_and_one_timeout_only_makes_i
         double result;
         size_t day;
         const char *decision;
-    } CASES[] = {{VALUE_WRONG, 1, "hold wrong_result"}, {VALUE_WRONG, 11, "hold wrong_result"}, {VALUE_TIMEOUT, 1, "go no_harm"}};
+    } CASES[] = {{VALUE_WRONG, 1, "hold wrong_result"},
+                 {VALUE_WRONG, 11, "hold wrong_result"},
+                 {VALUE_TIMEOUT, 1, "go no_harm"}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         Lab *lab = rolled_out(20, 1, 10, 14);
         lab->speeds[3][FP32][MOVE_DAY + CASES[i].day] = CASES[i].result;
@@ -186,7 +196,9 @@ TEST(a_gross_loss_on_one_device_waits_for_a_second_run_and_on_two_does_not) {
     const struct {
         size_t harmed, runs;
         const char *decision;
-    } CASES[] = {{1, 1, "wait unconfirmed few_devices few_runs"}, {1, 2, "hold gross_loss"}, {2, 1, "hold gross_loss"}};
+    } CASES[] = {{1, 1, "wait unconfirmed few_devices few_runs"},
+                 {1, 2, "hold gross_loss"},
+                 {2, 1, "hold gross_loss"}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         Lab *lab = rolled_out(20, 1, 2, CASES[i].runs);
         for (size_t device = 0; device < CASES[i].harmed; device++)
@@ -221,10 +233,12 @@ TEST(a_rollback_is_no_go_ahead_and_does_not_lift_the_hold) {
 }
 
 TEST(versions_are_ordered_as_their_makers_number_them) {
-    const char *const PAIRS[][2] = {{"550.54", "560.28"}, {"580.95.05", "580.178.04"}, {"535.104.05", "535.104.12"},
-                                    {"6.8.0-9-generic", "6.8.0-51-generic"}, {"5.9.10", "5.10.1"}, {"96.00.89.00.01", "96.00.9F.00.01"}};
+    const char *const PAIRS[][2] = {{"550.54", "560.28"},         {"580.95.05", "580.178.04"},
+                                    {"535.104.05", "535.104.12"}, {"6.8.0-9-generic", "6.8.0-51-generic"},
+                                    {"5.9.10", "5.10.1"},         {"96.00.89.00.01", "96.00.9F.00.01"}};
     for (size_t i = 0; i < COUNT_OF(PAIRS); i++)
-        assert_true(version_is_older(PAIRS[i][0], PAIRS[i][1]) && !version_is_older(PAIRS[i][1], PAIRS[i][0]));
+        assert_true(version_is_older(PAIRS[i][0], PAIRS[i][1]) &&
+                    !version_is_older(PAIRS[i][1], PAIRS[i][0]));
 }
 
 TEST(a_harmful_kernel_is_told_from_a_driver_that_came_days_before_and_not_from_one_of_the_same_day) {
@@ -236,6 +250,7 @@ TEST(a_harmful_kernel_is_told_from_a_driver_that_came_days_before_and_not_from_o
             lab_move(lab, device, SUBJECT_KERNEL, MOVE_DAY + apart, "6.8");
             lab_scale(lab, device, TO_DEVICE, MOVE_DAY + apart, 0.9);
         }
-        assert_decisions(lab, apart ? "go no_harm; hold slower" : "hold slower changed_together; hold slower changed_together");
+        assert_decisions(lab, apart ? "go no_harm; hold slower"
+                                    : "hold slower changed_together; hold slower changed_together");
     }
 }

@@ -23,6 +23,8 @@ const KNOWN = new Map<string, { title: string; unit?: string; of?: string }>([
   ["memory_share_percent", { title: "memory.read, of the limit", unit: "%" }],
   ["memory_limit_gb_s", { title: "memory's limit", unit: "GB/s" }],
   ["memory_bus_bits", { title: "memory bus", unit: "bits" }],
+  ["firmware", { title: "firmware" }],
+  ["part_number", { title: "part number" }],
   ["numa_node", { title: "NUMA node" }],
   ["ecc_uncorrected", { title: "uncorrected ECC errors" }],
   ["ecc_corrected", { title: "corrected ECC errors" }],

@@ -47,7 +47,8 @@ export interface Summary {
   models: number;
   silent_hosts: number;
   troubled_hosts: number;
-  findings: { open: number; suspected: number; acknowledged: number };
+  findings: { open: number; suspected: number; routine: number; acknowledged: number };
+  held_rollouts: number;
   enrolled_hosts: number;
   has_runs: boolean;
   last_run_at: string | null;
@@ -86,7 +87,7 @@ export interface Signal extends DeviceName {
 export interface Finding {
   id: string;
   kind: string;
-  state: "open" | "suspected" | "acknowledged" | "accepted" | "resolved";
+  state: "open" | "suspected" | "acknowledged" | "notice" | "accepted" | "resolved";
   title: string;
   since: string;
   until: string | null;
@@ -265,12 +266,17 @@ export interface MetricVerdict extends Metric {
   stayed: number;
 }
 
-export interface Verdict {
+export interface Rollout {
   cohort: string;
   model: string;
   platform: string;
-  driver_from: string;
-  driver_to: string;
+  subject: "driver" | "kernel" | "firmware";
+  version_from: string;
+  version_to: string;
+  decision: "go" | "hold" | "wait";
+  rollback: boolean;
+  advice: string;
+  reasons: { code: string; message: string; first_hosts: string[] }[];
   verdict: Judgement;
   since: string;
   moved: number;
@@ -296,7 +302,9 @@ export interface Variance extends Metric {
   platform: string;
   devices: number;
   hosts: number;
-  typical: number;
+  typical: number | null;
+  left_out: { outliers: number; hosts: number; failed: number };
+  with_outliers: Pick<Variance, "spread" | "share">;
   spread: Record<Part, number | null>;
   share: Record<Part, number | null>;
   detectable: { one_run: number | null; step: number | null; outlier: number | null };

@@ -1,10 +1,10 @@
 /** Whether a rollout may go on. */
 import type { JSX } from "preact";
 import { api, listAll } from "../api/client";
-import type { DriverUse, Judgement, List, MetricVerdict, Verdict } from "../api/types";
+import type { DriverUse, Judgement, List, MetricVerdict, Rollout } from "../api/types";
 import { ShareBar, Whisker } from "../charts/inline";
 import { driverName, formatChange, formatCount, formatInterval, formatNumber, formatTime } from "../format";
-import { Badge, Card, Empty, Heading, MetricName } from "../parts/basics";
+import { Badge, Card, Empty, Heading, HostLink, MetricName } from "../parts/basics";
 import { ModelFilter, UrlSelect, useFacets } from "../parts/filters";
 import { Loaded, useLoad } from "../parts/load";
 import { type Column, type CsvRow, Download, Pager, paging, pick, Table } from "../parts/table";
@@ -15,22 +15,44 @@ const USES = 50;
 const LEAST_REACH = 0.02;
 const ORDER: Judgement[] = ["slower", "faster", "no_change", "not_enough_data"];
 
-const ADVICE: Record<Judgement, string> = {
-  slower: "Hold the rollout: the new driver is slower.",
-  faster: "The rollout can go on: the new driver is faster, and no metric is proven slower.",
-  no_change: "The rollout can go on: no metric is proven slower.",
-  not_enough_data: "Too early to tell. It takes three devices with a few runs on each driver.",
-};
+const NAMED_HOSTS = 8;
 
-function Move({ move }: { move: Verdict }): JSX.Element {
+function Reasons({ move }: { move: Rollout }): JSX.Element {
+  return (
+    <ul class="reasons">
+      {move.reasons.map(({ code, message, first_hosts }) => (
+        <li key={code}>
+          {message}
+          {code !== "slower" &&
+            first_hosts.slice(0, NAMED_HOSTS).map((host) => (
+              <small key={host}>
+                {" "}
+                <HostLink host={host} />
+              </small>
+            ))}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Move({ move }: { move: Rollout }): JSX.Element {
   const rows = [...move.metrics].sort((a, b) => ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict));
   const reach = Math.max(LEAST_REACH, ...rows.map(({ change }) => 1.2 * Math.abs(change ?? 0)));
   const unjudged = rows.filter(({ verdict }) => verdict === "not_enough_data").length;
+  const isDriver = move.subject === "driver";
   const columns: Column<MetricVerdict>[] = [
     {
       title: "Metric",
       cell: (row) => (
-        <MetricName of={row} to={href("model", { model: move.model, metric: row.metric, split: "driver" })} />
+        <MetricName
+          of={row}
+          to={href("model", {
+            model: move.model,
+            metric: row.metric,
+            split: isDriver ? "driver" : undefined,
+          })}
+        />
       ),
     },
     {
@@ -55,12 +77,14 @@ function Move({ move }: { move: Verdict }): JSX.Element {
       isNumeric: true,
       cell: ({ uncorrected }) => formatChange(uncorrected),
     },
-    { title: "On the old driver", isNumeric: true, cell: ({ before }) => formatNumber(before) },
+    { title: "Before", isNumeric: true, cell: ({ before }) => formatNumber(before) },
     { title: "Moved", isNumeric: true, cell: ({ moved }) => moved },
   ];
   const csv = (): CsvRow[] =>
     rows.map((row) => ({
-      ...pick(move, "model", "driver_from", "driver_to"),
+      model: move.model,
+      [`${move.subject}_from`]: move.version_from,
+      [`${move.subject}_to`]: move.version_to,
       ...pick(
         row,
         "metric",
@@ -75,27 +99,29 @@ function Move({ move }: { move: Verdict }): JSX.Element {
         "moved",
         "stayed",
       ),
+      decision: move.decision,
     }));
   return (
     <Card
-      title={`${move.model}: ${driverName(move.driver_from)} → ${driverName(move.driver_to)}`}
-      aside={<Download name="driver-verdict" rows={csv} />}
+      title={`${move.model}: ${isDriver ? "" : `${move.subject} `}${move.version_from} → ${move.version_to}`}
+      aside={<Download name={`${move.subject}-verdict`} rows={csv} />}
     >
       <p class="verdict">
-        <Badge of={move.verdict} /> <strong>{ADVICE[move.verdict]}</strong>
+        <Badge of={move.decision} /> {move.rollback && <Badge of="rollback" />} <strong>{move.advice}</strong>
       </p>
+      <Reasons move={move} />
       <p class="muted">
         {formatCount(move.moved, "device")} on {formatCount(move.hosts, "host")} moved, from{" "}
         {formatTime(move.since).slice(0, 10)} on.{" "}
         {move.stayed > 0
-          ? `${move.stayed} serve as controls, each on days when it kept its driver.`
+          ? `${move.stayed} serve as controls, each on days when it kept its ${move.subject}.`
           : "None stayed, so anything else that changed then is counted too."}
         {unjudged > 0 &&
           unjudged < rows.length &&
           ` ${formatCount(unjudged, "metric")} cannot be judged yet.`}
       </p>
-      <details open={move.verdict === "slower" || rows.length < 8}>
-        <summary>Old against new, for {formatCount(rows.length, "metric")}</summary>
+      <details hidden={rows.length === 0} open={move.verdict === "slower" || rows.length < 8}>
+        <summary>Speed, old against new, for {formatCount(rows.length, "metric")}</summary>
         <Table columns={columns} rows={rows} />
       </details>
     </Card>
@@ -130,12 +156,24 @@ const USE_COLUMNS: Column<DriverUse>[] = [
   },
 ];
 
+function Moves({ list, name }: { list: List<Rollout>; name: string }): JSX.Element {
+  return (
+    <>
+      {list.items.map((move) => (
+        <Move key={[move.cohort, move.subject, move.version_from, move.version_to].join()} move={move} />
+      ))}
+      <Pager name={name} limit={MOVES} list={list} />
+    </>
+  );
+}
+
 export function DriversPage(): JSX.Element {
   const facets = useFacets().reply;
   const filter = { model: param("model") };
-  const moves = useLoad<List<Verdict>>(
+  const moves = useLoad<List<Rollout>>(
     api("drivers", { ...filter, driver: param("driver"), ...paging("moves", MOVES) }),
   );
+  const others = useLoad<List<Rollout>>(api("rollouts", { ...filter, ...paging("others", MOVES) }));
   const uses = useLoad<List<DriverUse>>(api("driver-use", { ...filter, ...paging("drivers", USES) }));
   const csv = async (): Promise<CsvRow[]> =>
     (await listAll<DriverUse>("driver-use", filter)).map((use) => ({ ...use }));
@@ -154,16 +192,19 @@ export function DriversPage(): JSX.Element {
             {list.items.length === 0 && (
               <div class="card">
                 <Empty>
-                  No device has been measured under two drivers yet. A verdict appears here once one has.
+                  No device has been measured under two drivers yet. A decision appears here once one has.
                 </Empty>
               </div>
             )}
-            {[...list.items]
-              .sort((a, b) => Number(b.verdict === "slower") - Number(a.verdict === "slower"))
-              .map((move) => (
-                <Move key={[move.cohort, move.driver_from, move.driver_to].join()} move={move} />
-              ))}
-            <Pager name="moves" limit={MOVES} list={list} />
+            <Moves list={list} name="moves" />
+          </>
+        )}
+      </Loaded>
+      <Loaded from={others}>
+        {(list) => (
+          <>
+            {list.items.length > 0 && <h2 class="section">Kernels and firmware</h2>}
+            <Moves list={list} name="others" />
           </>
         )}
       </Loaded>

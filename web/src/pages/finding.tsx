@@ -25,6 +25,7 @@ import { useSession } from "../session";
 
 const SIGNALS = 25;
 const NOTE_CHARACTERS = 1000;
+const OF_HOST = ["missing", "shared_key"];
 
 function Choices({ finding, signal }: { finding: Finding; signal: Signal }): JSX.Element {
   const [note, setNote] = useState("");
@@ -70,7 +71,7 @@ function Choices({ finding, signal }: { finding: Finding; signal: Signal }): JSX
           )}
         </div>
       )}
-      {finding.kind !== "driver_regression" && (
+      {!["driver_regression", "pattern"].includes(finding.kind) && !OF_HOST.includes(signal.shape) && (
         <div class="controls">
           {run && finding.kind !== "silent" && (
             <Action
@@ -104,8 +105,8 @@ function Evidence({ finding, signal }: { finding: Finding; signal: Signal }): JS
   const { metric, model, device_id } = signal;
   const aside = (
     <>
-      {finding.kind === "driver_regression" && (
-        <a href={href("drivers", { model })}>The verdict for every metric</a>
+      {(signal.driver_to !== null || ["kernel", "firmware"].includes(finding.cause)) && (
+        <a href={href("drivers", { model })}>The decision on the rollout</a>
       )}
       {finding.run && (
         <a href={href("run", { id: finding.run, metric })}>
@@ -115,12 +116,12 @@ function Evidence({ finding, signal }: { finding: Finding; signal: Signal }): JS
       <DeviceLink device={signal} metric={metric} />
     </>
   );
-  const showsCohort = finding.kind === "outlier" && signal.until === null;
-  const isReading = metric === null || ["ecc", "link", "throttle", "below_limit"].includes(signal.shape);
+  const showsCohort = ["outlier", "pattern"].includes(finding.kind) && signal.until === null;
+  const isReading = metric === null || metric.startsWith("health.") || signal.shape.startsWith("ecc");
   return (
     <Card title="Evidence" aside={aside}>
       <p>{finding.evidence}</p>
-      {isReading && <Readings signal={signal} />}
+      {isReading && !OF_HOST.includes(signal.shape) && <Readings signal={signal} />}
       {!isReading && showsCohort && <Distribution filter={{ model }} metric={metric} marked={device_id} />}
       {!isReading && (!showsCohort || signal.runs > 1) && (
         <Histories filter={{ device_id, metric }} isExplained={showsCohort} />

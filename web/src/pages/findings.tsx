@@ -15,6 +15,7 @@ const STATES: Option[] = [
   "open",
   "suspected",
   "acknowledged",
+  "notice",
   "accepted",
   "resolved",
   ["all", "All states"],
@@ -28,6 +29,7 @@ const KINDS = [
   "failure",
   "health",
   "silent",
+  "pattern",
 ];
 
 export function FindingsPage(): JSX.Element {
@@ -52,7 +54,7 @@ export function FindingsPage(): JSX.Element {
     <>
       <Heading
         title="Findings"
-        lead="Open ones are confirmed. Suspected ones rest on too few runs, and go if the next are normal."
+        lead="Open ones are confirmed. Suspected ones rest on too few runs, and go if the next are normal; the stray runs that a large fleet has every day are listed only under that state."
       >
         <Filters facets={useFacets().reply} />
       </Heading>

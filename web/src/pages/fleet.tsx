@@ -20,12 +20,13 @@ const FINDINGS = 5;
 const HOSTS = 15;
 const HOSTS_PER_DOWNLOAD = 1000;
 
-function headline({ findings, devices, is_analysed, troubled_hosts }: Summary): string {
+function headline({ findings, devices, is_analysed, troubled_hosts, held_rollouts }: Summary): string {
   if (findings.open > 0)
     return `${formatCount(findings.open, "finding")} ${findings.open === 1 ? "needs" : "need"} you`;
+  if (held_rollouts > 0) return `${formatCount(held_rollouts, "rollout")} on hold`;
   if (troubled_hosts > 0) return `${formatCount(troubled_hosts, "agent")} in trouble`;
-  if (findings.suspected > 0)
-    return `${formatCount(findings.suspected, "suspected finding")}, none confirmed`;
+  if (findings.suspected > findings.routine)
+    return `${formatCount(findings.suspected - findings.routine, "suspected finding")}, none confirmed`;
   if (devices === 0) return "No device passes the filters";
   return is_analysed ? "Nothing needs you" : "Nothing so far";
 }
@@ -35,7 +36,12 @@ function Counts({ summary }: { summary: Summary }): JSX.Element {
     href("findings", { ...keptFilters(), state, kind });
   const tiles = [
     { count: summary.findings.open, text: "open", to: findings("open"), tone: "bad" },
-    { count: summary.findings.suspected, text: "suspected", to: findings("suspected"), tone: "doubt" },
+    {
+      count: summary.findings.suspected,
+      text: "suspected",
+      to: findings("suspected"),
+      tone: summary.findings.suspected > summary.findings.routine ? "doubt" : "",
+    },
     { count: summary.findings.acknowledged, text: "acknowledged", to: findings("acknowledged") },
     { count: summary.silent_hosts, text: "silent agents", to: findings("", "silent"), tone: "bad" },
     { count: summary.hosts, text: "hosts", to: href("model", { ...keptFilters(), split: "host" }) },
@@ -120,8 +126,8 @@ function Distances(): JSX.Element {
           ) : (
             <>
               <p class="muted">
-                Each cell is the host's worst device against its siblings on the same driver, in percent of
-                speed; × is a failure, and a gap was not measured. The worst hosts come first.
+                Each cell is the host's worst device against the siblings of its kind, in percent of speed; ×
+                is a failure, and a gap was not measured. The worst hosts come first.
               </p>
               <HeatTable map={reply} />
               <Pager name="hosts" limit={HOSTS} list={reply} />
@@ -148,7 +154,10 @@ export function FleetPage(): JSX.Element {
     );
   const lead = reply?.last_run_at && (
     <>
-      Latest run: <Age time={reply.last_run_at} />. {reply.is_analysed || "New runs are being analysed."}
+      Latest run: <Age time={reply.last_run_at} />. {reply.is_analysed || "New runs are being analysed."}{" "}
+      {reply.held_rollouts > 0 && (
+        <a href={href("drivers")}>{formatCount(reply.held_rollouts, "rollout")} on hold</a>
+      )}
     </>
   );
   return (

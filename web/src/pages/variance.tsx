@@ -23,6 +23,31 @@ function Shares({ row }: { row: Variance }): JSX.Element {
   return <StackedBar parts={parts.filter(({ share }) => share > 0)} />;
 }
 
+/** The figure without the outliers and, where they change it, the one with them. */
+function Spread({ row, part }: { row: Variance; part: Part }): JSX.Element {
+  const { spread, share, with_outliers } = row;
+  const [text, whole] = [formatPercent(spread[part]), formatPercent(with_outliers.spread[part])];
+  return (
+    <>
+      {PARTS.every((other) => (share[other] ?? 0) <= (share[part] ?? -1)) ? <strong>{text}</strong> : text}
+      {whole !== text && (
+        <small>
+          <br />
+          {whole} with outliers
+        </small>
+      )}
+    </>
+  );
+}
+
+function leftOut({ left_out: { outliers, hosts, failed } }: Variance): string {
+  const parts = [
+    outliers > 0 && `${formatCount(outliers, "outlier")} on ${formatCount(hosts, "host")}`,
+    failed > 0 && `${failed.toLocaleString("en")} failed`,
+  ];
+  return parts.filter(Boolean).join(", ") || "none";
+}
+
 const COLUMNS: Column<Variance>[] = [
   {
     title: "Metric",
@@ -37,13 +62,13 @@ const COLUMNS: Column<Variance>[] = [
         : part.replace(/between_(.)/, (_, first: string) => first.toUpperCase()),
     hint: `Standard deviation ${inWords(part)}`,
     isNumeric: true,
-    cell: ({ spread, share }) =>
-      PARTS.every((other) => (share[other] ?? 0) <= (share[part] ?? -1)) ? (
-        <strong>{formatPercent(spread[part])}</strong>
-      ) : (
-        formatPercent(spread[part])
-      ),
+    cell: (row) => <Spread row={row} part={part} />,
   })),
+  {
+    title: "Left out",
+    hint: "Devices that are far from the rest, or whose latest result failed",
+    cell: leftOut,
+  },
   {
     title: "Least step",
     hint: "The smallest loss that shows once it has lasted three runs",
@@ -66,6 +91,8 @@ function toCsv(row: Variance): CsvRow {
     ...prefixed("spread", row.spread),
     ...prefixed("share", row.share),
     ...prefixed("detectable", row.detectable),
+    ...prefixed("left_out", row.left_out),
+    ...prefixed("spread_with_outliers", row.with_outliers.spread),
   };
 }
 
@@ -96,9 +123,9 @@ function Cohort({ rows }: { rows: [Variance, ...Variance[]] }): JSX.Element {
       >
         <p class="muted">
           {formatCount(most("devices"), "device")} on {formatCount(most("hosts"), "host")}
-          {platform && `, under ${platform}`}; outliers are left out. The figures are standard deviations
-          within a run and between runs, devices, hosts and drivers. A dash is one that these results cannot
-          show.
+          {platform && `, under ${platform}`}. The figures are standard deviations within a run and between
+          runs, devices, hosts and drivers, without the outliers unless they say so. A dash is one that these
+          results cannot show.
         </p>
         <Legend keys={PARTS.map((part, i) => ({ text: inWords(part), colour: colourOf(i) }))} />
         <Table columns={COLUMNS} rows={rows} />

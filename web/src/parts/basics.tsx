@@ -51,6 +51,9 @@ export const Empty = ({ children }: { children: ComponentChildren }): JSX.Elemen
 
 const TONES: Record<string, string> = {
   open: "bad",
+  hold: "bad",
+  wait: "doubt",
+  go: "good",
   slow: "bad",
   slower: "bad",
   failed: "bad",

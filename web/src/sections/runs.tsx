@@ -40,7 +40,7 @@ function Gauges({ runs }: { runs: [ListedRun, ...ListedRun[]] }): JSX.Element {
 
 export function Health({ runs }: { runs: ListedRun[] }): JSX.Element {
   const devices = groupBy(
-    runs.filter((run) => readingsOf(run).length > 0),
+    runs.filter((run) => run.excluded_at === null && readingsOf(run).length > 0),
     (run) => run.device_id,
   );
   if (devices.length === 0) return <Empty>These runs carry no health readings.</Empty>;

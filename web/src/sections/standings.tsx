@@ -32,7 +32,7 @@ export const STANDING_COLUMNS: Column<Standing>[] = [
   },
   {
     title: "Cohort",
-    hint: "What its siblings on the same driver read",
+    hint: "What siblings of its kind read on its driver, or the pinned reference",
     isNumeric: true,
     cell: (row) => formatNumber(row.reference, row.value ?? row.reference),
   },
