@@ -77,7 +77,7 @@ const TROUBLES = {
   "node10 gpu0": (day) => day >= 8 && day < 15 && { memory: 0.8 },
   "node15 gpu0": (day, random) => ({ memory: random.uniform() < 0.45 ? 0.93 : 1 }),
   "node05 gpu1": (day) => day === DAYS - 1 && { compute: 0.85 },
-  "viz02 gpu1": (day) => day >= DAYS - 2 && { fails: "compute.fp64" },
+  "viz06 gpu1": (day) => day >= DAYS - 2 && { fails: "compute.fp64" },
   "viz04 gpu0": (day) => day >= 26 && { health: { ecc_uncorrected: 2 } },
   "viz08 gpu0": (day) => day >= 24 && { isSilent: true },
   "viz08 gpu1": (day) => day >= 24 && { isSilent: true },
@@ -134,6 +134,7 @@ function failedResult([metric, unit]) {
     unit,
     better: "higher",
     status: "failed",
+    reason_code: "wrong_result",
     reason: "simulated: 3 of 1048576 results are wrong",
   };
 }

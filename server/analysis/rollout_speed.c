@@ -25,8 +25,9 @@
 #define RUNS_PER_ASSUMED_DIP 100
 
 #define ERRATIC_SHARE 0.1
-#define ERRATIC_LIKELIHOOD 11 /* the logarithm of how much likelier the dips are if the version causes them  \
-                               */
+#define ERRATIC_LIKELIHOOD                                                                                   \
+    11 /* the logarithm of how much likelier the dips are if the version causes them                         \
+        */
 
 #define LATER_HOSTS 3
 #define LATER_SHARE 0.25

@@ -130,11 +130,11 @@ void print_finding_in_full(const json_t *finding) {
 void print_rollout(const json_t *rollout) {
     const json_t *metrics = json_object_get(rollout, "metrics"),
                  *reasons = json_object_get(rollout, "reasons");
-    print_line("%s, %s %s to %s: %s (%lld moved from %.10s on, %lld stayed; in speed, %s)",
-               text(rollout, "model"), text(rollout, "subject"), text(rollout, "version_from"),
-               text(rollout, "version_to"), text(rollout, "decision"), count(rollout, "moved"),
-               text(rollout, "since"), count(rollout, "stayed"), text(rollout, "verdict"));
-    print_line("  %s", text(rollout, "advice"));
+    print_line("%s, %s %s to %s: %s (%lld moved from %.10s on, %lld stayed)", text(rollout, "model"),
+               text(rollout, "subject"), text(rollout, "version_from"), text(rollout, "version_to"),
+               text(rollout, "verdict"), count(rollout, "moved"), text(rollout, "since"),
+               count(rollout, "stayed"));
+    print_line("  Decision: %s. %s", text(rollout, "decision"), text(rollout, "advice"));
     for (size_t i = 0; i < json_array_size(reasons); i++)
         print_line("  - %s", text(json_array_get(reasons, i), "message"));
     for (size_t i = 0; i < json_array_size(metrics); i++) {

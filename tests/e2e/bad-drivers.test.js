@@ -78,13 +78,8 @@ describe("bad drivers, as the server shows them", { concurrency: 6 }, () => {
       await suffer(agent, besidePocl("none"));
       const { results, notices, findings } = await suffer(agent, besidePocl(fault));
       assert.deepEqual(
-        [
-          results[0].status,
-          results[0].reason_code,
-          notices.length,
-          findings.map(({ kind, cause }) => [kind, cause]),
-        ],
-        ["failed", "driver", 1, [["failure", "driver"]]],
+        [results[0].status, results[0].reason_code, notices.length, findings.map(({ kind }) => kind)],
+        ["failed", "driver", 1, ["failure"]],
       );
       for (const text of [notices[0], await told(agent)]) assert.match(text, reason);
       const recovered = await suffer(agent, besidePocl("none"));

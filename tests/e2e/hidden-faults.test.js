@@ -168,6 +168,8 @@ describe("hidden faults", () => {
         ["link", "link", null],
       ],
     );
+    await (await reporter("unloaded"))(1, failedResult({ reason: "no", reason_code: "driver" }));
+    assert.equal((await settled("unloaded"))[0].cause, "driver");
   });
 
   it("readings reach analysis from agents and imports alike: a burst of corrected errors, and a broken sensor", async () => {
@@ -201,10 +203,13 @@ describe("hidden faults", () => {
     assert.deepEqual([notice.kind, notice.state, notice.devices], ["pattern", "notice", 24]);
     await server.succeed("accept", notice.id);
     await importRows(server, fleet(24));
-    assert.deepEqual(outline(await findingsOf(server, "kinds")), [
-      "accepted pattern x31",
-      "open outlier 21/gpu0",
-    ]);
+    assert.deepEqual(
+      (await findingsOf(server, "kinds")).map(({ state, kind, devices }) => [state, kind, devices]).sort(),
+      [
+        ["accepted", "pattern", 31],
+        ["open", "outlier", 1],
+      ],
+    );
   });
 
   it("a host with fewer devices than its like is found, unless the missing one was retired", async () => {

@@ -90,7 +90,7 @@ it("the manual's SQL makes a role that reads the views, with the columns that it
   const views = [...manual.matchAll(/^\| `(report_\w+)` \|.*\| (`.*`) \|$/gm)];
   assert.deepEqual(
     views.map(([, name]) => name).sort(),
-    (await server.sql("SELECT viewname FROM pg_views WHERE schemaname = 'public' ORDER BY 1")).split("\n"),
+    (await server.sql("SELECT viewname FROM pg_views WHERE viewname LIKE 'report%' ORDER BY 1")).split("\n"),
   );
   for (const [, name, columns] of views) {
     const [header, , count] = (await asReader(`SELECT * FROM ${name} LIMIT 1`)).stdout.split("\n");
@@ -102,7 +102,7 @@ it("the manual's SQL makes a role that reads the views, with the columns that it
     );
   }
   assert.equal((await asReader(example)).code, 0);
-  for (const sql of ["SELECT * FROM tokens", "SELECT audit('{}', 'x', '{}')"])
+  for (const sql of ["SELECT * FROM tokens", "SELECT * FROM dated_runs", "SELECT audit('{}', 'x', '{}')"])
     assertExit(await asReader(sql), 1, /permission denied/);
 });
 

@@ -46,8 +46,8 @@ describe("rollouts", () => {
     );
     assert.deepEqual(JSON.parse(await server.succeed("drivers", "--json")).items, items);
     const printed = await server.succeed("drivers");
-    for (const { advice, reasons } of items)
-      assert.ok(printed.includes(`${advice}\n  - ${reasons[0].message}\n`), printed);
+    for (const { decision, advice, reasons } of items)
+      assert.ok(printed.includes(`Decision: ${decision}. ${advice}\n  - ${reasons[0].message}\n`), printed);
     assert.deepEqual(
       [
         await gate("2.0"),
@@ -133,8 +133,12 @@ describe("rollouts", () => {
       "bad_parameter",
       /kernel or firmware/,
     );
-    assertExit(await server.command("rollouts", "--gate", "6.8"), 2, /6.8: hold/);
-    assertExit(await server.command("rollouts", "--subject", "firmware", "--gate", "96.00.9F"), 0, /: go/);
+    assertExit(await server.command("rollouts", "--gate", "6.8"), 2, /6.8: .*\n +Decision: hold/);
+    assertExit(
+      await server.command("rollouts", "--subject", "firmware", "--gate", "96.00.9F"),
+      0,
+      /Decision: go/,
+    );
   });
 
   it("an alert tells of a go once, of a hold when it begins, and of its end", async (t) => {
