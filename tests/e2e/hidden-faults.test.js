@@ -168,7 +168,9 @@ describe("hidden faults", () => {
         ["link", "link", null],
       ],
     );
-    await (await reporter("unloaded"))(1, failedResult({ reason: "no", reason_code: "driver" }));
+    await (
+      await reporter("unloaded")
+    )(1, failedResult({ reason: "no", reason_code: "driver" }));
     assert.equal((await settled("unloaded"))[0].cause, "driver");
   });
 
