@@ -42,11 +42,11 @@ static void add_reason(Decision *decision, const char *code, char *message) {
 
 static char *sentence_of(Trouble trouble, const Evidence *evidence, size_t devices, size_t hosts) {
     Buffer text = {0};
-    const Device *first = devices ? evidence->devices.items[0] : NULL;
+    const Device *const *all = evidence->devices.items;
     if (devices == 1)
-        buffer_format(&text, "%s %s ", first->host, first->uid);
+        buffer_format(&text, "%s %s ", all[0]->host, all[0]->uid);
     else if (hosts == 1)
-        buffer_format(&text, "%zu devices of %s ", devices, first->host);
+        buffer_format(&text, "%zu devices of %s ", devices, all[0]->host);
     else if (devices > 0)
         buffer_format(&text, "%zu devices on %zu hosts ", devices, hosts);
     buffer_append_text(&text, REASONS[trouble].words);
@@ -64,12 +64,11 @@ static char *sentence_of(Trouble trouble, const Evidence *evidence, size_t devic
 static void add_trouble(Decision *decision, Trouble trouble, Evidence *evidence) {
     size_t hosts = devices_count_hosts(&evidence->devices), devices = 0;
     json_t *names = json_array(), *metrics = json_array();
+    const Device *const *all = evidence->devices.items;
     for (size_t i = 0; i < evidence->devices.count; i++) {
-        const Device *device = evidence->devices.items[i],
-                     *previous = i ? evidence->devices.items[i - 1] : NULL;
-        devices += device != previous;
-        if ((!previous || previous->host_id != device->host_id) && json_array_size(names) < NAMED_HOSTS)
-            json_array_append_new(names, json_string(device->host));
+        devices += i == 0 || all[i] != all[i - 1];
+        if ((i == 0 || all[i]->host_id != all[i - 1]->host_id) && json_array_size(names) < NAMED_HOSTS)
+            json_array_append_new(names, json_string(all[i]->host));
     }
     for (size_t i = 0; i < evidence->metrics.count; i++)
         json_array_append_new(metrics, json_string(evidence->metrics.items[i]));

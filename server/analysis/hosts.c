@@ -9,8 +9,8 @@
 #define USUAL_SHARE 0.2   /* of the model's hosts have a count that is a design */
 #define RARITY_OF_HALF 4  /* half as many devices is usually a smaller host, unless it is this much rarer */
 #define PACES_TO_PART 3.5 /* without a run, before one of two machines counts as gone */
-#define SHARING_ONE_IN                                                                                       \
-    5 /* where more hosts have several devices at one address, those are partitions of a card */
+/* Where more hosts have several devices at one address, those are partitions of a card. */
+#define SHARING_ONE_IN 5
 
 /* A host's devices of one model and platform. */
 typedef struct {

@@ -66,7 +66,7 @@ static size_t median_of(const Point *points, size_t start, size_t end) {
 static double first_centre(const Point *points, size_t start, size_t end) {
     size_t median = median_of(points, start, end), best_low = start, best_high = end - 1;
     double half = weight_of(points, start, end) / 2 - TIE, held = 0;
-    for (size_t low = start, next = start; low <= median; held -= points[low++].weight) {
+    for (size_t low = start, next = start; low <= median; low++) {
         while (next < end && (next <= median || held < half))
             held += points[next++].weight;
         if (held >= half &&
@@ -74,6 +74,7 @@ static double first_centre(const Point *points, size_t start, size_t end) {
             best_low = low;
             best_high = next - 1;
         }
+        held -= points[low].weight;
     }
     return points[median_of(points, best_low, best_high + 1)].level;
 }

@@ -7,9 +7,8 @@
 #define RUNS_FOR_HABIT 32 /* show how often a metric is measured */
 #define GOOD_RUNS_AFTER_TIMEOUT 3
 #define TIMEOUTS_ONE_IN 10 /* of the devices may each time out once, on a busy machine */
-#define LATE_SILENCE_ONE_IN                                                                                  \
-    4 /* of them may go silent long after the move: hosts are taken out of service                           \
-       */
+/* Some devices go silent long after the move, since hosts are taken out of service. */
+#define LATE_SILENCE_ONE_IN 4
 
 static const Trouble BY_FAILURE[] = {[FAILURE_TIMEOUT] = TROUBLE_TIMEOUT,
                                      [FAILURE_ERROR] = TROUBLE_ERROR,

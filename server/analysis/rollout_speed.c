@@ -10,8 +10,8 @@
 /* A go needs each metric's interval to rule out a loss of this much, or of so many times one run's noise. */
 #define RULED_OUT 0.01
 #define RULED_OUT_NOISES 2
-#define MOST_MARGIN_SIGMAS                                                                                   \
-    3                   /* Student's t is far more for two devices, though their runs show the noise too */
+/* Student's t is far more for two devices, though their runs show the noise too. */
+#define MOST_MARGIN_SIGMAS 3
 #define HINT_SIGMAS 2.5 /* a loss that is this clear is no proof, and no go either */
 #define MOST_NEEDED 1000
 
@@ -25,9 +25,8 @@
 #define RUNS_PER_ASSUMED_DIP 100
 
 #define ERRATIC_SHARE 0.1
-#define ERRATIC_LIKELIHOOD                                                                                   \
-    11 /* the logarithm of how much likelier the dips are if the version causes them                         \
-        */
+/* The logarithm of how much likelier the dips are if the version causes them. */
+#define ERRATIC_LIKELIHOOD 11
 
 #define LATER_HOSTS 3
 #define LATER_SHARE 0.25
@@ -149,10 +148,10 @@ static void check_dips(const Trial *trial) {
 
 /* An interval narrows with the root of the runs while their window fills, and then only with more devices. */
 static void ask_for_more(const Trial *trial, double narrowing) {
-    size_t runs = 0, devices = trial->verdict->moved;
+    double total = 0;
     for (size_t i = 0; i < trial->own.count; i++)
-        runs += trial->own.items[i].runs_after;
-    runs = (runs + trial->own.count / 2) / trial->own.count;
+        total += (double)trial->own.items[i].runs_after;
+    size_t runs = (size_t)round(total / (double)trial->own.count), devices = trial->verdict->moved;
     double factor = fmin(narrowing * narrowing, MOST_NEEDED);
     size_t more_runs = min_u64(SWITCH_WINDOW - runs, (size_t)ceil(fmax(0, factor - 1) * (double)runs));
     factor /=
