@@ -153,6 +153,9 @@ static void wait_for_more(Rollout *rollout, Decision *decision) {
         buffer_format(&text, "%zu more run%s of each device that moved", decision->needs_runs,
                       text_plural(decision->needs_runs));
     buffer_append_text(&text, ".");
+    if (decision->needs_devices > rollout->left_devices)
+        buffer_format(&text, " Too few are left on %s, so put it back on some, measure, and move them again.",
+                      rollout->from);
     decision->advice = text.data;
 }
 

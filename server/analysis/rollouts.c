@@ -44,7 +44,7 @@ static bool changes_at(const Device *device, Subject subject, Moment time) {
     return *before && !text_equal(before, device_version_at(device, subject, time));
 }
 
-static void summarise(Rollout *rollout, size_t cohort_size, Moment newest) {
+static void summarise(Rollout *rollout, const Devices *cohort, Moment newest) {
     size_t along[SUBJECT_COUNT] = {0};
     for (const Mover *mover = rollout->movers.items; mover < rollout->movers.items + rollout->movers.count;
          mover++) {
@@ -59,7 +59,10 @@ static void summarise(Rollout *rollout, size_t cohort_size, Moment newest) {
     for (size_t other = 0; other < SUBJECT_COUNT; other++)
         if (2 * along[other] > rollout->movers.count)
             rollout->along_with = SUBJECT_NAMES[other];
-    rollout->least_devices = min_u64(LEAST_MOVED, cohort_size);
+    rollout->least_devices = min_u64(LEAST_MOVED, cohort->count);
+    for (size_t i = 0; i < cohort->count; i++)
+        rollout->left_devices +=
+            text_equal(device_version_at(cohort->items[i], rollout->subject, INT64_MAX), rollout->from);
 }
 
 Rollouts rollouts_list(const Devices *cohort) {
@@ -72,7 +75,7 @@ Rollouts rollouts_list(const Devices *cohort) {
             add_moves(&rollouts, device, subject);
     }
     for (size_t i = 0; i < rollouts.count; i++)
-        summarise(&rollouts.items[i], cohort->count, newest);
+        summarise(&rollouts.items[i], cohort, newest);
     return rollouts;
 }
 

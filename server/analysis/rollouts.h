@@ -51,6 +51,7 @@ typedef struct {
     LIST_OF(Mover) movers; /* by device and time */
     size_t devices, hosts; /* of those */
     size_t least_devices;  /* that can clear it */
+    size_t left_devices;   /* that are still on the old version */
     Moment since;
     bool is_recent; /* devices are on the new version, and the last of them came lately */
     const char

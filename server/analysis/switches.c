@@ -114,8 +114,27 @@ static size_t correct(const Background *background, const Switch *change, Sides 
     return count;
 }
 
+/* The first run of a step that came shortly before the switch; the window's start if there was none. Each run
+ * since must stand apart from the earlier level, and no earlier run may be like them. */
+static size_t since_last_step(const Panel *panel, const Series *series, Sides window) {
+    for (size_t step = window.start + LEAST_APART; step + LEAST_APART <= window.middle; step++) {
+        size_t earlier = step - window.start, later = window.middle - step;
+        double from = levels_typical(series->values + window.start, earlier, series->noise);
+        double to = levels_typical(series->values + step, later, series->noise);
+        bool is_step = fabs(to - from) >= course_least_step(panel, series->noise, earlier, later);
+        for (size_t run = window.start; is_step && run < window.middle; run++) {
+            double distance = fabs(series->values[run] - to);
+            is_step = run < step ? distance > fabs(to - from) / 2
+                                 : distance < fmin(fabs(to - from) / 2, AGREEING_SIGMAS * series->noise);
+        }
+        if (is_step)
+            return step;
+    }
+    return window.start;
+}
+
 /* It ends where another subject changes, unless that is too close to leave any runs. */
-static Sides window_of(const Switch *change, size_t earliest) {
+static Sides window_of(const Switch *change, const Panel *panel, size_t earliest) {
     Sides window = {change->start - min_u64(WINDOW, change->start - earliest), change->start,
                     min_u64(change->start + WINDOW, change->end)};
     for (Subject other = SUBJECT_DRIVER; other < SUBJECT_COUNT; other++) {
@@ -126,6 +145,7 @@ static Sides window_of(const Switch *change, size_t earliest) {
         if (end >= window.middle + LEAST_APART)
             window.end = min_u64(window.end, end);
     }
+    window.start = since_last_step(panel, change->series, window);
     return window;
 }
 
@@ -148,7 +168,7 @@ static void compare(Switch *change, const Panel *panel, const double *before, co
 
 static void measure(Switch *change, const Panel *panel, size_t earliest, size_t wanted) {
     const Series *series = change->series;
-    Sides window = window_of(change, earliest);
+    Sides window = window_of(change, panel, earliest);
     change->before =
         levels_typical(series->values + window.start, window.middle - window.start, series->noise);
     change->after = levels_typical(series->values + window.middle, window.end - window.middle, series->noise);

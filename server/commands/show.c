@@ -99,8 +99,7 @@ static int pass_gate(const json_t *rollouts, const char *version) {
         log_info("%s: wait. No device has been measured before and after a move to exactly that version.",
                  version);
     else
-        log_info("%s: %s. That holds for the models above, and says nothing of any other.", version,
-                 DECISION_NAMES[worst]);
+        log_info("%s: %s. That covers the models above, and no other.", version, DECISION_NAMES[worst]);
     return worst == DECISION_HOLD ? EXIT_HOLD : worst == DECISION_WAIT ? EXIT_WAIT : EXIT_SUCCESS;
 }
 

@@ -77,7 +77,8 @@ RETURN jsonb_build_object(
     'needs', jsonb_build_object('devices', r.needs_devices, 'runs', r.needs_runs));
 
 -- The rollouts of some subjects, as a list: holds first, and then the newest. In speed, a move is as bad as its worst metric,
--- and clear only if most metrics are. The filter `metric` narrows that verdict, and never the decision.
+-- and clear only if most metrics are and no reason names a likely loss. The filter `metric` narrows that verdict, and never
+-- the decision.
 CREATE FUNCTION list_rollouts(filter jsonb, subjects text[]) RETURNS TABLE (place bigint, item jsonb) LANGUAGE sql STABLE AS $$
     SELECT row_number() OVER (ORDER BY r.decision <> 'hold', r.since DESC, c.model, c.id, r.subject, r.version_from, r.version_to),
            describe_decision(r) || jsonb_build_object(
@@ -85,7 +86,10 @@ CREATE FUNCTION list_rollouts(filter jsonb, subjects text[]) RETURNS TABLE (plac
                'moved', r.moved, 'hosts', r.hosts, 'stayed', coalesce(speed.stayed, 0), 'metrics', coalesce(speed.metrics, '[]'))
     FROM rollouts r JOIN cohorts c ON c.id = r.cohort_id, LATERAL (
         SELECT CASE WHEN bool_or(v.verdict = 'slower') THEN 'slower' WHEN bool_or(v.verdict = 'faster') THEN 'faster'
-                    WHEN avg((v.verdict = 'no_change')::integer) >= 0.5 THEN 'no_change' ELSE 'not_enough_data' END AS verdict,
+                    WHEN avg((v.verdict = 'no_change')::integer) >= 0.5
+                     AND NOT bool_or(v.verdict = 'not_enough_data' AND v.high < 0 AND r.reasons @> jsonb_build_array(
+                         jsonb_build_object('metrics', jsonb_build_array(m.metric))))
+                    THEN 'no_change' ELSE 'not_enough_data' END AS verdict,
                max(v.stayed) AS stayed, jsonb_agg(jsonb_build_object(
                    'metric', m.metric, 'method', m.method, 'unit', m.unit, 'better', m.better, 'verdict', v.verdict,
                    'change', v.change, 'low', v.low, 'high', v.high, 'uncorrected', v.uncorrected, 'before', v.before,

@@ -67,6 +67,21 @@ describe("rollouts", () => {
     assert.equal((await server.read("/api/v1/summary")).json.held_rollouts, 2);
   });
 
+  it("a likely loss in one metric is not called no change for the others' sake", async () => {
+    const shape = { hosts: 20, devices: 1, days: 16, metrics: [READ, "compute.fp32"] };
+    await importRows(
+      server,
+      simulateHistory("unclear", shape, (host, device, day) =>
+        host < 4 && day >= 10 ? { driver: "2.3", [READ]: 0.994 - 0.0045 * host } : {},
+      ),
+    );
+    const [item] = await server.items("/api/v1/drivers?model=unclear");
+    assert.deepEqual(
+      [codes(item), item.verdict, ...item.metrics.map(({ verdict }) => verdict)],
+      ["hold some_slower", "not_enough_data", "no_change", "not_enough_data"],
+    );
+  });
+
   it("wrong results hold it, from old agents too, also when no metric is left to compare", async () => {
     for (const [model, failure] of [
       ["coded", { reason: "no", reason_code: "wrong_result" }],
@@ -133,11 +148,11 @@ describe("rollouts", () => {
       "bad_parameter",
       /kernel or firmware/,
     );
-    assertExit(await server.command("rollouts", "--gate", "6.8"), 2, /6.8: .*\n +Decision: hold/);
+    assertExit(await server.command("rollouts", "--gate", "6.8"), 2, /6.8: hold/);
     assertExit(
       await server.command("rollouts", "--subject", "firmware", "--gate", "96.00.9F"),
       0,
-      /Decision: go/,
+      /96.00.9F: go/,
     );
   });
 

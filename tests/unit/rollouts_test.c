@@ -167,6 +167,35 @@ TEST(faults_that_were_there_before_or_are_elsewhere_do_not_hold_it) {
     assert_decisions(lab, "go no_harm");
 }
 
+TEST(a_move_is_held_against_the_level_just_before_it) {
+    for (size_t ago = 2; ago <= 4; ago++) {
+        Lab *fallen = rolled_out(8, 1, 8, 8), *risen = rolled_out(20, 1, 10, 8);
+        for (size_t device = 0; device < 8; device++)
+            lab_scale(fallen, device, READ, MOVE_DAY - ago, 0.97);
+        for (size_t device = 0; device < 10; device++) {
+            lab_scale(risen, device, READ, MOVE_DAY - ago, 1.1);
+            lab_scale(risen, device, READ, MOVE_DAY, 1 / 1.1);
+        }
+        assert_decisions(fallen, "go no_harm");
+        assert_decisions(risen, "hold slower");
+    }
+}
+
+TEST(a_wait_for_more_devices_than_are_left_says_how_to_get_them) {
+    for (size_t left = 0; left < 2; left++) {
+        Lab *lab = rolled_out(20, 1, 2, 6);
+        for (size_t device = 2 + left; device < lab->count; device++)
+            lab_move(lab, device, SUBJECT_DRIVER, 0, "0.9");
+        Outcome *outcome = lab_analyse(lab, lab->plan.days);
+        assert_text(text_copy(outcome->decisions.items->advice),
+                    left ? "Wait. It needs 1 more device to move."
+                         : "Wait. It needs 1 more device to move. Too few are left on 1.0, so put it back on "
+                           "some, measure, and move them again.");
+        outcome_free(outcome);
+        free(lab);
+    }
+}
+
 TEST(a_timeout_before_the_move_does_not_excuse_a_wrong_result_after_it) {
     Lab *lab = rolled_out(20, 1, 10, 6);
     lab_set(lab, 0, FP32, 4, VALUE_TIMEOUT);
