@@ -45,17 +45,18 @@ edges AS (
     SELECT *, ARRAY[driver, kernel, firmware] IS DISTINCT FROM lag(ARRAY[driver, kernel, firmware]) OVER w AS starts_stint,
            readings IS DISTINCT FROM lag(readings) OVER w AS starts_spell
     FROM kept WHERE counts WINDOW w AS (PARTITION BY device_id ORDER BY time, driver, readings)),
-stints AS (
+-- The planner expects one device, and would otherwise work each of these out anew for every device.
+stints AS MATERIALIZED (
     SELECT device_id, jsonb_agg(jsonb_build_array(microseconds(time), driver, kernel, firmware) ORDER BY time, driver) AS stints
     FROM edges WHERE starts_stint GROUP BY device_id),
-machines AS (
+machines AS MATERIALIZED (
     SELECT device_id, jsonb_agg(machine ORDER BY place) AS machines
     FROM (SELECT device_id, row_number() OVER (PARTITION BY device_id ORDER BY max(time) DESC, name, value) AS place,
                  jsonb_build_array(name, value, microseconds(min(time)), microseconds(max(time)), count(*)) AS machine
           FROM kept, LATERAL (VALUES ('hostname', hostname), ('boot_id', boot_id)) AS mark (name, value)
           WHERE is_signed AND value IS NOT NULL GROUP BY device_id, name, value) seen
     WHERE place <= 6 GROUP BY device_id),
-traits AS (
+traits AS MATERIALIZED (
     SELECT l.device_id, jsonb_strip_nulls(coalesce(own.traits, '{}') || jsonb_build_object(
         'driver', nullif(l.driver, ''), 'firmware', l.firmware, 'pci_address', left(coalesce(r.device->>'pci_address', r.context->>'pci_address'), 255),
         'part_number', left(coalesce(r.health->>'part_number', r.context->>'part_number', r.device->>'part_number'), 255),
@@ -67,7 +68,7 @@ traits AS (
         SELECT jsonb_object_agg(left(key, 64), left(value, 100)) AS traits
         FROM (SELECT * FROM jsonb_each_text(r.context - '{hostname,boot_id,profile,agent}'::text[] - ARRAY(SELECT name FROM wanted))
               LIMIT 24) few) own),
-spells AS (
+spells AS MATERIALIZED (
     SELECT device_id, jsonb_agg(spell ORDER BY number) AS spells
     FROM (SELECT device_id, number,
                  jsonb_build_array(microseconds(min(time)), microseconds(max(time)), count(*), readings) AS spell
