@@ -106,11 +106,14 @@ static void cross(Tracer *tracer, const Segment *before, const Segment *after) {
     record(tracer, &jump);
 }
 
-/* -1 for a run that is clearly below its segment, 1 for one clearly above, else 0. */
-static int side_of(const Tracer *tracer, const Segment *segment, size_t run) {
-    double distance = tracer->series->values[run] - segment_at(segment, run);
-    double limit = course_least_dip(tracer->panel, segment->spread) +
-                   RUNS_OF_SLOPE_IN_A_JUMP * fabs(segment_slope(segment));
+static double limit_of(const Tracer *tracer, const Segment *segment) {
+    return course_least_dip(tracer->panel, segment->spread) +
+           RUNS_OF_SLOPE_IN_A_JUMP * fabs(segment_slope(segment));
+}
+
+/* -1 for a run that is over `limit` below its segment, 1 for one that far above, else 0. */
+static int side_of(const Series *series, const Segment *segment, size_t run, double limit) {
+    double distance = series->values[run] - segment_at(segment, run);
     return (distance > limit) - (distance < -limit);
 }
 
@@ -122,8 +125,9 @@ static Anchor anchor_of_runs(const Series *series, size_t start, size_t end) {
 
 static void find_dips(Tracer *tracer, const Segment *segment) {
     const Series *series = tracer->series;
+    double limit = limit_of(tracer, segment);
     for (size_t start = segment->start, end = start; start < segment->end; start = ++end) {
-        while (end < segment->end && side_of(tracer, segment, end) < 0)
+        while (end < segment->end && side_of(series, segment, end, limit) < 0)
             end++;
         if (end == start + 1 && end < series->count) {
             tracer->course->spikes++;
@@ -143,7 +147,9 @@ static void trace_head(Tracer *tracer, const Segment *head) {
     Course *course = tracer->course;
     course->first = head->first;
     course->first_runs = head->end;
-    if (head->end < 4 || side_of(tracer, head, 0) * side_of(tracer, head, 1) <= 0)
+    double limit = limit_of(tracer, head);
+    if (head->end < 4 ||
+        side_of(tracer->series, head, 0, limit) * side_of(tracer->series, head, 1, limit) <= 0)
         return;
     Shift shift = {2, anchor_of_runs(tracer->series, 0, 2), anchor_of(head, head->first), false};
     record(tracer, &shift);

@@ -15,6 +15,8 @@
 #define FEWEST_CONTROLS 8
 #define CONTROLS_PER_PANEL 8000 /* many switches average each other's controls, so each needs fewer */
 #define SEARCH_PER_CONTROL 16
+#define SETS_OF_CONTROLS                                                                                     \
+    512 /* in a larger cohort, neighbours share theirs, which are then in the CPU's cache */
 
 /* The runs from `start` up to `middle` come before a moment, and those up to `end` after it. */
 typedef struct {
@@ -60,9 +62,12 @@ static bool stays_through(const Series *series, const Switch *change, Sides *sid
     return has_both(*sides);
 }
 
-/* The level of the run nearest to `time`; NAN if none is within reach. */
-static double level_near(const Series *series, size_t start, size_t end, Moment time, Moment reach) {
-    size_t run = min_u64(max_u64(series_find(series, time), start), end - 1);
+/* The level of the run nearest to `time`; NAN if none is within reach. `next` follows the rising times. */
+static double level_near(const Series *series, size_t start, size_t end, Moment time, Moment reach,
+                         size_t *next) {
+    while (*next < series->count && series->times[*next] < time)
+        ++*next;
+    size_t run = min_u64(max_u64(*next, start), end - 1);
     if (run > start && time - series->times[run - 1] < series->times[run] - time)
         run--;
     return llabs(series->times[run] - time) <= reach ? series->values[run] : NAN;
@@ -83,10 +88,11 @@ static bool add_control(Background *background, const Switch *change, Sides wind
     Sides sides;
     if (!stays_through(control, change, &sides))
         return false;
+    size_t next = series_find(control, times[window.start]);
     for (size_t i = 0, run = window.start; run < window.end; i++, run++) {
         bool is_before = run < window.middle;
         levels[i] = level_near(control, is_before ? sides.start : sides.middle,
-                               is_before ? sides.middle : sides.end, times[run], reach);
+                               is_before ? sides.middle : sides.end, times[run], reach, &next);
         if (!isnan(levels[i]) && is_before)
             before[befores++] = levels[i];
         afters += !isnan(levels[i]) && !is_before;
@@ -117,6 +123,9 @@ static size_t correct(const Background *background, const Switch *change, Sides 
 /* The first run of a step that came shortly before the switch; the window's start if there was none. Each run
  * since must stand apart from the earlier level, and no earlier run may be like them. */
 static size_t since_last_step(const Panel *panel, const Series *series, Sides window) {
+    double least = course_least_step(panel, series->noise, WINDOW, WINDOW);
+    if (fabs(series->values[window.middle - 1] - series->values[window.start]) < least / 2)
+        return window.start;
     for (size_t step = window.start + LEAST_APART; step + LEAST_APART <= window.middle; step++) {
         size_t earlier = step - window.start, later = window.middle - step;
         double from = levels_typical(series->values + window.start, earlier, series->noise);
@@ -158,8 +167,9 @@ static void compare(Switch *change, const Panel *panel, const double *before, co
     bool began_before = last < halfway && last < normal + change->effect + AGREEING_SIGMAS * noise &&
                         last > normal + change->effect - AGREEING_SIGMAS * noise;
     bool begins_here = change->effect < 0 && after[0] < halfway && !began_before;
+    double least_dip = course_least_dip(panel, noise);
     for (size_t i = 0; i < change->runs_after; i++) {
-        bool is_dip = after[i] < normal - course_least_dip(panel, noise);
+        bool is_dip = after[i] < normal - least_dip;
         change->dips += is_dip;
         change->dips_at_end = is_dip ? change->dips_at_end + 1 : 0;
         change->slow_runs += begins_here && after[i] < halfway;
@@ -176,6 +186,7 @@ static void measure(Switch *change, const Panel *panel, size_t earliest, size_t 
     /* A prime stride visits every series, and spreads the first few over the whole cohort. */
     Background background = {0};
     size_t place = (size_t)(series - panel->series), stride = panel->count % 7919 ? 7919 : 1;
+    place -= place % (1 + panel->count / SETS_OF_CONTROLS);
     for (size_t i = 1; i < min_u64(panel->count, SEARCH_PER_CONTROL * wanted) && change->controls < wanted;
          i++)
         change->controls +=
