@@ -20,6 +20,8 @@
 #define MANY_HOSTS 12
 #define SHARE_OF_MANY_HOSTS 0.03
 #define HOSTS_OF_BATCH 5 /* fewer that are slow alike, with nothing in common, are each their own case */
+#define ALIKE_SPREADS 2  /* of the norm's */
+#define ALIKE_SHARE 0.1  /* of the shortfall */
 
 typedef struct {
     const Panel *panel;
@@ -91,12 +93,16 @@ static void find_pinned(const Panel *panel, const Standing *standings, const Mod
     free(voters.points);
 }
 
-/* Devices that came to a level by a change of their own do not make it normal. */
-static bool has_moved(const Voters *voters, const Mode *mode) {
+static size_t count_moved(const Voters *voters, const Mode *mode) {
     size_t moved = 0;
     for (size_t i = mode->start; i < mode->end; i++)
         moved += voters->standings[voters->points[i].series].has_moved;
-    return 2 * moved > mode->end - mode->start;
+    return moved;
+}
+
+/* Devices that came to a level by a change of their own do not make it normal. */
+static bool has_moved(const Voters *voters, const Mode *mode) {
+    return 2 * count_moved(voters, mode) > mode->end - mode->start;
 }
 
 static bool has_repeated(const Voters *voters, const Mode *mode) {
@@ -136,6 +142,15 @@ static Trait trait_of(const Voters *voters, const Mode *mode, const char *first)
     return trait;
 }
 
+/* A few unrelated faults may lie near each other by chance, but not as near as cards of one kind. */
+static bool is_batch_without_trait(const Voters *voters, const Mode *norm, const Mode *mode) {
+    bool is_alike =
+        mode->hosts >= MANY_HOSTS || mode->spread <= fmax(ALIKE_SPREADS * mode_spread(voters->panel, norm),
+                                                          ALIKE_SHARE * (norm->centre - mode->centre));
+    return is_alike && mode->hosts >= HOSTS_OF_BATCH && has_repeated(voters, mode) &&
+           mode->end - mode->start >= HOSTS_OF_BATCH + count_moved(voters, mode);
+}
+
 /* False if the mode means nothing, and its devices are to be judged one by one. */
 static bool classify(const Voters *voters, const Groups *groups, const Group *norm, Group *group) {
     const Panel *panel = voters->panel;
@@ -158,7 +173,7 @@ static bool classify(const Voters *voters, const Groups *groups, const Group *no
     }
     group->kind = GROUP_BATCH;
     return group->trait.name || 2 * mode->weight > voters->weight + 0.5 ||
-           (mode->hosts >= HOSTS_OF_BATCH && has_repeated(voters, mode));
+           is_batch_without_trait(voters, &norm->mode, mode);
 }
 
 /* A few devices beside or between healthy groups are their fringe, and no batch. */

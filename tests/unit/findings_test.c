@@ -58,6 +58,17 @@ TEST(a_slow_batch_on_a_driver_of_its_own_is_one_finding_whatever_its_share) {
     }
 }
 
+TEST(five_slow_hosts_are_a_batch_only_if_they_are_slow_alike) {
+    for (int is_alike = 0; is_alike < 2; is_alike++) {
+        Lab *lab = cohort(48, 1, 5);
+        for (size_t device = 0; device < 5; device++)
+            lab_scale(lab, device, READ, 0, is_alike ? 0.6 : 0.545 + 0.0275 * (double)device);
+        assert_outline(
+            lab, is_alike ? "open outlier x5"
+                          : "open outlier 0, open outlier 1, open outlier 2, open outlier 3, open outlier 4");
+    }
+}
+
 TEST(devices_that_move_tell_the_batch_from_the_driver) {
     for (int is_driver = 0; is_driver < 2; is_driver++) {
         Lab *lab = cohort(48, 1, 14);
