@@ -173,8 +173,8 @@ static char *describe_pattern(const Finding *finding) {
         json_object_set_new_nocheck(told, member->signal.metric, json_null());
         append_group(&text, finding, &member->signal);
     }
-    buffer_append_text(&text,
-                       has_trait ? "" : " No part number, firmware, slot or label tells the groups apart.");
+    buffer_append_text(
+        &text, has_trait ? "" : " No recorded part number, firmware, slot or label tells the groups apart.");
     json_decref(told);
     return text.data;
 }

@@ -148,7 +148,7 @@ TEST(a_notice_names_what_tells_the_groups_apart_and_each_groups_outliers_are_fou
         {"{\"part_number\": \"A\"}", "{\"part_number\": \"B\"}", "part_number B."},
         {"{\"firmware\": \"1\"}", "{\"firmware\": \"2\"}", "firmware 2."},
         {NULL, "{\"label rack\": \"b4\"}", "label rack b4."},
-        {NULL, NULL, "No part number"}};
+        {NULL, NULL, "No recorded part number"}};
     for (size_t i = 0; i < COUNT_OF(TRAITS); i++) {
         Lab *lab = cohort(60, 1, 5);
         for (size_t device = 0; device < lab->count; device++) {

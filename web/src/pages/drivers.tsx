@@ -24,9 +24,9 @@ function Reasons({ move }: { move: Rollout }): JSX.Element {
         <li key={code}>
           {message}
           {code !== "slower" &&
-            first_hosts.slice(0, NAMED_HOSTS).map((host) => (
+            first_hosts.slice(0, NAMED_HOSTS).map((host, i) => (
               <small key={host}>
-                {" "}
+                {i > 0 ? ", " : " "}
                 <HostLink host={host} />
               </small>
             ))}
@@ -121,7 +121,7 @@ function Move({ move }: { move: Rollout }): JSX.Element {
           ` ${formatCount(unjudged, "metric")} cannot be judged yet.`}
       </p>
       <details hidden={rows.length === 0} open={move.verdict === "slower" || rows.length < 8}>
-        <summary>Speed, old against new, for {formatCount(rows.length, "metric")}</summary>
+        <summary>A typical device's speed, old against new, for {formatCount(rows.length, "metric")}</summary>
         <Table columns={columns} rows={rows} />
       </details>
     </Card>

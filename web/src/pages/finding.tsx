@@ -143,7 +143,7 @@ function Signals({ finding, current }: { finding: Finding; current: Signal }): J
     },
     { title: "Reads", isNumeric: true, cell: (signal) => formatValue(signal.value, signal.unit) },
     {
-      title: "Should read",
+      title: finding.kind === "pattern" ? "The others read" : "Should read",
       isNumeric: true,
       cell: (signal) => (signal.value === null ? NONE : formatValue(signal.reference, signal.unit)),
     },

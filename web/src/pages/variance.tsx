@@ -32,27 +32,34 @@ function Spread({ row, part }: { row: Variance; part: Part }): JSX.Element {
       {PARTS.every((other) => (share[other] ?? 0) <= (share[part] ?? -1)) ? <strong>{text}</strong> : text}
       {whole !== text && (
         <small>
-          <br />
-          {whole} with outliers
+          <br />({whole})
         </small>
       )}
     </>
   );
 }
 
-function leftOut({ left_out: { outliers, hosts, failed } }: Variance): string {
+function Metric({ row }: { row: Variance }): JSX.Element {
+  const { outliers, hosts, failed } = row.left_out;
   const parts = [
     outliers > 0 && `${formatCount(outliers, "outlier")} on ${formatCount(hosts, "host")}`,
     failed > 0 && `${failed.toLocaleString("en")} failed`,
-  ];
-  return parts.filter(Boolean).join(", ") || "none";
+  ].filter(Boolean);
+  return (
+    <>
+      <MetricName of={row} to={href("model", { model: row.model, metric: row.metric })} />
+      {parts.length > 0 && (
+        <small>
+          <br />
+          Left out: {parts.join(", ")}
+        </small>
+      )}
+    </>
+  );
 }
 
 const COLUMNS: Column<Variance>[] = [
-  {
-    title: "Metric",
-    cell: (row) => <MetricName of={row} to={href("model", { model: row.model, metric: row.metric })} />,
-  },
+  { title: "Metric", cell: (row) => <Metric row={row} /> },
   { title: "Typical", isNumeric: true, cell: ({ typical }) => formatNumber(typical) },
   { title: "Share of the variance", cell: (row) => <Shares row={row} /> },
   ...PARTS.map((part): Column<Variance> => ({
@@ -64,11 +71,6 @@ const COLUMNS: Column<Variance>[] = [
     isNumeric: true,
     cell: (row) => <Spread row={row} part={part} />,
   })),
-  {
-    title: "Left out",
-    hint: "Devices that are far from the rest, or whose latest result failed",
-    cell: leftOut,
-  },
   {
     title: "Least step",
     hint: "The smallest loss that shows once it has lasted three runs",
@@ -124,8 +126,8 @@ function Cohort({ rows }: { rows: [Variance, ...Variance[]] }): JSX.Element {
         <p class="muted">
           {formatCount(most("devices"), "device")} on {formatCount(most("hosts"), "host")}
           {platform && `, under ${platform}`}. The figures are standard deviations within a run and between
-          runs, devices, hosts and drivers, without the outliers unless they say so. A dash is one that these
-          results cannot show.
+          runs, devices, hosts and drivers. They leave out outliers and failed devices; those in brackets
+          count the outliers too. A dash is one that these results cannot show.
         </p>
         <Legend keys={PARTS.map((part, i) => ({ text: inWords(part), colour: colourOf(i) }))} />
         <Table columns={COLUMNS} rows={rows} />
