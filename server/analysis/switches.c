@@ -11,6 +11,7 @@
 #define LEAST_APART 2 /* runs; changes of two subjects that are closer cannot be told apart */
 #define AGREEING_SIGMAS 4
 #define LEAST_COVERED 3 /* of a side's runs, by a control */
+#define SLIDE_SIGMAS 3
 #define MOST_CONTROLS 32
 #define FEWEST_CONTROLS 8
 #define CONTROLS_PER_PANEL 8000 /* many switches average each other's controls, so each needs fewer */
@@ -158,6 +159,23 @@ static Sides window_of(const Switch *change, const Panel *panel, size_t earliest
     return window;
 }
 
+/* Whether the device was already sliding, at a rate that explains half of the effect. The last runs are taken
+ * in three parts, so that one step is no slide. */
+static bool was_sliding(const Switch *change) {
+    double noise = change->series->noise, apart = (double)(change->runs_before + change->runs_after) / 2;
+    for (size_t part = 2; part <= WINDOW / 2 && 3 * part <= change->start; part++) {
+        const double *levels = change->series->values + change->start - 3 * part;
+        double first = levels_typical(levels, part, noise),
+               middle = levels_typical(levels + part, part, noise);
+        double fall = first - levels_typical(levels + 2 * part, part, noise);
+        if (fall > SLIDE_SIGMAS * noise * sqrt(2 / (double)part) &&
+            fabs(first - middle - fall / 2) < fall / 4 &&
+            fall / (2 * (double)part) * apart > -change->effect / 2)
+            return true;
+    }
+    return false;
+}
+
 static void compare(Switch *change, const Panel *panel, const double *before, const double *after) {
     double noise = change->series->noise, normal = levels_typical(before, change->runs_before, noise);
     change->effect = levels_typical(after, change->runs_after, noise) - normal;
@@ -166,7 +184,7 @@ static void compare(Switch *change, const Panel *panel, const double *before, co
     double halfway = normal + change->effect / 2, last = before[change->runs_before - 1];
     bool began_before = last < halfway && last < normal + change->effect + AGREEING_SIGMAS * noise &&
                         last > normal + change->effect - AGREEING_SIGMAS * noise;
-    bool begins_here = change->effect < 0 && after[0] < halfway && !began_before;
+    bool begins_here = change->effect < -noise && after[0] < halfway && !began_before && !was_sliding(change);
     double least_dip = course_least_dip(panel, noise);
     for (size_t i = 0; i < change->runs_after; i++) {
         bool is_dip = after[i] < normal - least_dip;

@@ -181,6 +181,15 @@ TEST(a_move_is_held_against_the_level_just_before_it) {
     }
 }
 
+TEST(a_device_that_was_already_sliding_holds_it_only_if_it_loses_far_more_with_the_move) {
+    for (int loses = 0; loses < 2; loses++) {
+        Lab *lab = rolled_out(20, 1, 10, 8);
+        for (size_t day = 2; day < lab->plan.days; day++)
+            lab_scale(lab, 3, READ, day, loses && day == MOVE_DAY ? 0.7 : 0.985);
+        assert_decisions(lab, loses ? "hold gross_loss" : "go no_harm");
+    }
+}
+
 TEST(a_wait_for_more_devices_than_are_left_says_how_to_get_them) {
     for (size_t left = 0; left < 2; left++) {
         Lab *lab = rolled_out(20, 1, 2, 6);
