@@ -14,11 +14,11 @@ import { href, param } from "../route";
 const PARTS: Part[] = ["within_run", "between_runs", "between_devices", "between_hosts", "between_drivers"];
 const NOISIEST = 10;
 
-function Shares({ row }: { row: Variance }): JSX.Element {
+function Shares({ of, note = "" }: { of: Variance["share"]; note?: string }): JSX.Element {
   const parts = PARTS.map((part, i) => ({
-    share: row.share[part] ?? 0,
+    share: of[part] ?? 0,
     colour: colourOf(i),
-    title: `${inWords(part)}: ${formatPercent(row.share[part])}`,
+    title: `${inWords(part)}${note}: ${formatPercent(of[part])}`,
   }));
   return <StackedBar parts={parts.filter(({ share }) => share > 0)} />;
 }
@@ -61,7 +61,15 @@ function Metric({ row }: { row: Variance }): JSX.Element {
 const COLUMNS: Column<Variance>[] = [
   { title: "Metric", cell: (row) => <Metric row={row} /> },
   { title: "Typical", isNumeric: true, cell: ({ typical }) => formatNumber(typical) },
-  { title: "Share of the variance", cell: (row) => <Shares row={row} /> },
+  {
+    title: "Share of the variance",
+    cell: ({ share, left_out, with_outliers }) => (
+      <>
+        <Shares of={share} />
+        {left_out.outliers > 0 && <Shares of={with_outliers.share} note=", with outliers" />}
+      </>
+    ),
+  },
   ...PARTS.map((part): Column<Variance> => ({
     title:
       part === "within_run"
@@ -126,8 +134,8 @@ function Cohort({ rows }: { rows: [Variance, ...Variance[]] }): JSX.Element {
         <p class="muted">
           {formatCount(most("devices"), "device")} on {formatCount(most("hosts"), "host")}
           {platform && `, under ${platform}`}. The figures are standard deviations within a run and between
-          runs, devices, hosts and drivers. They leave out outliers and failed devices; those in brackets
-          count the outliers too. A dash is one that these results cannot show.
+          runs, devices, hosts and drivers. They leave out outliers and failed devices; a second bar and the
+          figures in brackets count the outliers too. A dash is one that these results cannot show.
         </p>
         <Legend keys={PARTS.map((part, i) => ({ text: inWords(part), colour: colourOf(i) }))} />
         <Table columns={COLUMNS} rows={rows} />
