@@ -160,9 +160,10 @@ static Sides window_of(const Switch *change, const Panel *panel, size_t earliest
 }
 
 /* Whether the device was already sliding, at a rate that explains half of the effect. The last runs are taken
- * in three parts, so that one step is no slide. */
+ * in three parts, so that one step is no slide. What the controls lost is already out of the effect. */
 static bool was_sliding(const Switch *change) {
     double noise = change->series->noise, apart = (double)(change->runs_before + change->runs_after) / 2;
+    double shared_loss = fmax(0, change->effect - (change->after - change->before));
     for (size_t part = 2; part <= WINDOW / 2 && 3 * part <= change->start; part++) {
         const double *levels = change->series->values + change->start - 3 * part;
         double first = levels_typical(levels, part, noise),
@@ -170,7 +171,7 @@ static bool was_sliding(const Switch *change) {
         double fall = first - levels_typical(levels + 2 * part, part, noise);
         if (fall > SLIDE_SIGMAS * noise * sqrt(2 / (double)part) &&
             fabs(first - middle - fall / 2) < fall / 4 &&
-            fall / (2 * (double)part) * apart > -change->effect / 2)
+            fall / (2 * (double)part) * apart - shared_loss > -change->effect / 2)
             return true;
     }
     return false;

@@ -190,6 +190,14 @@ TEST(a_device_that_was_already_sliding_holds_it_only_if_it_loses_far_more_with_t
     }
 }
 
+TEST(a_slide_of_the_whole_cohort_excuses_no_loss_that_comes_with_the_move) {
+    Lab *lab = rolled_out(40, 1, 20, 8);
+    for (size_t device = 0; device < lab->count; device++)
+        for (size_t day = 1; day < lab->plan.days; day++)
+            lab_scale(lab, device, READ, day, device < 2 && day == MOVE_DAY ? 0.99 * 0.88 : 0.99);
+    assert_decisions(lab, "hold gross_loss");
+}
+
 TEST(a_wait_for_more_devices_than_are_left_says_how_to_get_them) {
     for (size_t left = 0; left < 2; left++) {
         Lab *lab = rolled_out(20, 1, 2, 6);
