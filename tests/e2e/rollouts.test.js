@@ -148,12 +148,12 @@ describe("rollouts", () => {
       "bad_parameter",
       /kernel or firmware/,
     );
-    assertExit(await server.command("rollouts", "--gate", "6.8"), 2, /6.8: hold/);
-    assertExit(
-      await server.command("rollouts", "--subject", "firmware", "--gate", "96.00.9F"),
-      0,
-      /96.00.9F: go/,
-    );
+    const kernel = await server.command("rollouts", "--gate", "6.8");
+    assertExit(kernel, 2, /6.8: hold/);
+    assert.match(kernel.stdout, /6.8: .*\n +Decision: hold/);
+    const firmware = await server.command("rollouts", "--subject", "firmware", "--gate", "96.00.9F");
+    assertExit(firmware, 0, /96.00.9F: go/);
+    assert.match(firmware.stdout, /Decision: go/);
   });
 
   it("an alert tells of a go once, of a hold when it begins, and of its end", async (t) => {
