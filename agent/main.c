@@ -1,7 +1,7 @@
-#include "agent/commands/commands.h"
-#include "agent/health/sensor.h"
+#include "agent/parent/commands/commands.h"
+#include "agent/sensors/reader.h"
 #include "agent/worker/worker.h"
-#include "common/cli.h"
+#include "common/cli/cli.h"
 #include "common/text.h"
 
 static const Option OPTIONS[] = {

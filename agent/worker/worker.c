@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "agent/benchmarks/registry.h"
-#include "agent/custom/manifest.h"
-#include "agent/opencl/identity.h"
-#include "agent/worker/child.h"
-#include "agent/worker/placement.h"
+#include "agent/worker/benchmarks/registry.h"
+#include "agent/shared/manifest/manifest.h"
+#include "agent/worker/opencl/identity.h"
+#include "agent/shared/child.h"
+#include "agent/os/placement.h"
 #include "common/text.h"
 
 /* The rest of a benchmark's deadline is for set-up, sampling and the trial that overruns. */

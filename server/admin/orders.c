@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/fields.h"
+#include "common/documents/fields.h"
 #include "server/http/filter.h"
 
 #define MOST_METRICS 64

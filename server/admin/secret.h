@@ -1,7 +1,7 @@
 /* Tokens and sign-in cookies: 256 random bits, of which only a digest is ever stored. */
 #pragma once
 
-#include "common/signing.h"
+#include "common/documents/signing.h"
 
 typedef struct {
     char text[64];

@@ -1,7 +1,7 @@
 /* Making and ending tokens. */
 #pragma once
 
-#include "common/clock.h"
+#include "common/os/clock.h"
 #include "server/admin/actor.h"
 #include "server/admin/secret.h"
 #include "server/store/store.h"

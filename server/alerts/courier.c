@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "common/log.h"
+#include "common/os/log.h"
 
 #define POLL_S 0.5
 /* Well beyond WEBHOOK_TIMEOUT_S. It runs out only if the server dies, or cannot reach the database. */

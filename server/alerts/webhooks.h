@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/list.h"
-#include "common/settings.h"
-#include "common/signing.h"
+#include "common/cli/settings.h"
+#include "common/documents/signing.h"
 #include "server/alerts/message.h"
 
 #define WEBHOOK_TIMEOUT_S 10

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "common/clock.h"
+#include "common/os/clock.h"
 #include "server/analyser/pass.h"
 
 #define POLL_S 0.5

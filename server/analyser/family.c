@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/signing.h"
+#include "common/documents/signing.h"
 #include "server/analysis/cohort_analysis.h"
 #include "server/analysis/decision.h"
 #include "server/analysis/levels.h"

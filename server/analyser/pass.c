@@ -1,6 +1,6 @@
 #include "server/analyser/pass.h"
 
-#include "common/log.h"
+#include "common/os/log.h"
 #include "server/analyser/family.h"
 #include "server/analyser/records.h"
 #include "server/analysis/hosts.h"

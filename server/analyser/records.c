@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/signing.h"
+#include "common/documents/signing.h"
 #include "server/findings/causes.h"
 #include "server/findings/circumstances.h"
 #include "server/findings/wording.h"

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "common/clock.h"
+#include "common/os/clock.h"
 #include "common/list.h"
 #include "server/analysis/areas.h"
 

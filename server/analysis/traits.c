@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "common/fields.h"
+#include "common/documents/fields.h"
 #include "common/text.h"
 
 #define LEAST_COVERED 3

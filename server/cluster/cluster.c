@@ -11,9 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/files.h"
-#include "common/log.h"
+#include "common/os/clock.h"
+#include "common/os/files.h"
+#include "common/os/log.h"
 #include "server/cluster/programs.h"
 #include "server/store/store.h"
 

@@ -1,7 +1,7 @@
 /* The server's commands. server/main.c lists their options. */
 #pragma once
 
-#include "common/settings.h"
+#include "common/cli/settings.h"
 
 typedef bool CommandFunction(const Settings *settings, Error *error);
 typedef int CommandWithCode(const Settings *settings, const Error *misuse);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/files.h"
+#include "common/os/files.h"
 #include "server/store/conninfo.h"
 
 sigset_t database_hold_signals(void) {

@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "common/settings.h"
+#include "common/cli/settings.h"
 #include "server/cluster/cluster.h"
 #include "server/store/store.h"
 

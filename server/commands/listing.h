@@ -1,7 +1,7 @@
 /* The API's lists, for commands: the same filters and the same items. */
 #pragma once
 
-#include "common/settings.h"
+#include "common/cli/settings.h"
 #include "server/store/store.h"
 
 /* From the options that are filters. NULL if one is wrong. The caller owns it. */

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/fields.h"
-#include "common/log.h"
+#include "common/documents/fields.h"
+#include "common/os/log.h"
 #include "server/admin/orders.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/fields.h"
-#include "common/log.h"
+#include "common/documents/fields.h"
+#include "common/os/log.h"
 #include "server/admin/actor.h"
 #include "server/analyser/pass.h"
 #include "server/commands/commands.h"

@@ -1,4 +1,4 @@
-#include "common/log.h"
+#include "common/os/log.h"
 #include "server/alerts/courier.h"
 #include "server/analyser/background.h"
 #include "server/commands/commands.h"

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/cli.h"
-#include "common/log.h"
+#include "common/cli/cli.h"
+#include "common/os/log.h"
 #include "server/analyser/pass.h"
 #include "server/analysis/decision.h"
 #include "server/commands/commands.h"

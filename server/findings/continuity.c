@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/signing.h"
+#include "common/documents/signing.h"
 #include "common/text.h"
 
 /* A choice lapses once things are this much worse than the worst that it could have meant. */

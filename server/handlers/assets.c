@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/embedded.h"
-#include "common/signing.h"
+#include "common/documents/signing.h"
 #include "server/handlers/handlers.h"
 
 extern const Embedded EMBEDDED_WEB[];

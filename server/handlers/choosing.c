@@ -1,8 +1,8 @@
 /* An admin's choices and orders. Where a handler has several routes, the path's last word says which. */
 #include <limits.h>
 
-#include "common/document.h"
-#include "common/fields.h"
+#include "common/documents/document.h"
+#include "common/documents/fields.h"
 #include "server/admin/choices.h"
 #include "server/admin/orders.h"
 #include "server/admin/tokens.h"

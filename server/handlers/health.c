@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/files.h"
+#include "common/os/files.h"
 #include "server/export/prometheus.h"
 #include "server/handlers/handlers.h"
 #include "server/http/routes.h"

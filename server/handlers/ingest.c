@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/document.h"
+#include "common/documents/document.h"
 #include "server/handlers/handlers.h"
 #include "server/http/signed.h"
 #include "server/intake/intake.h"

@@ -1,7 +1,7 @@
 /* One run: what is stored of it, and its signed original. */
 #include <string.h>
 
-#include "common/signing.h"
+#include "common/documents/signing.h"
 #include "common/uuid.h"
 #include "server/handlers/handlers.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/fields.h"
+#include "common/documents/fields.h"
 #include "server/admin/secret.h"
 
 #define BEARER "Bearer "

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock.h"
+#include "common/os/clock.h"
 #include "common/uuid.h"
 #include "server/findings/finding.h"
 

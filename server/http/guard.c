@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/log.h"
+#include "common/os/clock.h"
+#include "common/os/log.h"
 #include "server/http/limiter.h"
 
 #define KNOWN_PLACES 65536

@@ -6,7 +6,7 @@
 #include <sys/queue.h>
 #include <sys/socket.h>
 
-#include "common/clock.h"
+#include "common/os/clock.h"
 
 #define BODY_TIMEOUTS 4
 #define CROWD (PATROL_MOST_CONNECTIONS * 3 / 4)

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/fields.h"
-#include "common/log.h"
+#include "common/os/clock.h"
+#include "common/documents/fields.h"
+#include "common/os/log.h"
 #include "server/handlers/handlers.h"
 #include "server/http/access.h"
 #include "server/http/query.h"

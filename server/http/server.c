@@ -7,9 +7,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/document.h"
-#include "common/log.h"
+#include "common/os/clock.h"
+#include "common/documents/document.h"
+#include "common/os/log.h"
 #include "server/http/patrol.h"
 #include "server/http/routes.h"
 #include "server/threads/chore.h"

@@ -1,7 +1,7 @@
 #include "server/http/service.h"
 
-#include "common/document.h"
-#include "common/files.h"
+#include "common/documents/document.h"
+#include "common/os/files.h"
 #include "server/intake/arena.h"
 
 #define DEFAULT_POOL_SIZE 16

@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "common/settings.h"
+#include "common/cli/settings.h"
 #include "server/alerts/webhooks.h"
 #include "server/http/address.h"
 #include "server/http/guard.h"

@@ -1,7 +1,7 @@
 /* Signed requests. The signature is checked on the bytes as received, before they are parsed. */
 #pragma once
 
-#include "common/signing.h"
+#include "common/documents/signing.h"
 #include "server/http/reply.h"
 #include "server/http/request.h"
 

@@ -1,7 +1,7 @@
 /* What one file holds, whatever its format, as numbered devices, runs, series and values. */
 #pragma once
 
-#include "common/clock.h"
+#include "common/os/clock.h"
 #include "common/error.h"
 #include "common/list.h"
 #include "common/text.h"

@@ -1,7 +1,7 @@
 #include "server/import/carried.h"
 
-#include "common/document.h"
-#include "common/sealed.h"
+#include "common/documents/document.h"
+#include "common/documents/sealed.h"
 #include "server/intake/intake.h"
 
 static char *import_enrolment(Store *store, const Sealed *sealed, const json_t *document, Error *error) {

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/signing.h"
+#include "common/documents/signing.h"
 #include "server/import/numbers.h"
 
 /* Above any link between a host and a device. Where memory is shared, mapping copies nothing and clpeak times

@@ -1,7 +1,7 @@
 /* Times in the spellings that docs/import.md lists. One without a zone is in UTC. */
 #pragma once
 
-#include "common/clock.h"
+#include "common/os/clock.h"
 #include "common/error.h"
 
 typedef enum {

@@ -1,7 +1,7 @@
 /* A file to import, as text. */
 #pragma once
 
-#include "common/clock.h"
+#include "common/os/clock.h"
 #include "common/error.h"
 #include "common/text.h"
 

@@ -1,7 +1,7 @@
 /* Stores signed documents, however they came: by HTTP or in a file. The caller has verified the seal. */
 #pragma once
 
-#include "common/sealed.h"
+#include "common/documents/sealed.h"
 #include "server/admin/actor.h"
 #include "server/store/store.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/document.h"
+#include "common/documents/document.h"
 #include "common/text.h"
 
 #define SPACE " \t\r\n"

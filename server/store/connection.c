@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/list.h"
-#include "common/log.h"
+#include "common/os/log.h"
 #include "common/text.h"
 #include "server/store/queries.h"
 

@@ -1,7 +1,7 @@
 /* Builds rows in COPY's text format, a cell at a time. */
 #pragma once
 
-#include "common/clock.h"
+#include "common/os/clock.h"
 #include "common/text.h"
 
 void copy_text(Buffer *rows, const char *text); /* NULL is SQL's NULL */

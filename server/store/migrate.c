@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/embedded.h"
-#include "common/log.h"
+#include "common/os/log.h"
 #include "server/store/connection.h"
 #include "server/store/queries.h"
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/log.h"
+#include "common/os/clock.h"
+#include "common/os/log.h"
 #include "server/store/connection.h"
 #include "server/store/migrate.h"
 #include "server/store/pool.h"

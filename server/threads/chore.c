@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "common/log.h"
+#include "common/os/log.h"
 
 #define PAUSE_AFTER_FAILURE_S 2
 

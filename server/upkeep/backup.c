@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/fields.h"
-#include "common/files.h"
+#include "common/documents/fields.h"
+#include "common/os/files.h"
 #include "server/cluster/programs.h"
 #include "server/store/conninfo.h"
 #include "server/store/store.h"

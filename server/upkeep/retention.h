@@ -1,7 +1,7 @@
 /* Drops old data, if the settings ask for it. */
 #pragma once
 
-#include "common/settings.h"
+#include "common/cli/settings.h"
 #include "server/admin/actor.h"
 #include "server/store/store.h"
 #include "server/threads/chore.h"

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "common/document.h"
-#include "common/fields.h"
-#include "common/log.h"
+#include "common/documents/document.h"
+#include "common/documents/fields.h"
+#include "common/os/log.h"
 #include "server/intake/intake.h"
 
 /* The columns of load_originals. */

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/document.h"
+#include "common/documents/document.h"
 #include "server/analysis/areas.h"
 #include "server/analysis/contrast.h"
 #include "server/analysis/levels.h"

@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/files.h"
+#include "common/os/clock.h"
+#include "common/os/files.h"
 #include "common/list.h"
 #include "common/stats.h"
 #include "tests/bench/sitting.h"

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/log.h"
+#include "common/os/log.h"
 #include "tests/bench/sitting.h"
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/log.h"
+#include "common/os/clock.h"
+#include "common/os/log.h"
 #include "common/stats.h"
 #include "tests/bench/readings.h"
 #include "tests/bench/sitting.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/log.h"
+#include "common/os/log.h"
 #include "common/stats.h"
 #include "tests/bench/sitting.h"
 

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "common/files.h"
+#include "common/os/files.h"
 
 size_t fuzz_accepted;
 

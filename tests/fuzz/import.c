@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/sealed.h"
+#include "common/documents/sealed.h"
 #include "server/import/file.h"
 #include "tests/fuzz/fuzz.h"
 

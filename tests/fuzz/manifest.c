@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "agent/custom/manifest.h"
+#include "agent/shared/manifest/manifest.h"
 #include "tests/fuzz/fuzz.h"
 
 /* A manifest names the file of its kernel, and no input may lead outside the test's folder. */

@@ -1,7 +1,7 @@
 /* Signed documents. The server's quick parse must take, refuse and store just what the plain one would. */
 #include <math.h>
 
-#include "common/document.h"
+#include "common/documents/document.h"
 #include "common/text.h"
 #include "server/intake/arena.h"
 #include "server/intake/skim.h"

@@ -1,6 +1,6 @@
 /* Feeds a target the files and so many mutations of them, the same on every machine. It needs no libFuzzer.
  * Usage: TARGET COUNT FILE... Prints how many inputs were accepted. */
-#include "common/files.h"
+#include "common/os/files.h"
 #include "tests/fuzz/fuzz.h"
 
 #define MOST_EDITS 3

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "agent/checks/cycle.h"
-#include "agent/checks/rounding.h"
+#include "agent/worker/verification/cycle.h"
+#include "agent/worker/verification/rounding.h"
 
 TEST(halves_round_to_nearest_and_ties_to_even) {
     assert_true(rounding_to_half(1 + 0x1p-11) == 1);

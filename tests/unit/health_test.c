@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "agent/health/probes.h"
-#include "agent/health/summary.h"
+#include "agent/sensors/probes.h"
+#include "agent/parent/supervisor/summary.h"
 
 #define SLOT "sys/devices/pci0000:00/0000:00:01.1"
 #define OUTER SLOT "/0000:01:00.0"

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "agent/opencl/identity.h"
+#include "agent/worker/opencl/identity.h"
 
 TEST(one_cpu_has_one_uid_and_model_under_every_runtime) {
     static const char *const NAMES[] = {"pthread-haswell-AMD EPYC", "cpu-skylake-avx512-AMD EPYC",

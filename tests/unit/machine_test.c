@@ -1,7 +1,7 @@
 /* Readings from simulated /proc and /sys trees. */
 #include "tests/unit/tree.h"
 
-#include "agent/machine.h"
+#include "agent/os/machine.h"
 
 static void put_cache(int cpu, const char *level, const char *size, const char *shared) {
     char *folder = text_format("sys/devices/system/cpu/cpu%d/cache/index%c", cpu, level[0]);

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "agent/checks/random_data.h"
+#include "agent/worker/verification/random_data.h"
 
 #define WORDS (1U << 20)
 

@@ -1,7 +1,7 @@
 /* The sampler and the choice of clock, on a simulated device. */
 #include "tests/unit/unit.h"
 
-#include "agent/harness/sampler.h"
+#include "agent/worker/harness/sampler.h"
 #include "common/stats.h"
 
 #define OVERHEAD_S 1e-5

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "agent/harness/sizing.h"
+#include "agent/worker/harness/sizing.h"
 
 static Sizing sizing;
 static Error error;

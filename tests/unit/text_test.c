@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "common/clock.h"
+#include "common/os/clock.h"
 #include "common/text.h"
 
 TEST(cleaning_removes_controls_and_bad_bytes_and_keeps_the_rest) {

@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
-#include "agent/daemon/contact.h"
-#include "agent/daemon/timetable.h"
-#include "common/phrase.h"
+#include "agent/parent/daemon/contact.h"
+#include "agent/parent/daemon/timetable.h"
+#include "common/cli/phrase.h"
 
 /* -1 if it is refused. */
 static double span_of(const char *text) {

@@ -3,7 +3,7 @@
 
 #include "tests/unit/unit.h"
 
-#include "common/files.h"
+#include "common/os/files.h"
 
 static char *root;
 

@@ -1,7 +1,7 @@
 /* The tuner, on simulated timings. */
 #include "tests/unit/unit.h"
 
-#include "agent/harness/tuner.h"
+#include "agent/worker/harness/tuner.h"
 
 static const Space SPACE = {
     .axes = {{"width", 4, {1, 2, 4, 8}, NULL}, {"items", 4, {1, 2, 4, 8}, NULL}},

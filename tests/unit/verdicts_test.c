@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
-#include "agent/verdicts/chunk_pattern.h"
-#include "agent/verdicts/sweep.h"
-#include "agent/verdicts/timeline.h"
+#include "agent/worker/curves/chunk_pattern.h"
+#include "agent/worker/curves/sweep.h"
+#include "agent/worker/curves/timeline.h"
 
 #define VERDICT(...)                                                                                         \
     chunk_pattern_of((const double[]){__VA_ARGS__}, COUNT_OF(((const double[]){__VA_ARGS__})))

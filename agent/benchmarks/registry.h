@@ -1,7 +1,0 @@
-/* Every built-in benchmark, in the order in which they run. */
-#pragma once
-
-#include "agent/benchmarks/benchmark.h"
-
-/* NULL after the last. */
-const Benchmark *registry_get(size_t index);

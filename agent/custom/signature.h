@@ -1,7 +1,0 @@
-/* Holds a manifest's arguments against a kernel's own, so that a slip is an error and not a crash. */
-#pragma once
-
-#include "agent/custom/manifest.h"
-
-/* Kinds and types are checked where the driver tells them; their number always is. */
-bool signature_check(const Manifest *manifest, Key kernel_key, cl_kernel kernel, Error *error);

@@ -1,6 +1,0 @@
-/* Tells cheaply, and without loading a driver, that the drivers or the devices may have changed. */
-#pragma once
-
-#include "common/signing.h"
-
-Digest fingerprint_take(const char *root);

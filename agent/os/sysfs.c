@@ -1,0 +1,48 @@
+#include "agent/os/sysfs.h"
+
+#include <glob.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/os/files.h"
+
+Texts sysfs_find(const char *folder, const char *pattern) {
+    Buffer whole = {0};
+    for (const char *c = folder; *c; c++)
+        buffer_format(&whole, "%s%c", strchr("*?[{\\", *c) ? "\\" : "", *c);
+    buffer_format(&whole, "/%s", pattern);
+    glob_t found = {0};
+    Texts paths = {0};
+    glob(whole.data, GLOB_BRACE, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        texts_add(&paths, text_copy(found.gl_pathv[i]));
+    globfree(&found);
+    buffer_free(&whole);
+    return paths;
+}
+
+char *sysfs_read(const char *path) {
+    Buffer content = {0};
+    Error ignored;
+    if (!file_read(path, MIB, &content, &ignored))
+        buffer_free(&content);
+    return content.data;
+}
+
+double sysfs_number(const char *folder, const char *name) {
+    char *path = text_format("%s/%s", folder, name), *text = sysfs_read(path), *end = text;
+    double number = text ? strtod(text, &end) : 0;
+    bool is_number = end != text && isfinite(number);
+    free(text);
+    free(path);
+    return is_number ? number : NAN;
+}
+
+char *sysfs_pci_folder(const char *root, const char *address) {
+    if (!address)
+        return NULL;
+    char *link = text_format("%s/sys/bus/pci/devices/%s", root, address), *folder = realpath(link, NULL);
+    free(link);
+    return folder;
+}

@@ -1,0 +1,158 @@
+/* One line and an exit code, as Nagios wants them. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/parent/commands/commands.h"
+#include "agent/parent/state/journal.h"
+#include "agent/parent/check/baselines.h"
+#include "agent/parent/check/judgement.h"
+#include "agent/parent/pass/pass.h"
+#include "agent/parent/run/planning.h"
+#include "agent/parent/pass/selection.h"
+#include "common/os/clock.h"
+
+#define DEFAULT_WAIT_S 60
+#define DEFAULT_WARNING_PERCENT 5
+#define DEFAULT_CRITICAL_PERCENT 20
+
+static const struct {
+    const char *word;
+    int code;
+} GRADES[] = {[GRADE_OK] = {"OK", 0},
+              [GRADE_WARNING] = {"WARNING", 1},
+              [GRADE_CRITICAL] = {"CRITICAL", 2},
+              [GRADE_UNKNOWN] = {"UNKNOWN", 3}};
+
+typedef struct {
+    Pass pass;
+    Plan plan;
+    Limits limits;
+    json_t *baselines;
+    Judgement judgement;
+    size_t devices;
+    char *remark; /* on the baselines; NULL if they are current */
+} Check;
+
+static Judgement measure(const Check *check, size_t index) {
+    Judgement judgement = {0};
+    json_t *run = pass_measure(&check->pass, index, &check->plan, "check");
+    judgement_of_run(run, check->baselines, &check->limits, &judgement);
+    json_decref(run);
+    return judgement;
+}
+
+/* A node is drained on this verdict, so a device must be slow twice. */
+static void judge_device(Check *check, size_t index) {
+    Judgement first = measure(check, index);
+    if (first.grade >= GRADE_WARNING && first.loss < 1) {
+        Judgement second = measure(check, index);
+        bool takes_second = second.grade <= first.grade || second.loss >= 1;
+        free(takes_second ? first.reason : second.reason);
+        first = takes_second ? second : first;
+    }
+    judgement_merge(&check->judgement, &first);
+    check->devices++;
+}
+
+static bool is_listed(const Inventory *inventory, const json_t *baseline) {
+    for (size_t i = 0; i < inventory->count; i++)
+        if (text_equal(text_field(inventory->devices[i].description, "uid"), text_field(baseline, "uid")) &&
+            text_equal(text_field(inventory->devices[i].description, "platform"),
+                       text_field(baseline, "platform")))
+            return true;
+    return false;
+}
+
+/* The server's list holds until an admin retires the device. */
+static void judge_absences(Check *check) {
+    const Inventory *inventory = &check->pass.inventory;
+    for (size_t i = 0; i < inventory->broken.count; i++)
+        judgement_add(&check->judgement, GRADE_CRITICAL, "%s", inventory->broken.items[i].fault);
+    const char *last = NULL;
+    for (size_t i = 0; i < json_array_size(check->baselines); i++) {
+        const json_t *baseline = json_array_get(check->baselines, i);
+        const char *uid = text_field(baseline, "uid");
+        if (uid && !text_equal(uid, last) && !is_listed(inventory, baseline) &&
+            selection_names(check->pass.settings, baseline))
+            judgement_add(&check->judgement, GRADE_CRITICAL, "%s (%s) is missing", last = uid,
+                          text_field(baseline, "model"));
+    }
+}
+
+static void load_baselines(Check *check, Uplink *uplink) {
+    double age_s = 0;
+    Error problem;
+    check->baselines = baselines_get(uplink, &age_s, &problem);
+    if (age_s > 0 && json_array_size(check->baselines) > 0)
+        check->remark = text_format("baselines from %s ago", clock_describe(age_s).text);
+    else if (age_s > 0)
+        check->remark = text_copy(problem.message);
+}
+
+static bool read_limits(const Settings *settings, Limits *limits, Error *error) {
+    long long warning = DEFAULT_WARNING_PERCENT, critical = DEFAULT_CRITICAL_PERCENT;
+    bool ok = settings_get_number(settings, "warning", 0, 100, &warning, error) &&
+              settings_get_number(settings, "critical", 0, 100, &critical, error);
+    *limits = (Limits){(double)warning / 100, (double)critical / 100};
+    return ok;
+}
+
+static bool judge_machine(Check *check, Uplink *uplink, Error *error) {
+    const Settings *settings = check->pass.settings;
+    if (!read_limits(settings, &check->limits, error) || !planning_for_check(settings, &check->plan, error) ||
+        !uplink_load_enrolled(uplink, error))
+        return false;
+    load_baselines(check, uplink);
+    bool has_devices = pass_begin(&check->pass, DEFAULT_WAIT_S, error);
+    if (check->pass.is_listed)
+        judge_absences(check);
+    bool ok = has_devices && selection_check_devices(settings, &check->pass.inventory, error);
+    for (size_t i = 0; ok && i < check->pass.inventory.count; i++)
+        if (selection_has_device(settings, &check->pass.inventory, i))
+            judge_device(check, i);
+    pass_end(&check->pass);
+    return ok;
+}
+
+/* In Nagios a bar starts the performance data, so none may stand in the text. */
+static void print_verdict(const Check *check, const char *folder) {
+    const Judgement *judgement = &check->judgement;
+    Buffer text = {0};
+    if (judgement->reason)
+        buffer_append_text(&text, judgement->reason);
+    else
+        buffer_format(&text, "%zu result%s of %zu device%s as expected", judgement->judged,
+                      text_plural(judgement->judged), check->devices, text_plural(check->devices));
+    if (judgement->troubles > 1)
+        buffer_format(&text, ", and %zu more", judgement->troubles - 1);
+    if (check->remark)
+        buffer_format(&text, "; %s", check->remark);
+    for (char *bar = text.data; (bar = strchr(bar, '|'));)
+        *bar = '/';
+    char *line = text_clean(text.data), *whole = text_format("%s - %s", GRADES[judgement->grade].word, line);
+    printf("CLFLEET %s | devices=%zu judged=%zu troubles=%zu\n", whole, check->devices, judgement->judged,
+           judgement->troubles);
+    if (judgement->grade != GRADE_UNKNOWN)
+        journal_notice(folder, "check", NULL, judgement->grade == GRADE_OK ? NULL : whole);
+    free(whole);
+    free(line);
+    buffer_free(&text);
+}
+
+int command_check(const Settings *settings, const Error *misuse) {
+    Error error = misuse ? *misuse : (Error){0};
+    char *folder = misuse ? NULL : state_folder(settings, &error);
+    Check check = {.pass = {settings, folder, .courtesy = COURTESY_FULL}};
+    Uplink uplink = {settings, .folder = folder};
+    if (!folder || !judge_machine(&check, &uplink, &error))
+        judgement_add(&check.judgement, GRADE_UNKNOWN, "%s", error.message);
+    print_verdict(&check, folder);
+    free(check.judgement.reason);
+    free(check.remark);
+    json_decref(check.baselines);
+    plan_free(&check.plan);
+    uplink_free(&uplink);
+    free(folder);
+    return GRADES[check.judgement.grade].code;
+}

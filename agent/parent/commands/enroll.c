@@ -1,0 +1,103 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "agent/parent/commands/commands.h"
+#include "agent/parent/state/state.h"
+#include "agent/parent/upload/client.h"
+#include "agent/parent/upload/spool.h"
+#include "common/documents/document.h"
+#include "common/text.h"
+
+static bool add_label(json_t *labels, const char *label, Error *error) {
+    if (!strchr(label, '=') || !text_is_utf8(label))
+        return fail_invalid(error, "a label is KEY=VALUE in UTF-8, not '%s'", label);
+    char *copy = text_copy(label), *value = copy;
+    const char *key = text_trim(strsep(&value, "="));
+    bool ok = !json_object_get(labels, key) || fail_invalid(error, "the label '%s' is given twice", key);
+    json_object_set_new(labels, key, json_string(text_trim(value)));
+    free(copy);
+    return ok;
+}
+
+static bool compose(const Settings *settings, const char *host, json_t *document, Error *error) {
+    const char *label = NULL;
+    if (json_object_set_new(document, "host", json_string(host)) != 0)
+        return fail_invalid(error, "the host's name is not UTF-8");
+    if (settings_get(settings, "label"))
+        json_object_set_new(document, "labels", json_object());
+    for (size_t i = 0; (label = settings_get_nth(settings, "label", i)); i++)
+        if (!add_label(json_object_get(document, "labels"), label, error))
+            return false;
+    return document_check_enrolment(document, error);
+}
+
+static bool send_enrolment(const Settings *settings, const Way *way, const KeyPair *keys,
+                           const json_t *document, Error *error) {
+    Answer answer;
+    bool ok = client_send(&(Post){way, "/api/v1/hosts", .token = settings_get(settings, "token")}, keys,
+                          document, &answer, error);
+    json_decref(answer.body);
+    return ok;
+}
+
+static bool spool_enrolment(const char *folder, const KeyPair *keys, const json_t *document, Error *error) {
+    char *body = document_serialise(document);
+    bool ok = spool_add_enrolment(folder, keys, body, error);
+    free(body);
+    return ok;
+}
+
+static bool check_options(const Settings *settings, Error *error) {
+    const char *token = settings_get(settings, "token");
+    if (settings_is_on(settings, "offline"))
+        return true;
+    if (!settings_get(settings, "server"))
+        return fail_invalid(error, "enroll needs --server URL");
+    if (!token)
+        return fail_invalid(error, "enroll needs --token or --token-file; get one with 'clfleet-server token "
+                                   "create --scope enroll'");
+    return !text_has_controls(token) ||
+           fail_invalid(error, "the token holds a line break or another control character");
+}
+
+static bool enroll(const Settings *settings, const char *folder, const char *host, Way way, Error *error) {
+    json_t *document = json_pack("{ss si}", "kind", "enroll", "format", DOCUMENT_FORMAT);
+    char *ca_file =
+        way.ca_file ? realpath(way.ca_file, NULL) : NULL; /* later commands start in other folders */
+    way.ca_file = ca_file ? ca_file : way.ca_file;
+    KeyPair keys;
+    bool ok = compose(settings, host, document, error) && state_load_or_create_key(folder, &keys, error) &&
+              (way.server ? send_enrolment(settings, &way, &keys, document, error)
+                          : spool_enrolment(folder, &keys, document, error)) &&
+              state_save_enrolment(folder, host, &way, error);
+    if (ok && way.server)
+        printf("Enrolled as %s at %s.\n", host, way.server);
+    else if (ok)
+        printf("Enrolled offline as %s. After each run, carry %s/spool/* to 'clfleet-server import'.\n", host,
+               folder);
+    free(ca_file);
+    json_decref(document);
+    return ok;
+}
+
+/* A host that enrols again keeps its name, and for the same server its way there, unless told otherwise. */
+bool command_enroll(const Settings *settings, Error *error) {
+    char *folder = check_options(settings, error) ? state_folder(settings, error) : NULL;
+    if (!folder)
+        return false;
+    Enrolment earlier;
+    Error unreadable; /* enrolling replaces it */
+    struct utsname system = {0};
+    uname(&system);
+    state_load_enrolment(folder, &earlier, &unreadable);
+    const char *host = settings_get(settings, "host") ? settings_get(settings, "host") : earlier.host;
+    Way way = {0},
+        usual = text_equal(earlier.way.server, settings_get(settings, "server")) ? earlier.way : way;
+    bool ok = (settings_is_on(settings, "offline") || client_choose_way(settings, &usual, &way, error)) &&
+              enroll(settings, folder, host ? host : system.nodename, way, error);
+    enrolment_free(&earlier);
+    free(folder);
+    return ok;
+}

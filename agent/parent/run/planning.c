@@ -1,0 +1,174 @@
+#include "agent/parent/run/planning.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/worker/benchmarks/registry.h"
+#include "common/cli/config_file.h"
+#include "common/os/files.h"
+#include "common/os/log.h"
+
+#define MOST_BUFFER_MIB 8192 /* a word's index has 32 bits */
+#define MOST_JOBS 256        /* well inside what a run document and a worker's arguments hold */
+
+static Texts read_globs(const Settings *settings) {
+    Texts globs = {0};
+    const char *list = NULL;
+    for (size_t i = 0; (list = settings_get_nth(settings, "only", i)); i++) {
+        char *copy = text_copy(list), *rest = NULL;
+        for (const char *glob = strtok_r(copy, ", \t", &rest); glob; glob = strtok_r(NULL, ", \t", &rest))
+            texts_add(&globs, text_copy(glob));
+        free(copy);
+    }
+    return globs;
+}
+
+static const Job *find_namesake(const Plan *plan, const Manifest *manifest) {
+    for (size_t i = 0; i < plan->count; i++)
+        if (text_equal(plan->jobs[i].benchmark->metrics[0].name, manifest->benchmark.metrics[0].name))
+            return &plan->jobs[i];
+    return NULL;
+}
+
+/* One that --benchmark names is wanted from the start, and stands in for a drop-in of its name. */
+static bool add_manifest(Plan *plan, const char *path, bool is_named, Error *error) {
+    Manifest *manifest = manifest_load(path, error);
+    if (!manifest)
+        return false;
+    const Job *namesake = find_namesake(plan, manifest);
+    if (!namesake && plan->count < MOST_JOBS) {
+        plan_add(plan, (Job){&manifest->benchmark, manifest, .wanted = is_named});
+        return true;
+    }
+    manifest_free(manifest);
+    if (!namesake)
+        return fail_invalid(error, "%s: a run has at most %d benchmarks", path, MOST_JOBS);
+    return (namesake->wanted && !is_named) ||
+           fail_invalid(error, "%s and %s both make %s", namesake->manifest->path, path,
+                        namesake->benchmark->metrics[0].name);
+}
+
+static void note_broken(Plan *plan, const Error *error) {
+    log_error("%s", error->message);
+    if (!plan->broken_manifest)
+        plan->broken_manifest = text_copy(error->message);
+}
+
+/* A broken file must not stop a fleet from measuring. */
+static bool add_drop_ins(const Settings *settings, Plan *plan, Error *error) {
+    const char *chosen = settings_get(settings, "benchmark-dir");
+    char *folder = chosen ? text_copy(chosen) : config_file_find("benchmarks", ".d");
+    Texts paths = {0};
+    bool ok = !chosen || file_exists(chosen) ||
+              fail_invalid(error, "'benchmark-dir': there is no folder %s", chosen);
+    if (ok && folder && !folder_list(folder, ".ini", &paths, error))
+        note_broken(plan, error);
+    for (size_t i = 0; i < paths.count; i++) {
+        if (!add_manifest(plan, paths.items[i], false, error))
+            note_broken(plan, error);
+    }
+    texts_free(&paths);
+    free(folder);
+    return ok;
+}
+
+static bool gather(const Settings *settings, Plan *plan, Error *error) {
+    const char *path = NULL;
+    for (size_t i = 0; registry_get(i); i++)
+        plan_add(plan, (Job){registry_get(i), .index = i});
+    for (size_t i = 0; (path = settings_get_nth(settings, "benchmark", i)); i++)
+        if (!add_manifest(plan, path, true, error))
+            return false;
+    return (settings_get(settings, "benchmark") && !settings_get(settings, "only")) ||
+           add_drop_ins(settings, plan, error);
+}
+
+static bool want_matches(Plan *plan, const char *glob, bool quick_only, Error *error) {
+    const char *nearest = plan->jobs[0].benchmark->metrics[0].name;
+    bool has_matched = false;
+    for (Job *job = plan->jobs; job < plan->jobs + plan->count; job++) {
+        for (size_t i = 0;
+             job->benchmark->metrics[i].name && (!quick_only || i < job->benchmark->quick_metrics); i++) {
+            const char *name = job->benchmark->metrics[i].name;
+            bool matches = fnmatch(glob, name, FNM_CASEFOLD) == 0;
+            job->wanted |= (unsigned)matches << i;
+            has_matched |= matches;
+            nearest = text_distance(glob, name) < text_distance(glob, nearest) ? name : nearest;
+        }
+    }
+    return has_matched ||
+           fail_invalid(error, "--only '%s' matches no metric; did you mean '%s'?", glob, nearest);
+}
+
+static bool want_as_set(const Settings *settings, Plan *plan, Error *error) {
+    Texts globs = read_globs(settings);
+    bool ok = globs.count > 0 || settings_get(settings, "benchmark") ||
+              want_matches(plan, "*", plan->profile->kind == PROFILE_QUICK, error);
+    for (size_t i = 0; ok && i < globs.count; i++)
+        ok = want_matches(plan, globs.items[i], false, error);
+    texts_free(&globs);
+    return ok;
+}
+
+static bool want_as_asked(const json_t *globs, Plan *plan, Error *error) {
+    bool has_matched = false;
+    for (size_t i = 0; i < json_array_size(globs); i++) {
+        const char *glob = json_string_value(json_array_get(globs, i));
+        has_matched |= glob && want_matches(plan, glob, false, error);
+    }
+    return has_matched || fail_invalid(error, "this agent has none of the metrics asked for");
+}
+
+static void drop_unwanted(Plan *plan) {
+    size_t kept = 0;
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->jobs[i].wanted)
+            plan->jobs[kept++] = plan->jobs[i];
+        else
+            manifest_free(plan->jobs[i].manifest);
+    plan->count = kept;
+}
+
+/* Without `globs` the settings choose the metrics. */
+static bool make_plan(const Settings *settings, const char *profile, const json_t *globs, Plan *plan,
+                      Error *error) {
+    *plan = (Plan){.profile = profile_find(profile), .retune = settings_is_on(settings, "retune")};
+    if (!plan->profile)
+        return fail_invalid(error, "'profile' is smoke, quick, standard or thorough, not '%s'", profile);
+    bool ok =
+        settings_get_number(settings, "buffer-mib", 1, MOST_BUFFER_MIB, &plan->buffer_mib, error) &&
+        ((plan->buffer_mib & (plan->buffer_mib - 1)) == 0 ||
+         fail_invalid(error, "'buffer-mib' is a power of two, not %lld", plan->buffer_mib)) &&
+        gather(settings, plan, error) &&
+        (json_array_size(globs) > 0 ? want_as_asked(globs, plan, error) : want_as_set(settings, plan, error));
+    drop_unwanted(plan);
+    return ok;
+}
+
+static const char *usual_profile(const Settings *settings) {
+    return settings_get(settings, "profile") ? settings_get(settings, "profile") : "standard";
+}
+
+bool planning_read(const Settings *settings, Plan *plan, Error *error) {
+    return make_plan(settings, usual_profile(settings), NULL, plan, error);
+}
+
+bool planning_check_compares(const Plan *plan, Error *error) {
+    return plan_compares(plan) ||
+           fail_invalid(error,
+                        "with the smoke profile or 'buffer-mib' the values do not compare with the fleet's");
+}
+
+bool planning_for_check(const Settings *settings, Plan *plan, Error *error) {
+    bool is_flagged = settings_source(settings, "profile") == SOURCE_FLAG;
+    return make_plan(settings, is_flagged ? usual_profile(settings) : "quick", NULL, plan, error) &&
+           planning_check_compares(plan, error);
+}
+
+bool planning_for_request(const Settings *settings, const json_t *request, Plan *plan, Error *error) {
+    const char *asked = text_field(request, "profile");
+    return make_plan(settings, asked ? asked : usual_profile(settings), json_object_get(request, "metrics"),
+                     plan, error) &&
+           planning_check_compares(plan, error);
+}

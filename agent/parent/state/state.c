@@ -1,0 +1,184 @@
+#include "agent/parent/state/state.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/os/clock.h"
+#include "common/documents/document.h"
+#include "common/os/files.h"
+#include "common/os/log.h"
+
+#define KEY_PATH "%s/key.pem"
+#define NEXT_KEY_PATH "%s/key.next.pem"
+#define FORMER_KEYS "former-keys.json"
+#define PUBLIC_KEY_PATH "%s/key.pub.pem"
+#define ENROLMENT "enrolment.json"
+#define MAX_FILE_BYTES 65536
+
+/* Files that root made there would lock the daemon out, and root must not trust files that another user can
+ * change. */
+static bool become_owner(const char *folder, Error *error) {
+    struct stat status;
+    if (geteuid() != 0 || stat(folder, &status) != 0 || status.st_uid == 0)
+        return true;
+    const struct passwd *owner = getpwuid(status.st_uid);
+    gid_t group = owner ? owner->pw_gid : status.st_gid;
+    log_debug("running as %s, who owns %s", owner ? owner->pw_name : "the user", folder);
+    setenv("HOME", owner ? owner->pw_dir : folder, true);
+    unsetenv("XDG_CACHE_HOME");
+    return ((owner ? initgroups(owner->pw_name, group) : setgroups(0, NULL)) == 0 && setgid(group) == 0 &&
+            setuid(status.st_uid) == 0) ||
+           fail(error, "cannot become the owner of %s: %m", folder);
+}
+
+static bool check_usable(const char *folder, Error *error) {
+    return access(folder, X_OK) == 0 || errno != EACCES ||
+           fail(error, "%s belongs to another user; use sudo, or give a folder of your own with --state-dir",
+                folder);
+}
+
+char *state_folder(const Settings *settings, Error *error) {
+    const char *chosen = settings_get(settings, "state-dir");
+    char *folder = chosen ? text_copy(chosen) : folder_default_state("agent", error);
+    if (!folder)
+        error_add_context(error, "give --state-dir");
+    else if (!become_owner(folder, error) || !check_usable(folder, error))
+        text_replace(&folder, NULL);
+    return folder;
+}
+
+static bool check_private(const char *path, Error *error) {
+    struct stat status;
+    return stat(path, &status) != 0 || (status.st_mode & (S_IRWXG | S_IRWXO)) == 0 ||
+           fail(error, "others have access to the private key; run: chmod 600 %s", path);
+}
+
+static bool load_key(const char *path, KeyPair *keys, Error *error) {
+    Buffer pem = {0};
+    bool ok = check_private(path, error) && file_read(path, MAX_FILE_BYTES, &pem, error) &&
+              (signing_parse_private_pem(pem.data, keys, error) || fail_within(error, "%s", path));
+    buffer_free(&pem);
+    return ok;
+}
+
+bool state_load_key(const char *folder, KeyPair *keys, Error *error) {
+    char *path = text_format(KEY_PATH, folder);
+    bool ok = load_key(path, keys, error);
+    free(path);
+    return ok;
+}
+
+/* Takes over `path`. */
+static bool load_or_create(char *path, KeyPair *keys, Error *error) {
+    KeyPair fresh = signing_generate();
+    char *pem = signing_private_pem(&fresh);
+    bool ok = (file_exists(path) || file_write_once(path, pem, strlen(pem), 0600, error)) &&
+              load_key(path, keys, error);
+    free(pem);
+    free(path);
+    return ok;
+}
+
+static bool save_public_key(const char *folder, const KeyPair *keys, Error *error) {
+    char *path = text_format(PUBLIC_KEY_PATH, folder), *pem = signing_public_pem(keys);
+    bool ok = file_write(path, pem, strlen(pem), 0644, error);
+    free(pem);
+    free(path);
+    return ok;
+}
+
+bool state_load_or_create_key(const char *folder, KeyPair *keys, Error *error) {
+    return folder_create(folder, error) && load_or_create(text_format(KEY_PATH, folder), keys, error) &&
+           save_public_key(folder, keys, error);
+}
+
+bool state_has_next_key(const char *folder) {
+    char *path = text_format(NEXT_KEY_PATH, folder);
+    bool exists = file_exists(path);
+    free(path);
+    return exists;
+}
+
+bool state_load_or_create_next_key(const char *folder, KeyPair *keys, Error *error) {
+    return load_or_create(text_format(NEXT_KEY_PATH, folder), keys, error);
+}
+
+bool state_promote_next_key(const char *folder, const char *old, Error *error) {
+    json_t *former = state_read(folder, FORMER_KEYS);
+    json_object_set_new(former, old, json_string(clock_now().text));
+    char *next = text_format(NEXT_KEY_PATH, folder), *path = text_format(KEY_PATH, folder);
+    KeyPair keys;
+    /* Another command may have been quicker with the renaming. Saving the public key syncs the folder. */
+    bool ok = state_write(folder, FORMER_KEYS, former, error) &&
+              (rename(next, path) == 0 || errno == ENOENT || fail(error, "cannot rename %s: %m", next)) &&
+              load_key(path, &keys, error) && save_public_key(folder, &keys, error);
+    free(path);
+    free(next);
+    json_decref(former);
+    return ok;
+}
+
+bool state_had_key(const char *folder, const char *key) {
+    json_t *former = state_read(folder, FORMER_KEYS);
+    bool had = json_object_get(former, key);
+    json_decref(former);
+    return had;
+}
+
+static bool parse_enrolment(const Buffer *content, const char *path, Enrolment *enrolment, Error *error) {
+    json_t *stored = json_loadb(content->data, content->size, 0, NULL);
+    *enrolment = (Enrolment){
+        text_field(stored, "host"),
+        {text_field(stored, "server"), text_field(stored, "ca_file"), text_field(stored, "proxy"), 0},
+        stored};
+    return enrolment->host || fail(error, "%s is damaged; run 'clfleet-agent enroll' again", path);
+}
+
+bool state_load_enrolment(const char *folder, Enrolment *enrolment, Error *error) {
+    char *path = text_format("%s/" ENROLMENT, folder);
+    Buffer content = {0};
+    *enrolment = (Enrolment){0};
+    bool ok = !file_exists(path) || (file_read(path, MAX_FILE_BYTES, &content, error) &&
+                                     parse_enrolment(&content, path, enrolment, error));
+    buffer_free(&content);
+    free(path);
+    return ok;
+}
+
+bool state_save_enrolment(const char *folder, const char *host, const Way *way, Error *error) {
+    json_t *object = json_pack("{si ss ss* ss* ss*}", "format", 1, "host", host, "server", way->server,
+                               "ca_file", way->ca_file, "proxy", way->proxy);
+    bool ok = object ? state_write(folder, ENROLMENT, object, error)
+                     : fail_invalid(error, "'server', 'ca-file' and 'proxy' must be UTF-8");
+    json_decref(object);
+    return ok;
+}
+
+void enrolment_free(Enrolment *enrolment) {
+    json_decref(enrolment->stored);
+    *enrolment = (Enrolment){0};
+}
+
+json_t *state_read(const char *folder, const char *name) {
+    char *path = text_format("%s/%s", folder, name);
+    json_t *content = json_load_file(path, 0, NULL);
+    free(path);
+    if (json_is_object(content))
+        return content;
+    json_decref(content);
+    return json_object();
+}
+
+bool state_write(const char *folder, const char *name, const json_t *content, Error *error) {
+    char *path = text_format("%s/%s", folder, name), *text = document_serialise(content);
+    bool ok = file_write(path, text, strlen(text), 0600, error);
+    free(text);
+    free(path);
+    return ok;
+}

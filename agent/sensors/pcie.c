@@ -1,0 +1,58 @@
+#include "agent/sensors/pcie.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/shared/reading.h"
+#include "agent/os/sysfs.h"
+
+#define MOST_LANES 32 /* a device without a link reports 0 or 255 */
+
+static char *parent_of(const char *folder) {
+    const char *slash = strrchr(folder, '/');
+    return text_format("%.*s", slash ? (int)(slash - folder) : 0, folder);
+}
+
+/* AMD's and Intel's cards have a switch of their own, whose inner link says nothing of the slot. Its two
+ * ports carry the card's vendor, and there is a root port above them. */
+static char *find_outer_port(const char *folder) {
+    double vendor = sysfs_number(folder, "vendor");
+    char *inner = parent_of(folder), *outer = parent_of(inner), *slot = parent_of(outer);
+    bool has_switch = (vendor == VENDOR_AMD || vendor == VENDOR_INTEL) &&
+                      sysfs_number(inner, "vendor") == vendor && sysfs_number(outer, "vendor") == vendor &&
+                      !isnan(sysfs_number(slot, "vendor"));
+    char *port = text_copy(has_switch ? outer : folder);
+    free(slot);
+    free(outer);
+    free(inner);
+    return port;
+}
+
+static double read_width(const char *port, const char *name) {
+    double lanes = sysfs_number(port, name);
+    return lanes >= 1 && lanes <= MOST_LANES ? lanes : NAN;
+}
+
+/* 2.5, 5 and 8 GT/s, and twice as many in each generation after. */
+static double read_generation(const char *port, const char *name) {
+    double rate = sysfs_number(port, name);
+    return rate >= 8 ? round(log2(rate)) : rate >= 5 ? 2 : rate > 0 ? 1 : NAN;
+}
+
+void pcie_sample(const char *folder, json_t *sample) {
+    char *port = find_outer_port(folder), *slot = parent_of(port);
+    double width = read_width(port, "current_link_width"), node = sysfs_number(folder, "numa_node");
+    if (!isnan(width)) {
+        sample_set(sample, "pcie_width", width);
+        sample_set(sample, "pcie_generation", read_generation(port, "current_link_speed"));
+        /* The best that card and slot can agree on. */
+        sample_set(sample, "pcie_max_width",
+                   fmin(read_width(port, "max_link_width"), read_width(slot, "max_link_width")));
+        sample_set(sample, "pcie_max_generation",
+                   fmin(read_generation(port, "max_link_speed"), read_generation(slot, "max_link_speed")));
+    }
+    if (node >= 0)
+        sample_set(sample, "numa_node", node);
+    free(slot);
+    free(port);
+}

@@ -1,0 +1,10 @@
+/* The first half of loading a manifest: sorts its lines into settings, arguments and tuned names. */
+#pragma once
+
+#include "agent/shared/manifest/manifest.h"
+
+/* `manifest->path` is the file. */
+bool entries_read(Manifest *manifest, Error *error);
+
+/* The manifest takes over `text`. */
+char *entries_keep(Manifest *manifest, char *text);

@@ -1,0 +1,57 @@
+/* A user's benchmark: an INI file and the kernel source that it names. Loading calls no OpenCL.
+ * docs/custom-benchmarks.md has the format. */
+#pragma once
+
+#include "agent/worker/benchmarks/benchmark.h"
+#include "agent/shared/manifest/parameter.h"
+#include "common/text.h"
+
+#define MANIFEST_MOST_ARGUMENTS 32
+
+typedef enum {
+    KEY_NAME,
+    KEY_DESCRIPTION,
+    KEY_SOURCE,
+    KEY_KERNEL, /* this and the later ones decide what is measured */
+    KEY_OPTIONS,
+    KEY_GLOBAL,
+    KEY_LOCAL,
+    KEY_BYTES,
+    KEY_OPERATIONS,
+    KEY_REFERENCE, /* this and the later ones only check it */
+    KEY_REFERENCE_GLOBAL,
+    KEY_TOLERANCE,
+    KEYS,
+} Key;
+
+typedef struct {
+    const char *name, *value; /* NULL if not given */
+    int line;
+} Entry;
+
+typedef struct {
+    const char *path;
+    Entry settings[KEYS], arguments[MANIFEST_MOST_ARGUMENTS];
+    size_t argument_count;
+    Parameter parameters[MANIFEST_MOST_ARGUMENTS];
+    uint64_t sizes_bytes[MANIFEST_MOST_ARGUMENTS]; /* of the buffers in global memory */
+    Space space;
+    KernelSource source;
+    double work, tolerance;
+    Benchmark benchmark; /* its variant is this manifest */
+    Texts owned;
+} Manifest;
+
+/* NULL on a mistake, which the error places by file and line. */
+Manifest *manifest_load(const char *path, Error *error);
+void manifest_free(Manifest *manifest);
+
+/* Sets a launch's sizes for a shape, from the setting `global` or `reference-global`. */
+bool manifest_lay_out(const Manifest *manifest, Key global, const Shape *shape, Launch *launch, Error *error);
+
+/* The size of a buffer argument. */
+bool manifest_size_of(const Manifest *manifest, size_t argument, const Shape *shape, uint64_t *size_bytes,
+                      Error *error);
+
+/* Puts the entry's place before the error, and returns false. */
+bool manifest_blame(const Manifest *manifest, const Entry *entry, Error *error);

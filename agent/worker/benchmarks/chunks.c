@@ -1,0 +1,195 @@
+/* Fills one buffer after another, to find cold starts, slow regions, and memory that is only reported. */
+#include <sodium.h>
+
+#include "agent/worker/benchmarks/benchmark.h"
+#include "agent/worker/verification/random_data.h"
+#include "agent/worker/verification/tally.h"
+#include "agent/worker/harness/evidence.h"
+#include "agent/os/machine.h"
+#include "agent/worker/curves/chunk_pattern.h"
+#include "common/stats.h"
+
+#define CHUNK_BYTES (256 * MIB)
+#define MOST_CHUNKS 2048
+#define USUAL_CHUNKS 32
+#define USUAL_HOST_CHUNKS 8
+#define SMOKE_CHUNKS 3
+
+/* Each goes through all chunks, so that a passing disturbance does not look like a slow place. */
+#define ROUNDS 5
+
+enum {
+    TYPICAL,
+    SLOWEST,
+    COLD
+};
+
+typedef struct {
+    cl_mem buffer;
+    uint32_t seed;
+    double cold, warm[ROUNDS]; /* GB/s */
+} Chunk;
+
+typedef struct {
+    const Harness *harness;
+    Launch fill;
+    size_t chunk_bytes, count, rounds;
+    bool was_refused; /* the driver gave no more memory */
+    uint32_t flip;
+    Chunk *chunks;
+} Survey;
+
+static size_t chunks_wanted(const Survey *survey) {
+    const Device *device = survey->harness->rig->device;
+    bool is_thorough = survey->harness->profile.kind == PROFILE_THOROUGH;
+    uint64_t room = is_thorough ? device->memory_bytes : device->memory_bytes / 4 * 3;
+    uint64_t most = device->shares_host_memory ? USUAL_HOST_CHUNKS : USUAL_CHUNKS;
+    /* Host memory is not refused when it runs out: a process is killed. */
+    if (device->shares_host_memory)
+        room = min_u64(room, machine_available_bytes("") / (is_thorough ? 2 : 4));
+    if (is_thorough || harness_is_smoke(survey->harness))
+        most = is_thorough ? MOST_CHUNKS : SMOKE_CHUNKS;
+    return max_u64(min_u64(room / survey->chunk_bytes, most), 1);
+}
+
+static bool fill(const Survey *survey, const Chunk *chunk, size_t launches, Timing *timing, Error *error) {
+    return launch_bind(&survey->fill,
+                       ARGUMENTS(ARGUMENT(chunk->buffer), ARGUMENT(chunk->seed), ARGUMENT(survey->flip)),
+                       error) &&
+           launch_burst(survey->harness->rig, &survey->fill, launches, timing, error);
+}
+
+static bool leaves_room_to_check(Rig *rig, Error *error) {
+    size_t mark = rig->held_count;
+    cl_mem tally = NULL;
+    bool ok = tally_create(rig, &tally, error);
+    rig_release(rig, mark);
+    return ok;
+}
+
+/* Cold is by the host's clock, since a driver that allocates lazily does so before the event starts. */
+static bool allocate(Survey *survey, Error *error) {
+    Rig *rig = survey->harness->rig;
+    for (size_t wanted = chunks_wanted(survey); survey->count < wanted; survey->count++) {
+        Chunk *chunk = &survey->chunks[survey->count];
+        size_t mark = rig->held_count;
+        Timing timing;
+        chunk->seed = randombytes_random();
+        if (!rig_buffer(rig, survey->chunk_bytes, &chunk->buffer, error) ||
+            !fill(survey, chunk, 1, &timing, error) || !leaves_room_to_check(rig, error)) {
+            rig_release(rig, mark);
+            survey->was_refused = true;
+            return error->kind == ERROR_UNAVAILABLE && survey->count > 0;
+        }
+        chunk->cold = (double)survey->chunk_bytes / 1e9 / timing.host_s;
+    }
+    return true;
+}
+
+/* After all have been written, so that one chunk that lands on another shows. */
+static bool verify(const Survey *survey, Error *error) {
+    for (size_t i = 0; i < survey->count; i++) {
+        const Expected expected = {.terms = {{.seed = survey->chunks[i].seed, .factor = 1}},
+                                   .flip = survey->flip};
+        uint32_t sum = 0;
+        if (!random_data_check(survey->harness->rig, survey->chunks[i].buffer, survey->chunk_bytes, &expected,
+                               &sum, error))
+            return fail_within(error, "chunk %zu", i + 1);
+    }
+    return true;
+}
+
+/* Each round inverts every bit. Checking the last two has then seen every cell hold both 0 and 1. */
+static bool run_rounds(Survey *survey, Error *error) {
+    const Harness *harness = survey->harness;
+    size_t checked_rounds = harness->profile.kind == PROFILE_THOROUGH ? 2 : 1;
+    size_t launches = harness->rig->device->is_cpu ? 1 : 2; /* see timing.h */
+    for (size_t round = 0; round < survey->rounds; round++) {
+        survey->flip = ~survey->flip;
+        for (size_t i = 0; i < survey->count; i++) {
+            Timing timing;
+            if (!fill(survey, &survey->chunks[i], launches, &timing, error))
+                return false;
+            survey->chunks[i].warm[round] = (double)survey->chunk_bytes / 1e9 /
+                                            timing_believed_seconds(&timing, harness->gauge.overhead_s);
+        }
+        if (round + checked_rounds >= survey->rounds && !verify(survey, error))
+            return false;
+    }
+    return true;
+}
+
+static void explain(const Survey *survey, const ChunkVerdict *verdict, json_t *result) {
+    static const char *const NAMES[] = {"steady", "cold_start", "slower_region", "spill"};
+    Label fastest = label_number(verdict->fastest), slowest = label_number(verdict->slowest);
+    uint64_t used_bytes = survey->count * survey->chunk_bytes,
+             reported_bytes = survey->harness->rig->device->memory_bytes;
+    json_object_set_new(result, "verdict", json_string(NAMES[verdict->pattern]));
+    if (verdict->slow_count > 0)
+        result_add_note(result, "%zu of %zu chunks stay slow, down to %s GB/s against %s: %s.",
+                        verdict->slow_count, survey->count, slowest.text, fastest.text,
+                        verdict->pattern == CHUNKS_SPILL ? "they seem to have spilled into host memory"
+                                                         : "part of the memory is slower than the rest");
+    else if (verdict->pattern == CHUNKS_COLD_START)
+        result_add_note(result,
+                        "Only first use is slow: the first launch gave %s GB/s, and once warm every chunk "
+                        "gives %s to %s.",
+                        label_number(survey->chunks[0].cold).text, slowest.text, fastest.text);
+    else
+        result_add_note(result, "Memory is steady: every chunk gives %s to %s GB/s.", slowest.text,
+                        fastest.text);
+    result_add_note(result, "%s of the %s reported were filled and checked; %s.",
+                    label_bytes(used_bytes).text, label_bytes(reported_bytes).text,
+                    survey->was_refused ? "the driver refused more" : "no more was tried");
+    result_add_fact(result, "used_bytes", (double)used_bytes);
+    result_add_fact(result, "reported_bytes", (double)reported_bytes);
+    result_add_fact(result, "refused", survey->was_refused);
+}
+
+static void report(const Survey *survey, Results *results) {
+    json_t *curve = curve_add(results->of[TYPICAL], "line", "Bandwidth by chunk",
+                              (CurveAxis){"chunk", "", false}, (CurveAxis){"bandwidth", "GB/s", false});
+    double typical[MOST_CHUNKS], cold[MOST_CHUNKS],
+        first_then_best[1 + MOST_CHUNKS] = {survey->chunks[0].cold};
+    for (size_t i = 0; i < survey->count; i++) {
+        cold[i] = survey->chunks[i].cold;
+        typical[i] = stats_median(survey->chunks[i].warm, survey->rounds);
+        first_then_best[1 + i] = stats_quantile(survey->chunks[i].warm, survey->rounds, 1);
+        curve_point(curve, "warm", (double)i + 1, typical[i]);
+        curve_point(curve, "cold", (double)i + 1, cold[i]);
+    }
+    ChunkVerdict verdict = chunk_pattern_of(first_then_best, 1 + survey->count);
+    evidence_add_values(typical, survey->count, results->of[TYPICAL]);
+    evidence_add_values(cold, survey->count, results->of[COLD]);
+    result_set_value(results->of[SLOWEST], stats_quantile(typical, survey->count, 0));
+    result_set_buffer_bytes(results->of[TYPICAL], survey->chunk_bytes);
+    explain(survey, &verdict, results->of[TYPICAL]);
+}
+
+static bool run(const Harness *harness, Results *results, Error *error) {
+    Survey survey = {.harness = harness,
+                     .chunk_bytes = CHUNK_BYTES,
+                     .rounds = harness_is_smoke(harness) ? 1 : ROUNDS,
+                     .chunks = rig_pageable(harness->rig, MOST_CHUNKS * sizeof(Chunk))};
+    if (!harness_fit_buffers(harness, 1, 0, &survey.chunk_bytes, error) ||
+        !programs_kernel(harness->rig, &(KernelSource){.file = "chunks.cl"}, "chunk_fill",
+                         &survey.fill.kernel, error))
+        return false;
+    survey.fill.global[0] = survey.chunk_bytes / sizeof(cl_float4);
+    harness->report_stage("filling memory");
+    if (!allocate(&survey, error) || !run_rounds(&survey, error))
+        return false;
+    report(&survey, results);
+    return true;
+}
+
+const Benchmark CHUNKS_BENCHMARKS[] = {
+    {run, .effort = EFFORT_PEAK,
+     .metrics = {{"memory.chunks", 1, AREA_MEMORY, "GB/s", "higher",
+                  "Filling one buffer after another with a plain kernel: the median buffer, warm."},
+                 {"memory.chunks_slowest", 1, AREA_MEMORY, "GB/s", "higher",
+                  "The slowest of those buffers, warm."},
+                 {"memory.chunks_cold", 1, AREA_HOST, "GB/s", "higher",
+                  "The first fill of a fresh buffer, by the host's clock: the median buffer."}}},
+    {0},
+};

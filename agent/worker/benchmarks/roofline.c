@@ -1,0 +1,156 @@
+/* One kernel from next to no arithmetic a byte to a great deal: where memory stops being the limit. */
+#include <math.h>
+
+#include "agent/worker/benchmarks/benchmark.h"
+#include "agent/worker/benchmarks/streaming.h"
+#include "agent/worker/verification/rounding.h"
+#include "agent/worker/verification/witness.h"
+
+#define MOST_STEPS 2048
+#define SMOKE_MOST_STEPS 4
+#define FLOPS_A_BYTE_A_STEP 0.5
+#define FIRST_OWN_ARGUMENT 4
+
+/* Each end's shape is tried up to this factor past the ridge. */
+#define BOTH_SHAPES_FACTOR 2
+
+enum {
+    BANDWIDTH,
+    PEAK,
+    RIDGE
+};
+
+typedef struct {
+    Stream stream; /* first, for its callbacks */
+    float c;
+    uint32_t steps;
+    Label options; /* with the steps: a short loop of unknown length costs more than its arithmetic */
+} Roofline;
+
+static void set_steps(Roofline *roofline, uint32_t steps) {
+    roofline->steps = steps;
+    roofline->options = label_format("-DSTEPS=%u", steps);
+}
+
+/* The work is in GFLOP. */
+static void lay_out_part(void *state, Setup *setup) {
+    const Roofline *roofline = state;
+    double intensity = FLOPS_A_BYTE_A_STEP * roofline->steps;
+    streaming_cover_part(setup, setup->scale * 1e9 / intensity, roofline->stream.size_bytes);
+    setup->work = (double)streaming_words(setup) * sizeof(uint32_t) * intensity / 1e9;
+}
+
+static bool bind(void *state, const Setup *setup, Error *error) {
+    const Roofline *roofline = state;
+    return witness_bind(&setup->launch, roofline->stream.data, roofline->stream.tally, error) &&
+           launch_bind_from(&setup->launch, FIRST_OWN_ARGUMENT, ARGUMENTS(ARGUMENT(roofline->c)), error);
+}
+
+static uint32_t expected_sum(const Roofline *roofline, const Setup *setup, Rounding rounding) {
+    double x[CYCLE_WORDS];
+    Cycle ends;
+    for (size_t i = 0; i < CYCLE_WORDS; i++)
+        x[i] = rounding_start_of(roofline->stream.cycle.words[i]);
+    rounding_iterate(PRECISION_SINGLE, rounding, x, CYCLE_WORDS, roofline->c, roofline->steps);
+    for (size_t i = 0; i < CYCLE_WORDS; i++)
+        ends.words[i] = rounding_bits_of((float)x[i]);
+    return cycle_sum(&ends, streaming_words(setup));
+}
+
+static bool verify(void *state, const Setup *setup, size_t launches, Error *error) {
+    const Roofline *roofline = state;
+    uint32_t sum = 0;
+    return witness_audit(roofline->stream.rig, &setup->launch, roofline->stream.tally, launches, &sum,
+                         error) &&
+           (sum == expected_sum(roofline, setup, ROUNDING_FUSED) ||
+            witness_check_sum(sum, expected_sum(roofline, setup, ROUNDING_UNFUSED), error));
+}
+
+/* All of a work-item's vectors must fit in registers. */
+static Space space_for(const Device *device) {
+    static const char *const OPS[] = {"plain", "fma"};
+    Space space = streaming_space(device, (Axis){"op", 2, {0, 1}, OPS});
+    space.axes[AXIS_WIDTH] =
+        device->is_cpu ? (Axis){"width", 2, {8, 16}, NULL} : (Axis){"width", 2, {2, 4}, NULL};
+    space.axes[AXIS_ITEMS] = (Axis){"items", 3, {2, 4, 8}, NULL};
+    space.locals.count = 0;
+    space.cross_locals = false;
+    space.challenger = NULL;
+
+    space.start.values[AXIS_ITEMS] = 4;
+    return space;
+}
+
+/* A launch gets the whole buffer, unless arithmetic would then take twice as long as reading it: by then
+ * the caches no longer matter. */
+static bool sweep(const Harness *harness, Experiment experiment, const Setup ends[2], Results *results,
+                  Error *error) {
+    Roofline *roofline = experiment.state;
+    double bandwidth = result_value(results->of[BANDWIDTH]), peak = result_value(results->of[PEAK]),
+           ridge = peak / bandwidth;
+    json_t *curve = curve_add(results->of[RIDGE], "line", "Roofline",
+                              (CurveAxis){"arithmetic intensity", "FLOP/byte", true},
+                              (CurveAxis){"throughput", "GFLOP/s", true});
+    uint32_t most_steps = roofline->steps;
+    experiment.launch_s = 0;
+    harness->report_stage("sweeping");
+    for (set_steps(roofline, 1); roofline->steps <= most_steps; set_steps(roofline, 2 * roofline->steps)) {
+        double intensity = FLOPS_A_BYTE_A_STEP * roofline->steps, best = 0;
+        const bool tries_bandwidth = intensity < BOTH_SHAPES_FACTOR * ridge;
+        const bool tries_peak = ridge < BOTH_SHAPES_FACTOR * intensity;
+        for (size_t end = BANDWIDTH; end <= PEAK; end++) {
+            Setup setup = {.shape = ends[end].shape,
+                           .scale = peak * fmax(2 * ends[BANDWIDTH].work / bandwidth, USUAL_LAUNCH_S)};
+            double seconds = INFINITY;
+            if ((end == PEAK ? tries_peak : tries_bandwidth) &&
+                !experiment_glance(harness, &experiment, &setup, &seconds, error))
+                return false;
+            best = fmax(best, setup.work / seconds);
+        }
+        curve_point(curve, "measured", intensity, best);
+        curve_point(curve, "roof", intensity, fmin(intensity * bandwidth, peak));
+    }
+    result_set_value(results->of[RIDGE], ridge);
+    result_add_note(results->of[RIDGE],
+                    "A kernel with under %s floating-point operations a byte is limited by memory, at %s "
+                    "GB/s; one with more, by arithmetic, at %s GFLOP/s.",
+                    label_number(ridge).text, label_number(bandwidth).text, label_number(peak).text);
+    return true;
+}
+
+static bool run(const Harness *harness, Results *results, Error *error) {
+    Roofline roofline = {.c = rounding_random_constant()};
+    Setup ends[2];
+    set_steps(&roofline, 1);
+    if (!stream_create(harness, &roofline.stream, results->of[BANDWIDTH], error))
+        return false;
+    Experiment experiment = {
+        .source = {.file = "roofline.cl", .options = roofline.options.text},
+        .kernel = "roofline",
+        .space = space_for(harness->rig->device),
+        .size = roofline.stream.size_bytes,
+        .state = &roofline,
+        .lay_out = stream_lay_out,
+        .bind = bind,
+        .reset = stream_reset,
+        .verify = verify,
+    };
+    if (!experiment_measure(harness, &experiment, results->of[BANDWIDTH], &ends[BANDWIDTH], error))
+        return false;
+    set_steps(&roofline, harness_is_smoke(harness) ? SMOKE_MOST_STEPS : MOST_STEPS);
+    experiment.launch_s = USUAL_LAUNCH_S;
+    experiment.lay_out = lay_out_part;
+    return experiment_measure(harness, &experiment, results->of[PEAK], &ends[PEAK], error) &&
+           (!results->wanted[RIDGE] || sweep(harness, experiment, ends, results, error));
+}
+
+const Benchmark ROOFLINE_BENCHMARKS[] = {
+    {run, .effort = EFFORT_BRIEF,
+     .metrics = {{"roofline.bandwidth", 1, AREA_MEMORY, "GB/s", "higher",
+                  "Reading floats with one multiply-add on each."},
+                 {"roofline.peak", 1, AREA_COMPUTE, "GFLOP/s", "higher",
+                  "The same kernel with 2,048 multiply-adds on each."},
+                 {"roofline.ridge", 1, AREA_OTHER, "FLOP/B", "lower",
+                  "The arithmetic for each byte at which those two limits meet."}}},
+    {0},
+};

@@ -1,0 +1,57 @@
+#include "agent/worker/harness/harness.h"
+
+#include "agent/worker/harness/sizing.h"
+#include "agent/os/machine.h"
+#include "agent/shared/result.h"
+
+#define SMOKE_BUFFER_BYTES (MIB / 16)
+#define GAUGE_MOST_BYTES (256 * MIB)
+
+static Capacity capacity_of(const Harness *harness) {
+    const Device *device = harness->rig->device;
+    return (Capacity){
+        .is_cpu = device->is_cpu,
+        .shares_host_memory = device->shares_host_memory,
+        .memory_bytes = device->memory_bytes,
+        .max_allocation_bytes = min_u64(device->max_allocation_bytes, SIZE_MAX / 4),
+        .host_cache_bytes = machine_cache_bytes(""),
+        .host_available_bytes = machine_available_bytes(""),
+        .chosen_bytes = harness->chosen_buffer_bytes,
+        /* No watchdog looks after a CPU. */
+        .launch_bytes = device->is_cpu ? 0 : (uint64_t)(harness->gauge.bytes_per_s * LONGEST_LAUNCH_S),
+    };
+}
+
+bool harness_fit_buffers(const Harness *harness, unsigned device_count, unsigned host_count,
+                         size_t *size_bytes, Error *error) {
+    const Capacity capacity = capacity_of(harness);
+    uint64_t bytes =
+        min_u64(*size_bytes, harness->chosen_buffer_bytes ? harness->chosen_buffer_bytes : UINT64_MAX);
+    if (harness_is_smoke(harness))
+        bytes = min_u64(bytes, SMOKE_BUFFER_BYTES);
+    bool fits = sizing_fit(&capacity, device_count, host_count, &bytes, error);
+    *size_bytes = (size_t)bytes;
+    return fits;
+}
+
+bool harness_prepare(Harness *harness, Error *error) {
+    if (harness->gauge.bytes_per_s > 0)
+        return true;
+    size_t most_bytes = GAUGE_MOST_BYTES;
+    while (!harness_fit_buffers(harness, 1, 0, &most_bytes, error) && most_bytes > MIB)
+        most_bytes /= 2;
+    return gauge_take(harness->rig, most_bytes, &harness->gauge, error);
+}
+
+bool harness_size_buffers(const Harness *harness, unsigned count, size_t *size_bytes, json_t *result,
+                          Error *error) {
+    const Capacity capacity = capacity_of(harness);
+    Sizing sizing = {.buffer_bytes = SMOKE_BUFFER_BYTES};
+    if (!harness_is_smoke(harness) && !sizing_choose(&capacity, count, &sizing, error))
+        return false;
+    *size_bytes = (size_t)sizing.buffer_bytes;
+    result_set_buffer_bytes(result, sizing.buffer_bytes);
+    if (sizing.caveat)
+        result_add_note(result, "%s", sizing.caveat);
+    return true;
+}

@@ -1,0 +1,63 @@
+#include "agent/worker/harness/operation.h"
+
+#include <math.h>
+
+#include "agent/worker/harness/evidence.h"
+#include "common/os/clock.h"
+#include "common/stats.h"
+
+/* Runs are averaged only while they are short: a mean takes in the disturbances that a median leaves out. */
+#define LONGEST_AVERAGE_S 0.002
+#define MOST_RUNS_A_SAMPLE 1024
+
+/* A glance takes the least runs, and more while they are cheap. Of only two, the faster counts. */
+#define GLANCE_LEAST_RUNS 2
+#define GLANCE_MOST_RUNS 9
+#define GLANCE_S 0.005
+
+static bool repeat(void *context, size_t runs, Timing *timing, Error *error) {
+    const Operation *operation = context;
+    double start_s = clock_seconds();
+    *timing = (Timing){.launches = runs};
+    for (size_t i = 0; i < runs; i++) {
+        double seconds = 0;
+        if (!operation->run(operation->state, &seconds, error))
+            return false;
+        timing->host_s += seconds;
+    }
+    timing->untimed_s = fmax(clock_seconds() - start_s - timing->host_s, 0);
+    return true;
+}
+
+static bool reset(const Operation *operation, Error *error) {
+    return !operation->reset || operation->reset(operation->state, error);
+}
+
+bool operation_measure(const Harness *harness, const Operation *operation, json_t *result, Error *error) {
+    Operation repeated = *operation;
+    Sampler sampler = {repeat, &repeated, 0, &harness->profile, 1};
+    Evidence evidence = {.work = operation->work};
+    harness->report_stage("sampling");
+    if (!repeat(&repeated, 1, &evidence.cold, error) || !sampler_warm_up(&sampler, &evidence.warm_up, error))
+        return false;
+    sampler.most_launches +=
+        (size_t)fmin(LONGEST_AVERAGE_S / evidence.warm_up.launch_s, MOST_RUNS_A_SAMPLE - 1);
+    if (!reset(operation, error) || !sampler_collect(&sampler, &evidence.warm_up, &evidence.samples, error) ||
+        !operation->verify(operation->state, evidence.samples.count * evidence.samples.burst_length, error))
+        return false;
+    evidence_add(&evidence, result);
+    return true;
+}
+
+bool operation_glance(const Harness *harness, const Operation *operation, double *seconds, Error *error) {
+    double each_s[GLANCE_MOST_RUNS];
+    size_t runs = 0, most = harness_is_smoke(harness) ? 1 : GLANCE_MOST_RUNS;
+    if (!reset(operation, error))
+        return false;
+    for (double end_s = clock_seconds() + GLANCE_S;
+         runs < most && (runs < GLANCE_LEAST_RUNS || clock_seconds() < end_s); runs++)
+        if (!operation->run(operation->state, &each_s[runs], error))
+            return false;
+    *seconds = stats_quantile(each_s, runs, runs > 2 ? 0.5 : 0);
+    return operation->verify(operation->state, runs, error);
+}

@@ -1,0 +1,41 @@
+/* Repeats one operation: first until its timings settle, then until their median is known well enough.
+ * It knows nothing of OpenCL, and reads no clock: time is what the launches report. */
+#pragma once
+
+#include "agent/worker/opencl/timing.h"
+#include "agent/shared/profile.h"
+#include "common/error.h"
+
+/* Bounds the size of a run document. */
+#define SAMPLER_MAX_SAMPLES 1000
+
+typedef struct {
+    bool (*burst)(void *context, size_t launches, Timing *timing, Error *error);
+    void *context;
+    double overhead_s; /* see timing.h */
+    const Profile *profile;
+    size_t most_launches; /* in a burst */
+} Sampler;
+
+typedef struct {
+    size_t launches;
+    double launch_s; /* at its end, with what is untimed */
+    bool settled;    /* false if the budget ended first */
+} WarmUp;
+
+typedef enum {
+    STOP_CONVERGED,    /* the interval became tight */
+    STOP_BUDGET,       /* the time ran out first */
+    STOP_SAMPLE_LIMIT, /* SAMPLER_MAX_SAMPLES came first */
+} Stop;
+
+typedef struct {
+    double seconds[SAMPLER_MAX_SAMPLES]; /* a launch, in each burst, all by one clock */
+    size_t count;
+    size_t burst_length;
+    bool by_events;
+    Stop stop;
+} Samples;
+
+bool sampler_warm_up(const Sampler *sampler, WarmUp *warm_up, Error *error);
+bool sampler_collect(const Sampler *sampler, const WarmUp *warm_up, Samples *samples, Error *error);

@@ -1,0 +1,155 @@
+#include "agent/worker/harness/tuner.h"
+
+#include "common/stats.h"
+
+#define MAX_RIVALS (AXIS_MAX_VALUES * AXIS_MAX_VALUES)
+
+/* A race has at least LEAST_ROUNDS, and goes on while it is cheap. */
+#define LEAST_ROUNDS 5
+#define MOST_ROUNDS 11
+#define RACE_S 0.3
+
+/* From the second round on, a rival leaves when even its best round is behind the leader by this much over
+ * the cube of the rounds: 5% at first, and closing in as evidence grows. */
+#define HANDICAP 0.4
+
+/* Less than this is a tie, and ties go to the holder, so that sibling devices tend to agree. */
+#define WINNING_MARGIN 0.0003
+
+/* One axis can move the best value of another, so the axes are raced again, but not for ever. */
+#define MOST_PASSES 2
+
+typedef struct {
+    Shape shape;
+    double ratios[MOST_ROUNDS]; /* its time over the holder's in the same round, so that drift cancels */
+} Rival;
+
+typedef struct {
+    const Trials *trials;
+    Shape *holder;
+    Rival rivals[MAX_RIVALS];
+    size_t count, rounds;
+    double elapsed_s;
+} Race;
+
+static void enter(Race *race, Shape shape) {
+    if (race->trials->out_of_time(race->trials->context) ||
+        !race->trials->fit(race->trials->context, &shape) || shape_equal(&shape, race->holder))
+        return;
+    for (size_t i = 0; i < race->count; i++)
+        if (shape_equal(&shape, &race->rivals[i].shape))
+            return;
+    race->rivals[race->count++].shape = shape;
+}
+
+static void enter_with_every_local(Race *race, const Space *space, Shape shape) {
+    for (size_t i = 0; i < space->locals.count; i++) {
+        shape.local = (size_t)space->locals.values[i];
+        enter(race, shape);
+    }
+}
+
+static bool run_round(Race *race, Error *error) {
+    const Trials *trials = race->trials;
+    double holder_s = 0, rival_s = 0;
+    if (!trials->time(trials->context, race->holder, &holder_s, error))
+        return false;
+    race->elapsed_s += holder_s;
+    for (size_t i = 0; i < race->count; i++) {
+        if (!trials->time(trials->context, &race->rivals[i].shape, &rival_s, error))
+            return false;
+        race->rivals[i].ratios[race->rounds] = rival_s / holder_s;
+        race->elapsed_s += rival_s;
+    }
+    race->rounds++;
+    return true;
+}
+
+/* The rival that beats the holder by the most, or NULL, and its ratio. Two rounds have no middle that
+ * ignores a lucky one, so then the worse round counts. */
+static const Rival *find_leader(const Race *race, double *ratio) {
+    const Rival *leader = NULL;
+    *ratio = 1 - WINNING_MARGIN;
+    for (size_t i = 0; i < race->count; i++) {
+        double typical = stats_quantile(race->rivals[i].ratios, race->rounds, race->rounds > 2 ? 0.5 : 1);
+        if (typical < *ratio) {
+            *ratio = typical;
+            leader = &race->rivals[i];
+        }
+    }
+    return leader;
+}
+
+static void drop_laggards(Race *race) {
+    double bar = 0, rounds = (double)race->rounds;
+    find_leader(race, &bar);
+    bar *= 1 + HANDICAP / (rounds * rounds * rounds);
+    size_t kept = 0;
+    for (size_t i = 0; i < race->count; i++)
+        if (stats_quantile(race->rivals[i].ratios, race->rounds, 0) <= bar)
+            race->rivals[kept++] = race->rivals[i];
+    race->count = kept;
+}
+
+static bool goes_on(const Race *race) {
+    return race->count > 0 && race->rounds < MOST_ROUNDS &&
+           !race->trials->out_of_time(race->trials->context) &&
+           (race->rounds < LEAST_ROUNDS || race->elapsed_s < RACE_S);
+}
+
+static bool run_race(Race *race, Error *error) {
+    /* A shape's first launch may include its compilation, so the first round does not count. */
+    if (goes_on(race) && !run_round(race, error))
+        return false;
+    race->rounds = 0;
+    race->elapsed_s = 0;
+    while (goes_on(race)) {
+        if (!run_round(race, error))
+            return false;
+        if (race->rounds > 1)
+            drop_laggards(race);
+    }
+    double ratio = 0;
+    const Rival *winner = race->rounds > 0 ? find_leader(race, &ratio) : NULL;
+    if (winner)
+        *race->holder = winner->shape;
+    return true;
+}
+
+/* The index after the last axis stands for the local size. */
+static bool race_axis(const Space *space, size_t index, const Trials *trials, Shape *best, Error *error) {
+    Race race = {.trials = trials, .holder = best};
+    const Axis *axis = &space->axes[index];
+    if (!axis->name)
+        enter_with_every_local(&race, space, *best);
+    for (size_t i = 0; i < axis->count; i++) {
+        Shape shape = *best;
+        shape.values[index] = axis->values[i];
+        if (space->cross_locals)
+            enter_with_every_local(&race, space, shape);
+        else
+            enter(&race, shape);
+    }
+    return run_race(&race, error);
+}
+
+static bool descend(const Space *space, const Trials *trials, Shape *best, Error *error) {
+    size_t races = space_axis_count(space) + 1, unbeaten = 0;
+    for (size_t i = 0; i < MOST_PASSES * races && unbeaten < races; i++) {
+        Shape before = *best;
+        if (!race_axis(space, (space->first_axis + i) % races, trials, best, error))
+            return false;
+        unbeaten = shape_equal(&before, best) ? unbeaten + 1 : 1;
+    }
+    return true;
+}
+
+bool tuner_search(const Space *space, const Trials *trials, Shape *best, Error *error) {
+    if (!descend(space, trials, best, error))
+        return false;
+    Shape found = *best;
+    Race race = {.trials = trials, .holder = best};
+    if (space->challenger)
+        enter(&race, *space->challenger);
+    return run_race(&race, error) && (shape_equal(&found, best) || descend(space, trials, best, error));
+}

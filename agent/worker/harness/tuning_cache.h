@@ -1,0 +1,17 @@
+/* Remembers the tuner's choices, one small file each. Losing a file costs only the time to tune again. */
+#pragma once
+
+#include "agent/shared/space.h"
+
+/* The file for this kernel on this device under this driver. A change to any of them, to the kernel's
+ * source or to the problem's size gives another file. The caller frees the path. */
+char *tuning_cache_path(const char *folder, const json_t *device, const char *source, const char *kernel,
+                        uint64_t size);
+
+/* False if the file is missing or holds no shape of this space. */
+bool tuning_cache_load(const char *path, const Space *space, Shape *shape, bool *cut_short);
+
+/* A search that ran out of time is kept too, and marked, or a slow device would tune in every run.
+ * A failure is logged as a warning. */
+void tuning_cache_save(const char *folder, const char *path, const Space *space, const Shape *shape,
+                       bool cut_short);

@@ -1,0 +1,229 @@
+#include "agent/worker/opencl/devices.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/os/sysfs.h"
+#include "agent/os/machine.h"
+#include "agent/worker/opencl/identity.h"
+#include "common/os/log.h"
+#include "common/text.h"
+#include "common/uuid.h"
+
+#define MAX_PLATFORMS 32
+#define MAX_DEVICES 256
+#define MAX_NAME_BYTES 200 /* inside the run document's limit */
+
+static const struct {
+    const char *field;
+    cl_device_info query;
+    size_t size_bytes;
+} NUMBERS[] = {
+    {"compute_units", CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint)},
+    {"clock_mhz", CL_DEVICE_MAX_CLOCK_FREQUENCY, sizeof(cl_uint)},
+    {"memory_bytes", CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(cl_ulong)},
+    {"max_allocation_bytes", CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof(cl_ulong)},
+    {"local_memory_bytes", CL_DEVICE_LOCAL_MEM_SIZE, sizeof(cl_ulong)},
+    {"max_group_size", CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t)},
+};
+
+static const struct {
+    const char *field;
+    cl_device_info query;
+} TEXTS[] = {
+    {"name", CL_DEVICE_NAME},
+    {"vendor", CL_DEVICE_VENDOR},
+    {"opencl", CL_DEVICE_VERSION},
+    {"driver", CL_DRIVER_VERSION},
+};
+
+static bool query(cl_device_id id, cl_device_info what, void *value, size_t size) {
+    return clGetDeviceInfo(id, what, size, value, NULL) == CL_SUCCESS;
+}
+
+/* 0 when the driver does not say. */
+static uint64_t query_number(cl_device_id id, cl_device_info what, size_t size_bytes) {
+    uint32_t narrow = 0;
+    uint64_t wide = 0;
+    if (size_bytes == sizeof narrow)
+        return query(id, what, &narrow, size_bytes) ? narrow : 0;
+    return query(id, what, &wide, size_bytes) ? wide : 0;
+}
+
+/* A platform's text if `platform` is given, else a device's; "" when the driver does not say. */
+static char *query_text(cl_platform_id platform, cl_device_id id, cl_uint what) {
+    char text[1024] = "";
+    cl_int code = platform ? clGetPlatformInfo(platform, what, sizeof text - 1, text, NULL)
+                           : clGetDeviceInfo(id, what, sizeof text - 1, text, NULL);
+    text[code == CL_SUCCESS ? MAX_NAME_BYTES : 0] = '\0';
+    return text_clean(text);
+}
+
+/* Takes over `text`. */
+static void set_text(json_t *description, const char *field, char *text) {
+    json_object_set_new(description, field, text_to_json(*text ? text : "unknown"));
+    free(text);
+}
+
+/* NVIDIA's own bus and slot queries are not used: they decode to a wrong address on some cards. */
+static char *query_pci_address(cl_device_id id, uint64_t vendor) {
+    cl_device_pci_bus_info_khr pci = {0};
+    cl_device_topology_amd amd = {0};
+    if (query(id, CL_DEVICE_PCI_BUS_INFO_KHR, &pci, sizeof pci) &&
+        (pci.pci_domain || pci.pci_bus || pci.pci_device))
+        return text_format("%04x:%02x:%02x.%x", pci.pci_domain, pci.pci_bus, pci.pci_device,
+                           pci.pci_function);
+    if (vendor == VENDOR_AMD && query(id, CL_DEVICE_TOPOLOGY_AMD, &amd, sizeof amd) &&
+        amd.raw.type == CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD)
+        return text_format("0000:%02x:%02x.%x", (uint8_t)amd.pcie.bus, (uint8_t)amd.pcie.device,
+                           (uint8_t)amd.pcie.function);
+    return text_copy("");
+}
+
+static Uuid query_nvidia_uuid(cl_device_id id, uint64_t vendor) {
+    unsigned char bytes[UUID_BYTES] = {0};
+    const unsigned char none[UUID_BYTES] = {0};
+    bool known = vendor == VENDOR_NVIDIA && query(id, CL_DEVICE_UUID_KHR, bytes, sizeof bytes) &&
+                 memcmp(bytes, none, sizeof bytes) != 0;
+    return known ? uuid_from_bytes(bytes) : (Uuid){""};
+}
+
+static void identify(const Device *device) {
+    uint64_t vendor = query_number(device->id, CL_DEVICE_VENDOR_ID, sizeof(cl_uint));
+    Uuid uuid = query_nvidia_uuid(device->id, vendor);
+    char *name = query_text(NULL, device->id, CL_DEVICE_NAME), *host_cpu = machine_cpu_model("");
+    char *board =
+        vendor == VENDOR_AMD ? query_text(NULL, device->id, CL_DEVICE_BOARD_NAME_AMD) : text_copy("");
+    char *pci_address = device->is_cpu ? text_copy("") : query_pci_address(device->id, vendor);
+    Clues clues = {device->is_cpu, name, board, host_cpu, uuid.text, pci_address};
+    set_text(device->description, "uid", identity_uid(&clues));
+    set_text(device->description, "model", identity_model(&clues));
+    if (*pci_address)
+        json_object_set_new(device->description, "pci_address", json_string(pci_address));
+    free(name);
+    free(host_cpu);
+    free(board);
+    free(pci_address);
+}
+
+static const char *type_name(cl_device_type type) {
+    if (type & CL_DEVICE_TYPE_GPU)
+        return "gpu";
+    if (type & CL_DEVICE_TYPE_CPU)
+        return "cpu";
+    return type & CL_DEVICE_TYPE_ACCELERATOR ? "accelerator" : "other";
+}
+
+static bool has_extension(cl_device_id id, const char *name) {
+    size_t size = 0;
+    clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+    char *list = allocated(calloc(size + 1, 1)), *rest = list;
+    bool found = false;
+    for (bool listed = query(id, CL_DEVICE_EXTENSIONS, list, size); listed && rest && !found;)
+        found = text_equal(strsep(&rest, " "), name);
+    free(list);
+    return found;
+}
+
+static void query_limits(Device *device) {
+    cl_device_id id = device->id;
+    size_t item_sizes[16] = {0};
+    uint64_t units = query_number(id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint));
+    device->compute_units = units > 0 && units <= INT32_MAX ? units : 1;
+    device->memory_bytes = query_number(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(cl_ulong));
+    device->max_allocation_bytes = query_number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof(cl_ulong));
+    device->local_memory_bytes = query_number(id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof(cl_ulong));
+    device->max_group_size = max_u64(query_number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t)), 1);
+    query(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, item_sizes, sizeof item_sizes);
+    for (size_t i = 0; i < DIMENSIONS; i++)
+        device->max_item_sizes[i] = item_sizes[i] ? item_sizes[i] : device->max_group_size;
+    if (query_number(id, CL_DEVICE_IMAGE_SUPPORT, sizeof(cl_bool))) {
+        device->max_image_width = query_number(id, CL_DEVICE_IMAGE2D_MAX_WIDTH, sizeof(size_t));
+        device->max_image_height = query_number(id, CL_DEVICE_IMAGE2D_MAX_HEIGHT, sizeof(size_t));
+    }
+}
+
+static Device probe(cl_platform_id platform, cl_device_id id) {
+    const char *type = type_name(query_number(id, CL_DEVICE_TYPE, sizeof(cl_device_type)));
+    bool is_cpu = text_equal(type, "cpu");
+    Device device = {
+        .platform = platform,
+        .id = id,
+        .description = json_object(),
+        .is_cpu = is_cpu,
+        .shares_host_memory = is_cpu || query_number(id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof(cl_bool)),
+        .has_compiler = query_number(id, CL_DEVICE_COMPILER_AVAILABLE, sizeof(cl_bool)),
+        .is_nvidia = query_number(id, CL_DEVICE_VENDOR_ID, sizeof(cl_uint)) == VENDOR_NVIDIA,
+        .has_fp16 = has_extension(id, "cl_khr_fp16"),
+        .has_fp64 = has_extension(id, "cl_khr_fp64"),
+    };
+    query_limits(&device);
+    identify(&device);
+    json_object_set_new(device.description, "type", json_string(type));
+    set_text(device.description, "platform", query_text(platform, NULL, CL_PLATFORM_NAME));
+    for (size_t i = 0; i < COUNT_OF(TEXTS); i++)
+        set_text(device.description, TEXTS[i].field, query_text(NULL, id, TEXTS[i].query));
+    for (size_t i = 0; i < COUNT_OF(NUMBERS); i++) {
+        /* Drivers say "unknown" with 0 or with all ones. Neither is a reading. */
+        uint64_t number = query_number(id, NUMBERS[i].query, NUMBERS[i].size_bytes);
+        uint64_t most = NUMBERS[i].size_bytes == sizeof(cl_uint) ? INT32_MAX : (uint64_t)1 << 53;
+        if (number > 0 && number <= most)
+            json_object_set_new(device.description, NUMBERS[i].field, json_integer((json_int_t)number));
+    }
+    return device;
+}
+
+static bool uid_is_taken(const Devices *devices, const Device *device) {
+    const char *uid = text_field(device->description, "uid");
+    for (size_t i = 0; i < devices->count; i++)
+        if (devices->items[i].platform == device->platform &&
+            text_equal(text_field(devices->items[i].description, "uid"), uid))
+            return true;
+    return false;
+}
+
+/* Twins without an address, and tiles of one card, can only be told apart by their order. */
+static void make_uid_unique(const Devices *devices, const Device *device) {
+    char *base = text_copy(text_field(device->description, "uid"));
+    for (int twin = 2; uid_is_taken(devices, device); twin++)
+        set_text(device->description, "uid", text_format("%s-%d", base, twin));
+    free(base);
+}
+
+static void add_device(Devices *devices, cl_platform_id platform, cl_device_id id) {
+    for (size_t i = 0; i < devices->count; i++)
+        if (devices->items[i].id == id)
+            return;
+    Device device = probe(platform, id);
+    make_uid_unique(devices, &device);
+    devices->items = allocated(reallocarray(devices->items, devices->count + 1, sizeof device));
+    devices->items[devices->count++] = device;
+}
+
+Devices devices_enumerate(void) {
+    Devices devices = {0};
+    Error error;
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint platform_count = 0;
+    cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
+    if (code != CL_PLATFORM_NOT_FOUND_KHR && !cl_ok(code, "clGetPlatformIDs", &error))
+        log_warning("%s", error.message);
+    for (cl_uint p = 0; code == CL_SUCCESS && p < min_u64(platform_count, MAX_PLATFORMS); p++) {
+        cl_device_id ids[MAX_DEVICES];
+        cl_uint count = 0;
+        cl_int listed = clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count);
+        if (listed != CL_DEVICE_NOT_FOUND && !cl_ok(listed, "clGetDeviceIDs", &error))
+            log_warning("%s", error.message);
+        for (cl_uint d = 0; listed == CL_SUCCESS && d < min_u64(count, MAX_DEVICES); d++)
+            add_device(&devices, platforms[p], ids[d]);
+    }
+    return devices;
+}
+
+void devices_free(Devices *devices) {
+    for (size_t i = 0; i < devices->count; i++)
+        json_decref(devices->items[i].description);
+    free(devices->items);
+    *devices = (Devices){0};
+}

@@ -1,0 +1,43 @@
+#include "common/cli/config_file.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/os/files.h"
+#include "common/cli/ini_file.h"
+
+typedef struct {
+    Settings *settings;
+    const char *program;
+} Reader;
+
+static bool add_pair(void *context, const IniPair *pair, Error *error) {
+    const Reader *reader = context;
+    if (*pair->section && !text_equal(pair->section, reader->program))
+        return text_equal(pair->section, "agent") || text_equal(pair->section, "server") ||
+               fail_invalid(error, "unknown section [%s]; use [%s]", pair->section, reader->program);
+    const Option *option = settings_find_option(reader->settings, pair->name, error);
+    return option && settings_add(reader->settings, option, SOURCE_FILE, pair->value, error);
+}
+
+char *config_file_find(const char *name, const char *suffix) {
+    char *folder = geteuid() == 0 ? NULL : folder_of_user("XDG_CONFIG_HOME", ".config");
+    char *path = folder ? text_format("%s/clfleet/%s%s", folder, name, suffix) : NULL;
+    free(folder);
+    if (path && access(path, F_OK) == 0)
+        return path;
+    free(path);
+    path = text_format("/etc/clfleet/%s%s", name, suffix);
+    if (file_exists(path))
+        return path;
+    free(path);
+    return NULL;
+}
+
+bool config_file_load(Settings *settings, const char *program, Error *error) {
+    const char *chosen = settings_get(settings, "config");
+    char *path = chosen ? text_copy(chosen) : config_file_find(program, ".ini");
+    bool ok = !path || ini_file_read(path, add_pair, &(Reader){settings, program}, error);
+    free(path);
+    return ok;
+}
