@@ -18,7 +18,7 @@ SANITIZERS = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-reco
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I.
 COMMON_LIBRARIES = libsodium jansson inih
-AGENT_LIBRARIES = OpenCL libcurl $(COMMON_LIBRARIES)
+AGENT_LIBRARIES = OpenCL libcurl libuv $(COMMON_LIBRARIES)
 SERVER_LIBRARIES = libmicrohttpd libpq libcurl expat zlib $(COMMON_LIBRARIES)
 includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
 link = echo "link $@" && mkdir -p $(@D) && \

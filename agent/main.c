@@ -1,5 +1,6 @@
 #include "agent/parent/commands/commands.h"
 #include "agent/sensors/reader.h"
+#include "agent/shared/events.h"
 #include "agent/worker/worker.h"
 #include "common/cli/cli.h"
 #include "common/text.h"
@@ -17,8 +18,8 @@ static const Option OPTIONS[] = {
     {"no-upload", NULL, "neither spool nor upload the runs", OPTION_ONCE},
     {"retune", NULL, "tune afresh, ignoring the cached choice", OPTION_ONCE},
     {"buffer-mib", "N", "use buffers of this size, a power of two; such runs are not uploaded", OPTION_ONCE},
-    {"timeout", "SECONDS", "deadline for loading a driver and for each benchmark (default: 180)",
-     OPTION_ONCE},
+    {"timeout", "SECONDS", "how long a driver may go without answering (default: 180)", OPTION_ONCE},
+    {"together", NULL, "measure the devices at the same time; such runs are not uploaded", OPTION_FLAG_ONLY},
     {"force", NULL, "measure a device that others use; the run is still marked as disturbed", OPTION_ONCE},
     {"wait", "SECONDS", "for another measurement on this machine to end (default: 900; for check, 60)",
      OPTION_ONCE},
@@ -64,7 +65,7 @@ static const Command COMMANDS[] = {
     {"run",
      "Measure the devices and, once enrolled, upload the signed results.",
      "--device gpu --only 'memory.*'",
-     {MEASURING, "json", "no-upload", "retune", "buffer-mib", "wait", "spool-mib", UPLINK},
+     {MEASURING, "json", "no-upload", "retune", "buffer-mib", "together", "wait", "spool-mib", UPLINK},
      command_run,
      .operands = ""},
     {"enroll",
@@ -110,8 +111,8 @@ int main(int argc, char **argv) {
     static const Program AGENT = {"agent", "Measures this machine's OpenCL devices for a clfleet server.",
                                   OPTIONS, COMMANDS};
     if (argc > 1 && text_equal(argv[1], WORKER_COMMAND))
-        return worker_main(argv + 2);
+        return worker_main();
     if (argc > 1 && text_equal(argv[1], SENSOR_COMMAND))
-        return sensor_main(argv + 2);
+        return reader_main();
     return cli_main(&AGENT, argc, argv);
 }

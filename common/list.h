@@ -20,6 +20,8 @@ static inline void *list_with_room(void *items, size_t count, size_t size) {
     ((list)->items = list_with_room((list)->items, (list)->count, sizeof(__typeof__(*(list)->items))),       \
      (list)->items[(list)->count] = (__VA_ARGS__), (void)(list)->count++)
 
+#define list_free(list) (free((list)->items), (list)->items = NULL, (void)((list)->count = 0))
+
 #define list_sort(list, compare)                                                                             \
     ((list)->count ? qsort((list)->items, (list)->count, sizeof(__typeof__(*(list)->items)), compare)        \
                    : (void)0)

@@ -32,6 +32,11 @@ void buffer_format(Buffer *buffer, const char *format, ...) {
     free(text);
 }
 
+void buffer_drop(Buffer *buffer, size_t size) {
+    buffer->size -= size;
+    memmove(buffer->data, buffer->data + size, buffer->size + 1);
+}
+
 void buffer_free(Buffer *buffer) {
     free(buffer->data);
     *buffer = (Buffer){0};
@@ -41,6 +46,10 @@ void texts_add(Texts *texts, char *text) {
     texts->items = allocated(reallocarray(texts->items, texts->count + 2, sizeof *texts->items));
     texts->items[texts->count++] = text;
     texts->items[texts->count] = NULL;
+}
+
+bool texts_have(const Texts *texts, const char *text) {
+    return texts->count > 0 && text_index(text, (const char *const *)texts->items) >= 0;
 }
 
 void texts_free(Texts *texts) {

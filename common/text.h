@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdio.h>
 
 #include "common/base.h"
 
@@ -14,6 +15,8 @@ typedef struct {
 void buffer_append(Buffer *buffer, const void *data, size_t size);
 void buffer_append_text(Buffer *buffer, const char *text);
 void buffer_format(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+/* Takes `size` bytes off the start. */
+void buffer_drop(Buffer *buffer, size_t size);
 void buffer_free(Buffer *buffer);
 
 /* A list that owns its strings. Starts as {0}; after the first addition `items` ends with NULL. */
@@ -23,6 +26,7 @@ typedef struct {
 } Texts;
 
 void texts_add(Texts *texts, char *text);
+bool texts_have(const Texts *texts, const char *text);
 void texts_free(Texts *texts);
 
 char *text_copy(const char *text);
@@ -30,6 +34,9 @@ char *text_format(const char *format, ...) PRINTF_LIKE(1);
 
 /* Frees `*text`, and makes it a copy of `other`. Either may be NULL. */
 void text_replace(char **text, const char *other);
+
+/* Copies as much as fits into an array of char. */
+#define text_store(array, text) ((void)snprintf(array, sizeof(array), "%s", text))
 
 /* False if either is NULL. */
 bool text_equal(const char *a, const char *b);

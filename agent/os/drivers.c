@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#include "common/os/program.h"
 
 #define MAX_ICD_FILE_BYTES 8192
 
@@ -13,10 +13,7 @@ static const char *variable_or(const char *name, const char *fallback) {
 }
 
 static void add_library(Texts *libraries, const char *library) {
-    for (size_t i = 0; i < libraries->count; i++)
-        if (text_equal(libraries->items[i], library))
-            return;
-    if (*library)
+    if (*library && !texts_have(libraries, library))
         texts_add(libraries, text_copy(library));
 }
 
@@ -47,8 +44,7 @@ static void add_vendors(Texts *libraries, LogLevel level) {
     const char *folder = variable_or("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
     const char *vendors = variable_or("OCL_ICD_VENDORS", folder);
     char *in_folder = text_format("%s/%s", folder, vendors);
-    struct stat status;
-    if (vendors == folder || (stat(vendors, &status) == 0 && S_ISDIR(status.st_mode)))
+    if (vendors == folder || file_status(vendors).is_folder)
         add_icd_folder(libraries, vendors, level);
     else if (text_ends_with(vendors, ".icd"))
         add_icd_file(libraries, !strchr(vendors, '/') && file_exists(in_folder) ? in_folder : vendors, level);
@@ -71,7 +67,7 @@ Texts drivers_list(LogLevel level) {
 static bool user_cache_is_writable(void) {
     char *folder = folder_of_user("XDG_CACHE_HOME", ".cache");
     Error ignored;
-    bool writable = folder && folder_create(folder, &ignored) && access(folder, W_OK) == 0;
+    bool writable = folder && folder_create(folder, &ignored) && file_is_writable(folder);
     free(folder);
     return writable;
 }
@@ -86,7 +82,7 @@ Texts drivers_environment(const char *library, const char *spare_cache_folder, b
     if (without_cache)
         texts_add(&variables, text_copy("POCL_KERNEL_CACHE=0"));
     size_t own = variables.count;
-    for (char **variable = environ; *variable; variable++) {
+    for (char **variable = program_environment(); *variable; variable++) {
         /* The agent's settings may hold a token, which is no business of a driver's. */
         bool dropped = text_starts_with(*variable, "CLFLEET_");
         for (size_t i = 0; i < own; i++)

@@ -1,22 +1,20 @@
 #include "agent/os/fingerprint.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
-#include "agent/os/sysfs.h"
 #include "agent/os/drivers.h"
+#include "agent/os/sysfs.h"
 
 static void add_file_state(Buffer *text, const char *path) {
-    struct stat status = {0};
-    stat(path, &status);
-    buffer_format(text, "%s %ju %jd %jd\n", path, (uintmax_t)status.st_ino, (intmax_t)status.st_size,
-                  (intmax_t)status.st_mtime);
+    FileStatus status = file_status(path);
+    buffer_format(text, "%s %ju %ju %jd\n", path, (uintmax_t)status.inode, (uintmax_t)status.size_bytes,
+                  (intmax_t)status.modified);
 }
 
 static void add_matches(Buffer *text, const char *root, const char *pattern, bool with_content) {
     Texts paths = sysfs_find(root, pattern);
     for (size_t i = 0; i < paths.count; i++) {
-        char *content = with_content ? sysfs_read(paths.items[i]) : NULL;
+        char *content = with_content ? sysfs_read(paths.items[i], NULL) : NULL;
         buffer_format(text, "%s %s\n", paths.items[i], content ? content : "");
         free(content);
     }

@@ -19,7 +19,7 @@ static double tick_s(void) {
 }
 
 static double time_of_process(pid_t pid) {
-    char *path = text_format("/proc/%d/stat", pid), *text = sysfs_read(path);
+    char *path = text_format("/proc/%d/stat", pid), *text = sysfs_read(path, NULL);
     char *field = text ? strrchr(text, ')') : NULL;
     double ticks = 0;
     for (int i = 0; field && i <= FIELDS_BEFORE_TIMES; i++)
@@ -31,14 +31,14 @@ static double time_of_process(pid_t pid) {
     return ticks * tick_s();
 }
 
-Load load_read(const char *root, const pid_t *children, size_t count) {
+Load load_read(const char *root, const int *children, size_t count) {
     Load load = {.own_s = time_of_process(getpid())};
     for (size_t i = 0; i < count; i++)
-        load.own_s += children[i] ? time_of_process(children[i]) : 0;
+        load.own_s += time_of_process(children[i]);
     cpu_set_t allowed;
     CPU_ZERO(&allowed);
     sched_getaffinity(0, sizeof allowed, &allowed);
-    char *path = text_format("%s/proc/stat", root), *text = sysfs_read(path);
+    char *text = sysfs_read(root, "proc/stat");
     for (char *line = text; line && (line = strstr(line, "\ncpu"));) {
         unsigned long cpu = strtoul(line + strlen("\ncpu"), &line, 10);
         if (cpu >= CPU_SETSIZE || !CPU_ISSET(cpu, &allowed))
@@ -50,7 +50,6 @@ Load load_read(const char *root, const pid_t *children, size_t count) {
     load.busy_s = load.cpus ? load.busy_s : NAN;
     load.at_s = clock_seconds();
     free(text);
-    free(path);
     return load;
 }
 

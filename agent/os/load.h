@@ -1,7 +1,7 @@
 /* How much of this process's CPUs others use. */
 #pragma once
 
-#include <sys/types.h>
+#include <stddef.h>
 
 typedef struct {
     double at_s;
@@ -10,8 +10,8 @@ typedef struct {
     int cpus;
 } Load;
 
-/* `children` are those that have not been reaped; an id of 0 is none. */
-Load load_read(const char *root, const pid_t *children, size_t count);
+/* `children` are those that have not exited. */
+Load load_read(const char *root, const int *children, size_t count);
 
 /* In cores, between two readings; NAN if it is not known. */
 double load_of_others(const Load *from, const Load *to);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,11 +10,14 @@
 #include "agent/os/stop.h"
 #include "common/os/clock.h"
 #include "common/os/log.h"
+#include "common/text.h"
 
 /* Every user can write there, and a service's private /tmp does not hide it. */
 #define SHARED_PATH "/dev/shm/clfleet-agent.lock"
 #define SPARE_PATH "/tmp/clfleet-agent.lock"
 #define PAUSE_S 0.1
+#define FOLDER_TRIES 100
+#define FOLDER_PAUSE_S 0.01
 
 /* Reading is enough to lock. O_CREAT on another user's file in a sticky folder is refused, even to root. */
 static int open_shared(const char *path) {
@@ -31,8 +35,7 @@ static bool try_lock(int fd, const char *path) {
            held.st_ino == named.st_ino;
 }
 
-bool lock_take(const Settings *settings, double patience_s, int *lock, Error *error) {
-    const char *path = settings_get(settings, "lock-file");
+bool lock_machine(const char *path, double patience_s, int *lock, Error *error) {
     if (!path)
         path = access("/dev/shm", W_OK) == 0 ? SHARED_PATH : SPARE_PATH;
     double deadline_s = clock_seconds() + patience_s;
@@ -51,8 +54,47 @@ bool lock_take(const Settings *settings, double patience_s, int *lock, Error *er
     }
 }
 
+int lock_folder(const char *folder) {
+    int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int tries = 0; lock >= 0 && tries < FOLDER_TRIES && flock(lock, LOCK_EX | LOCK_NB) != 0; tries++)
+        clock_sleep(FOLDER_PAUSE_S);
+    return lock;
+}
+
 void lock_release(int *lock) {
     if (*lock >= 0)
         close(*lock);
     *lock = LOCK_NONE;
+}
+
+static int open_daemon_lock(const char *folder, int flags) {
+    char *path = text_format("%s/daemon.lock", folder);
+    int fd = open(path, flags | O_CLOEXEC, 0600);
+    free(path);
+    return fd;
+}
+
+static long holder_of(int fd) {
+    struct flock lock = {.l_type = F_WRLCK};
+    if (fd < 0 || fcntl(fd, F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK)
+        return 0;
+    return lock.l_pid > 0 ? lock.l_pid : -1;
+}
+
+bool lock_for_daemon(const char *folder, Error *error) {
+    int fd = open_daemon_lock(folder, O_RDWR | O_CREAT);
+    if (fd >= 0 && fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
+        return true;
+    error_set(error, ERROR_FAILED, "cannot lock %s/daemon.lock: %m", folder);
+    if (holder_of(fd))
+        error_set(error, ERROR_FAILED, "a daemon already runs on %s", folder);
+    lock_release(&fd);
+    return false;
+}
+
+long lock_find_daemon(const char *folder) {
+    int fd = open_daemon_lock(folder, O_RDONLY);
+    long holder = holder_of(fd);
+    lock_release(&fd);
+    return holder;
 }

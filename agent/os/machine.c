@@ -1,10 +1,11 @@
 #include "agent/os/machine.h"
 
 #include <glob.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
+#include <uv.h>
 
 #include "common/text.h"
 
@@ -100,20 +101,24 @@ uint64_t machine_available_bytes(const char *root) {
     return available;
 }
 
-json_t *machine_context(void) {
-    struct utsname system = {0};
-    uname(&system);
+Machine machine_describe(void) {
+    uv_utsname_t system = {0};
+    uv_os_uname(&system);
     char *quoted = read_after("", "etc/os-release", "PRETTY_NAME=", true);
     char *os = quoted ? quoted + strspn(quoted, "\"'") : system.sysname;
-    os[strcspn(os, "\"'")] = '\0';
-    json_t *context = json_pack("{ss so so so so}", "agent", CLFLEET_VERSION, "os", text_to_json(os),
-                                "kernel", text_to_json(system.release), "architecture",
-                                text_to_json(system.machine), "hostname", text_to_json(system.nodename));
-    /* Tells the server of two machines that were cloned with their key, and perhaps their name. */
     char *boot = read_after("", "proc/sys/kernel/random/boot_id", "", true);
-    if (boot)
-        json_object_set_new(context, "boot_id", json_string(boot));
+    os[strcspn(os, "\"'")] = '\0';
+    Machine machine = {0};
+    text_store(machine.os, os);
+    text_store(machine.kernel, system.release);
+    text_store(machine.architecture, system.machine);
+    text_store(machine.boot_id, boot ? boot : "");
+    uv_os_gethostname(machine.hostname, &(size_t){sizeof machine.hostname});
     free(boot);
     free(quoted);
-    return context;
+    return machine;
+}
+
+void machine_return_memory(void) {
+    malloc_trim(0);
 }

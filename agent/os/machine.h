@@ -1,8 +1,6 @@
 /* Facts about this machine, from /proc, /sys and /etc. `root` goes before those paths: "" outside tests. */
 #pragma once
 
-#include <jansson.h>
-
 #include "common/base.h"
 
 /* "" where the kernel gives none, as on most Arm machines. The caller frees it. */
@@ -14,5 +12,13 @@ uint64_t machine_cache_bytes(const char *root);
 /* What can be allocated without swapping or passing a cgroup's limit; UINT64_MAX if unknown. */
 uint64_t machine_available_bytes(const char *root);
 
-/* The `context` of a run document. The caller owns it. */
-json_t *machine_context(void);
+typedef struct {
+    char os[256], kernel[256], architecture[256], hostname[256];
+    char boot_id[64]; /* "" if unknown. Tells apart two machines that were cloned with their key, and perhaps
+                         their name. */
+} Machine;
+
+Machine machine_describe(void);
+
+/* Gives the system back the memory that this process has freed. */
+void machine_return_memory(void);

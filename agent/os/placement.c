@@ -13,7 +13,7 @@
 
 /* Reads a list such as "0-15,32-47". */
 static cpu_set_t read_cpus(const char *folder) {
-    char *path = text_format("%s/local_cpulist", folder), *list = sysfs_read(path);
+    char *list = sysfs_read(folder, "local_cpulist");
     cpu_set_t cpus;
     CPU_ZERO(&cpus);
     for (char *c = list; c && *c >= '0' && *c <= '9'; c += *c == ',') {
@@ -22,7 +22,6 @@ static cpu_set_t read_cpus(const char *folder) {
             CPU_SET(cpu, &cpus);
     }
     free(list);
-    free(path);
     return cpus;
 }
 

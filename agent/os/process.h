@@ -1,32 +1,33 @@
-/* A worker or a sensor, seen from outside. Nothing here waits without a deadline. */
+/* Copies of this program as child processes, and the bytes that pass between them and their parent. */
 #pragma once
 
-#include <jansson.h>
-#include <sys/types.h>
-
 #include "common/error.h"
+#include "common/text.h"
 
-typedef struct Process Process;
+/* The child's end of a two-way pipe. It is not standard output, because drivers print there. */
+#define PROCESS_PIPE_FD 3
 
-typedef enum {
-    HEARD_MESSAGE,
-    HEARD_DEATH,
-    HEARD_NOTHING, /* by the deadline */
-} Heard;
+typedef struct {
+    int id;
+    Buffer received; /* through the pipe; the caller takes off what it has used */
+    Buffer printed;  /* likewise, to standard output and error */
+    bool has_exited;
+    int exit_code, signal; /* `signal` is 0 unless one ended it */
+    unsigned open_streams;
+} Process;
 
-/* Starts this program with `command`, seeing the driver `library` alone. That and `state_folder` may be NULL.
- * Refuses while one that was started for the same driver and device cannot be killed, or they would pile up.
- */
-Process *process_start(const char *command, const char *library, const json_t *request,
-                       const char *state_folder, Error *error);
+/* The child leads a group of its own. Once it has exited, what it has started is killed. */
+Process *process_start(const char *command, const Texts *environment, Error *error);
+void process_send(Process *process, const void *data, size_t size);
+void process_kill(const Process *process);
+void process_free(Process *process);
 
-pid_t process_id(const Process *process);
+/* Updates every Process. It returns as soon as anything has happened to one, and after `seconds` at most. */
+void process_wait_for_any(double seconds);
 
-/* Waits for the next message, which the caller then owns, until `deadline_s` on clock_seconds().
- * A deadline that has passed still gives what has arrived. Log messages are logged, not returned. */
-Heard process_listen(Process *process, double deadline_s, json_t **message);
+/* In the child: names this process and ties its life to its parent's. False if it has no such pipe. */
+bool process_attach_to_parent(const char *name);
 
-/* Gives the worker `patience_s` to exit, kills it and its children, and frees `process`.
- * If `ending` is given, it gets how the worker ended and the last thing that it printed; its kind is
- * ERROR_UNAVAILABLE if the worker could not be killed. */
-void process_end(Process *process, double patience_s, Error *ending);
+/* Both wait. Without a parent, writing ends the process and reading gives false. */
+void process_write_to_parent(const void *data, size_t size);
+bool process_read_from_parent(void *data, size_t size);

@@ -22,27 +22,28 @@ Texts sysfs_find(const char *folder, const char *pattern) {
     return paths;
 }
 
-char *sysfs_read(const char *path) {
+char *sysfs_read(const char *folder, const char *name) {
+    char *path = name ? text_format("%s/%s", folder, name) : text_copy(folder);
     Buffer content = {0};
     Error ignored;
     if (!file_read(path, MIB, &content, &ignored))
         buffer_free(&content);
+    free(path);
     return content.data;
 }
 
 double sysfs_number(const char *folder, const char *name) {
-    char *path = text_format("%s/%s", folder, name), *text = sysfs_read(path), *end = text;
+    char *text = sysfs_read(folder, name), *end = text;
     double number = text ? strtod(text, &end) : 0;
     bool is_number = end != text && isfinite(number);
     free(text);
-    free(path);
     return is_number ? number : NAN;
 }
 
 char *sysfs_pci_folder(const char *root, const char *address) {
-    if (!address)
+    if (!*address)
         return NULL;
-    char *link = text_format("%s/sys/bus/pci/devices/%s", root, address), *folder = realpath(link, NULL);
+    char *link = text_format("%s/sys/bus/pci/devices/%s", root, address), *folder = file_resolve(link);
     free(link);
     return folder;
 }

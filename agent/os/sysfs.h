@@ -10,8 +10,8 @@
 /* The paths that match. `folder` is taken literally. The caller frees them. */
 Texts sysfs_find(const char *folder, const char *pattern);
 
-/* The content, or NULL if it cannot be read. The caller frees it. */
-char *sysfs_read(const char *path);
+/* The content, or NULL if it cannot be read. Without a `name`, `folder` is the file. The caller frees it. */
+char *sysfs_read(const char *folder, const char *name);
 
 /* The number that the file starts with, in decimal or 0x form; NAN if there is none. */
 double sysfs_number(const char *folder, const char *name);

@@ -1,12 +1,27 @@
-#include "agent/sensors/amd.h"
-
-#include <math.h>
-#include <stdlib.h>
+/* AMD GPUs: the amdgpu driver's files, and who computes on a card as its KFD part lists it. */
 #include <string.h>
 
-#include "agent/os/sysfs.h"
+#include "agent/sensors/source.h"
 
 #define KFD "sys/class/kfd/kfd/"
+
+static const Probe AMD[] = {
+    {TEMPERATURE_C, HWMON "temp1_input", .scale = 1e-3},
+    {TEMPERATURE_C, HWMON "temp2_input", .scale = 1e-3}, /* Instinct cards have no edge sensor */
+    {CLOCK_MHZ, HWMON "freq1_input", .scale = 1e-6},
+    {MEMORY_CLOCK_MHZ, HWMON "freq2_input", .scale = 1e-6},
+    {MAX_CLOCK_MHZ, "pp_dpm_sclk", 1, .method = TOP_LEVEL},
+    {MAX_MEMORY_CLOCK_MHZ, "pp_dpm_mclk", 1, .method = TOP_LEVEL},
+    {POWER_W, HWMON "power1_average", .scale = 1e-6},
+    {POWER_W, HWMON "power1_input", .scale = 1e-6},
+    {POWER_LIMIT_W, HWMON "power1_cap", .scale = 1e-6},
+    {ECC_UNCORRECTED, "ras/umc_err_count", 1, .method = AFTER_UE},
+    {ECC_CORRECTED, "ras/umc_err_count", 1, .method = AFTER_CE},
+    {BUSY_PERCENT, "gpu_busy_percent", .scale = 1},
+    {0},
+};
+
+static double kfd_id; /* KFD's number for the card; NAN if it has none */
 
 static unsigned long property(const char *properties, const char *line_start) {
     const char *line = strstr(properties, line_start);
@@ -14,18 +29,17 @@ static unsigned long property(const char *properties, const char *line_start) {
 }
 
 static bool is_at(const char *node, const char *address) {
-    char *path = text_format("%s/properties", node), *properties = sysfs_read(path);
+    char *properties = sysfs_read(node, "properties");
     unsigned long location = properties ? property(properties, "\nlocation_id ") : 0;
     char *own = text_format("%04lx:%02lx:%02lx.%lx", properties ? property(properties, "\ndomain ") : 0,
                             location >> 8, location >> 3 & 31, location & 7);
     bool matches = text_equal(own, address);
     free(own);
     free(properties);
-    free(path);
     return matches;
 }
 
-double kfd_find(const char *root, const char *address) {
+static double find_kfd_id(const char *root, const char *address) {
     Texts nodes = sysfs_find(root, KFD "topology/nodes/*");
     double id = NAN;
     for (size_t i = 0; i < nodes.count && isnan(id); i++)
@@ -35,17 +49,32 @@ double kfd_find(const char *root, const char *address) {
     return id;
 }
 
-size_t kfd_count_users(const char *root, double id) {
-    Texts processes = sysfs_find(root, KFD "proc/*");
+/* The processes that have a queue on the GPU. */
+static void read_users(const Sensors *sensors, Reading *reading) {
+    if (isnan(kfd_id))
+        return;
+    Texts processes = sysfs_find(sensors->root, KFD "proc/*");
     size_t users = 0;
     for (size_t i = 0; i < processes.count; i++) {
         Texts queues = sysfs_find(processes.items[i], "queues/*");
         bool uses = false;
         for (size_t q = 0; q < queues.count && !uses; q++)
-            uses = sysfs_number(queues.items[q], "gpuid") == id;
+            uses = sysfs_number(queues.items[q], "gpuid") == kfd_id;
         users += uses;
         texts_free(&queues);
     }
     texts_free(&processes);
-    return users;
+    reading_set(reading, USERS, (double)users);
 }
+
+static bool open_amd(Sensors *sensors) {
+    if (sensors->pci_vendor != VENDOR_AMD)
+        return false;
+    probes_add(&sensors->probes, sensors->pci_folder, AMD);
+    sensors->constants.firmware = probes_read_text(sensors->pci_folder, "vbios_version");
+    sensors->constants.part_number = probes_read_text(sensors->pci_folder, "product_number");
+    kfd_id = find_kfd_id(sensors->root, sensors->device->pci_address);
+    return true;
+}
+
+const SensorSource AMD_SOURCE = {open_amd, read_users};

@@ -1,10 +1,7 @@
-#include "agent/sensors/pcie.h"
-
-#include <stdlib.h>
+/* A card's PCIe link and NUMA node, for any vendor. */
 #include <string.h>
 
-#include "agent/shared/reading.h"
-#include "agent/os/sysfs.h"
+#include "agent/sensors/source.h"
 
 #define MOST_LANES 32 /* a device without a link reports 0 or 255 */
 
@@ -39,20 +36,27 @@ static double read_generation(const char *port, const char *name) {
     return rate >= 8 ? round(log2(rate)) : rate >= 5 ? 2 : rate > 0 ? 1 : NAN;
 }
 
-void pcie_sample(const char *folder, json_t *sample) {
+static void read_link(const Sensors *sensors, Reading *reading) {
+    const char *folder = sensors->pci_folder;
     char *port = find_outer_port(folder), *slot = parent_of(port);
     double width = read_width(port, "current_link_width"), node = sysfs_number(folder, "numa_node");
     if (!isnan(width)) {
-        sample_set(sample, "pcie_width", width);
-        sample_set(sample, "pcie_generation", read_generation(port, "current_link_speed"));
+        reading_set(reading, PCIE_WIDTH, width);
+        reading_set(reading, PCIE_GENERATION, read_generation(port, "current_link_speed"));
         /* The best that card and slot can agree on. */
-        sample_set(sample, "pcie_max_width",
-                   fmin(read_width(port, "max_link_width"), read_width(slot, "max_link_width")));
-        sample_set(sample, "pcie_max_generation",
-                   fmin(read_generation(port, "max_link_speed"), read_generation(slot, "max_link_speed")));
+        reading_set(reading, PCIE_MAX_WIDTH,
+                    fmin(read_width(port, "max_link_width"), read_width(slot, "max_link_width")));
+        reading_set(reading, PCIE_MAX_GENERATION,
+                    fmin(read_generation(port, "max_link_speed"), read_generation(slot, "max_link_speed")));
     }
     if (node >= 0)
-        sample_set(sample, "numa_node", node);
+        reading_set(reading, NUMA_NODE, node);
     free(slot);
     free(port);
 }
+
+static bool open_link(Sensors *sensors) {
+    return sensors->pci_folder;
+}
+
+const SensorSource PCIE_SOURCE = {open_link, read_link};

@@ -1,16 +1,51 @@
-/* What sysfs says of an AMD or Intel GPU, or of the CPUs. */
+/* Readings from files in sysfs, which a vendor's source lists in a table. */
 #pragma once
 
-#include <jansson.h>
+#include "agent/os/sysfs.h"
+#include "agent/shared/reading.h"
+#include "common/list.h"
 
-typedef struct Probes Probes;
+#define HWMON "hwmon/hwmon*/"
 
-/* Finds the files once. `device` is a run document's; one that sysfs does not know gives empty samples. */
-Probes *probes_open(const char *root, const json_t *device);
-void probes_close(Probes *probes);
+typedef enum {
+    HIGHEST, /* of the files that match */
+    AVERAGE,
+    TOTAL,
+    TOP_LEVEL, /* of a list such as "0: 96Mhz\n1: 1000Mhz *" */
+    AFTER_UE,  /* of "ue: 0\nce: 0" */
+    AFTER_CE,
+    RATE,             /* the total's growth in a second */
+    IDLE_RATE,        /* the same for a time spent idle; gives the busy share */
+    THROTTLE_FLAG,    /* the probe's throttle holds while a file is not 0 */
+    THROTTLE_COUNTER, /* the same, while the total grows */
+} Method;
 
-/* Readings that come from a counter are missing from the first sample. `now_s` is on any steady clock. */
-void probes_sample(Probes *probes, double now_s, json_t *sample);
+typedef struct {
+    unsigned what; /* a Quantity, or a Throttle; of several probes of one quantity, the first that is found
+                      holds */
+    const char *pattern; /* NULL ends a table */
+    double scale;
+    Method method;
+    const char *chip;  /* if given, what the file `name` beside it must start with */
+    size_t most_files; /* if given, so many stand for all that match */
+} Probe;
 
-/* Adds what does not change while the card runs: an AMD card's firmware version and part number. */
-void probes_describe(const Probes *probes, json_t *sample);
+typedef struct {
+    const Probe *probe;
+    Texts paths;
+    double earlier; /* a counter's last total */
+} ProbeFiles;
+
+/* Starts as {0}. */
+typedef struct {
+    LIST_OF(ProbeFiles) found;
+    double earlier_s;
+} Probes;
+
+/* Finds the table's files under `folder`. */
+void probes_add(Probes *probes, const char *folder, const Probe *table);
+void probes_read(Probes *probes, double now_s, Reading *reading);
+void probes_free(Probes *probes);
+
+/* Blank if there is no such file. */
+Label probes_read_text(const char *folder, const char *name);

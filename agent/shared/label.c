@@ -7,7 +7,7 @@
 #define MOST_DECIMALS 9
 
 Label label_format(const char *format, ...) {
-    Label label;
+    Label label = {0};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(label.text, sizeof label.text, format, arguments);

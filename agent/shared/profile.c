@@ -7,7 +7,7 @@
 /* A few more than an interval needs. */
 #define LEAST_SAMPLES (STATS_LEAST_FOR_INTERVAL + 3)
 
-static const Profile PROFILES[] = {
+const Profile PROFILES[] = {
     {"smoke", PROFILE_SMOKE, 0, 0, 0, 0, 2},
     {"quick", PROFILE_QUICK, 0.005, 0.25, 0.05, 0.4, LEAST_SAMPLES},
     {"standard", PROFILE_STANDARD, 0.001, 1, 0.3, 1.5, LEAST_SAMPLES},

@@ -20,6 +20,8 @@ typedef struct {
     size_t least_samples; /* even when they overrun the budget */
 } Profile;
 
+extern const Profile PROFILES[]; /* by kind */
+
 /* NULL if there is none of that name. */
 const Profile *profile_find(const char *name);
 

@@ -1,39 +1,55 @@
-/* A sample is a JSON object of one moment's readings. docs/health.md lists their names. Three more are only
- * for the agent's own use: `users` (processes that compute on the device), `busy_percent` and `total_bytes`.
- */
+/* What a device's sensors say at one moment, or over a whole run. docs/health.md explains each quantity. */
 #pragma once
 
-#include <jansson.h>
 #include <math.h>
 
-#include "agent/shared/result.h"
-#include "common/text.h"
+#include "agent/shared/label.h"
 
-/* NAN if there is no such reading. */
-static inline double sample_get(const json_t *sample, const char *name) {
-    const json_t *reading = json_object_get(sample, name);
-    return json_is_number(reading) ? json_number_value(reading) : NAN;
-}
+typedef enum {
+    TEMPERATURE_C,
+    CLOCK_MHZ,
+    MEMORY_CLOCK_MHZ,
+    POWER_W,
+    PCIE_WIDTH,
+    PCIE_GENERATION,
+    MAX_CLOCK_MHZ,
+    MAX_MEMORY_CLOCK_MHZ,
+    MEMORY_BUS_BITS,
+    POWER_LIMIT_W,
+    PCIE_MAX_WIDTH,
+    PCIE_MAX_GENERATION,
+    ECC_UNCORRECTED,
+    ECC_CORRECTED,
+    NUMA_NODE,
+    MEMORY_LIMIT_GB_S, /* this and the next are worked out for a run */
+    MEMORY_SHARE_PERCENT,
+    USERS, /* processes that compute on the device; this and the later ones are for the agent's own use */
+    BUSY_PERCENT,
+    TOTAL_BYTES,
+    QUANTITY_COUNT,
+} Quantity;
 
-/* NAN is no reading, and changes nothing. */
-static inline void sample_set(json_t *sample, const char *name, double value) {
-    if (isfinite(value))
-        json_object_set_new(sample, name, result_number(value));
-}
+/* Why a clock is held down. */
+typedef enum {
+    THROTTLE_CLOCK_SETTING,
+    THROTTLE_POWER_CAP,
+    THROTTLE_HARDWARE,
+    THROTTLE_THERMAL,
+    THROTTLE_POWER_BRAKE,
+    THROTTLE_COUNT,
+} Throttle;
 
-/* NULL or a blank text is no reading. */
-static inline void sample_set_text(json_t *sample, const char *name, const char *text) {
-    json_t *clean = text_to_json(text ? text : "");
-    if (json_string_length(clean) > 0)
-        json_object_set(sample, name, clean);
-    json_decref(clean);
-}
+extern const char *const QUANTITY_NAMES[QUANTITY_COUNT], *const THROTTLE_NAMES[THROTTLE_COUNT];
 
-/* `throttle` is an object of the reasons that can be read, each true or false. */
-static inline void sample_set_throttle(json_t *sample, const char *reason, bool is_active) {
-    if (!json_object_get(sample, "throttle"))
-        json_object_set_new(sample, "throttle", json_object());
-    json_t *reasons = json_object_get(sample, "throttle");
-    json_object_set_new(reasons, reason,
-                        json_boolean(is_active || json_is_true(json_object_get(reasons, reason))));
-}
+typedef struct {
+    double of[QUANTITY_COUNT];                  /* NAN where there is none */
+    unsigned known_throttles, active_throttles; /* a bit for each */
+    Label governor, firmware, part_number;      /* blank where there is none */
+} Reading;
+
+Reading reading_empty(void);
+bool reading_has_number(const Reading *reading);
+
+/* A value that is not finite is no reading, and changes nothing. */
+void reading_set(Reading *reading, Quantity quantity, double value);
+void reading_add_throttle(Reading *reading, Throttle throttle, bool is_active);

@@ -2,38 +2,35 @@
 
 #include <math.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "common/text.h"
 
-static const struct {
-    const char *code, *status;
-} REASONS[] = {
-    [REASON_WRONG_RESULT] = {"wrong_result", "failed"},
-    [REASON_ERROR] = {"error", "failed"},
-    [REASON_BUILD] = {"build", "failed"},
-    [REASON_CRASH] = {"crash", "failed"},
-    [REASON_DRIVER] = {"driver", "failed"},
-    [REASON_TIMEOUT] = {"timeout", "timeout"},
-    [REASON_ALLOCATION] = {"allocation", "skipped"},
-    [REASON_BUSY] = {"busy", "skipped"},
-    [REASON_STOPPED] = {"stopped", "skipped"},
-    [REASON_HUNG] = {"hung", "skipped"},
-    [REASON_NOT_OFFERED] = {"not_offered", "unsupported"},
-};
+const char *const STATUS_NAMES[] = {"ok", "unsupported", "skipped", "failed", "timeout"};
+const char *const REASON_CODES[REASON_COUNT] = {NULL,    "wrong_result", "error",   "build",
+                                                "crash", "driver",       "timeout", "allocation",
+                                                "busy",  "stopped",      "hung",    "not_offered"};
+const char *const STOP_NAMES[STOP_COUNT] = {NULL, "converged", "budget", "sample_limit"};
 
-json_t *result_new(const Metric *metric) {
-    return json_pack("{ss si ss ss ss ss ss}", "metric", metric->name, "method", metric->method, "area",
-                     AREA_NAMES[metric->area], "unit", metric->unit, "better", metric->better, "description",
-                     metric->description, "status", "ok");
+void result_free(Result *result) {
+#define FREE(list) list_free(&result->list);
+    RESULT_LISTS(FREE)
 }
 
-json_t *result_without_value(const Metric *metric, Reason reason, const char *message) {
-    json_t *result = result_new(metric);
-    json_object_set_new(result, "status", json_string(REASONS[reason].status));
-    json_object_set_new(result, "reason_code", json_string(REASONS[reason].code));
-    json_object_set_new(result, "reason", text_to_json(message));
-    return result;
+Status result_status(const Result *result) {
+    static const Status STATUSES[REASON_COUNT] = {
+        [REASON_WRONG_RESULT] = STATUS_FAILED,    [REASON_ERROR] = STATUS_FAILED,
+        [REASON_BUILD] = STATUS_FAILED,           [REASON_CRASH] = STATUS_FAILED,
+        [REASON_DRIVER] = STATUS_FAILED,          [REASON_TIMEOUT] = STATUS_TIMEOUT,
+        [REASON_ALLOCATION] = STATUS_SKIPPED,     [REASON_BUSY] = STATUS_SKIPPED,
+        [REASON_STOPPED] = STATUS_SKIPPED,        [REASON_HUNG] = STATUS_SKIPPED,
+        [REASON_NOT_OFFERED] = STATUS_UNSUPPORTED};
+    return STATUSES[result->reason];
+}
+
+void result_give_up(Result *result, Reason reason, const char *message) {
+    result_free(result);
+    *result = (Result){result->metric, .reason = reason};
+    text_store(result->message, message);
 }
 
 static Reason reason_of(ErrorKind kind) {
@@ -53,41 +50,37 @@ static Reason reason_of(ErrorKind kind) {
     }
 }
 
-json_t *result_of_error(const Metric *metric, const Error *error) {
-    return result_without_value(metric, reason_of(error->kind), error->message);
+void result_fail(Result *result, const Error *error) {
+    result_give_up(result, reason_of(error->kind), error->message);
 }
 
-double result_value(const json_t *result) {
-    return json_number_value(json_object_get(result, "value"));
+void result_set_value(Result *result, double value) {
+    result->has_value = isfinite(value);
+    result->value = result->has_value ? value : 0;
 }
 
-void result_set_value(json_t *result, double value) {
-    json_object_set_new(result, "value", json_real(value));
+double result_value_of(const Result *result, double work, double seconds) {
+    return result->metric->better == LOWER_IS_BETTER ? seconds / work : work / seconds;
 }
 
-void result_set_buffer_bytes(json_t *result, uint64_t bytes) {
-    json_object_set_new(result, "buffer_bytes", json_integer((json_int_t)bytes));
-}
-
-void result_add_note(json_t *result, const char *format, ...) {
-    char note[1024];
+void result_add_note(Result *result, const char *format, ...) {
+    Note note = {0};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(note, sizeof note, format, arguments);
+    vsnprintf(note.text, sizeof note.text, format, arguments);
     va_end(arguments);
-    if (!json_object_get(result, "notes"))
-        json_object_set_new(result, "notes", json_array());
-    json_array_append_new(json_object_get(result, "notes"), text_to_json(note));
+    list_add(&result->notes, note);
 }
 
-void result_add_fact(json_t *result, const char *name, double value) {
-    if (!json_object_get(result, "facts"))
-        json_object_set_new(result, "facts", json_object());
-    json_object_set_new(json_object_get(result, "facts"), name, result_number(value));
+void result_add_fact(Result *result, const char *name, double value) {
+    list_add(&result->facts, (Fact){label_format("%s", name), value});
 }
 
-json_t *result_number(double value) {
-    if (!isfinite(value))
-        return json_null();
-    return value == floor(value) && fabs(value) < 0x1p53 ? json_integer((json_int_t)value) : json_real(value);
+void result_add_curve(Result *result, Curve curve) {
+    list_add(&result->curves, curve);
+}
+
+void result_add_point(Result *result, const char *series, const char *label, double x, double y) {
+    list_add(&result->points, (CurvePoint){result->curves.count - 1, label_format("%s", series),
+                                           label_format("%s", label ? label : ""), x, y});
 }

@@ -1,25 +1,36 @@
-/* One entry of a run document's `results`. The caller owns what is returned. */
+/* One metric's outcome on one device. docs/measuring.md has what each part becomes in a run document. */
 #pragma once
 
-#include <jansson.h>
-
+#include "agent/shared/space.h"
 #include "common/area.h"
 #include "common/error.h"
+#include "common/list.h"
+#include "common/stats.h"
 
 typedef struct {
     const char *name;
     int method; /* raise it with any change that moves the value */
     Area area;
     const char *unit;
-    const char *better; /* "higher" or "lower" */
+    enum {
+        HIGHER_IS_BETTER,
+        LOWER_IS_BETTER
+    } better;
     const char *description;
 } Metric;
 
-/* Its status is "ok"; the harness adds the value. */
-json_t *result_new(const Metric *metric);
-
-/* Why a result has no value. Each is a `reason_code`, and decides the `status`. */
+/* From the third on, something went amiss. */
 typedef enum {
+    STATUS_OK,
+    STATUS_UNSUPPORTED,
+    STATUS_SKIPPED,
+    STATUS_FAILED,
+    STATUS_TIMEOUT
+} Status;
+
+/* Why a result has no value. It decides the status. */
+typedef enum {
+    REASON_NONE,
     REASON_WRONG_RESULT,
     REASON_ERROR,
     REASON_BUILD,
@@ -31,23 +42,104 @@ typedef enum {
     REASON_STOPPED,
     REASON_HUNG,
     REASON_NOT_OFFERED,
+    REASON_COUNT,
 } Reason;
 
-/* A result with a reason and no value. `message` is that reason for people. */
-json_t *result_without_value(const Metric *metric, Reason reason, const char *message);
-json_t *result_of_error(const Metric *metric, const Error *error);
+typedef enum {
+    STOP_NONE,         /* the samples are not the sampler's */
+    STOP_CONVERGED,    /* the interval became tight */
+    STOP_BUDGET,       /* the time ran out first */
+    STOP_SAMPLE_LIMIT, /* SAMPLER_MAX_SAMPLES came first */
+    STOP_COUNT,
+} Stop;
 
-double result_value(const json_t *result);
+extern const char *const STATUS_NAMES[], *const REASON_CODES[REASON_COUNT], *const STOP_NAMES[STOP_COUNT];
 
-/* For a value that is worked out from others, and so has no samples. */
-void result_set_value(json_t *result, double value);
+/* How the samples were taken. */
+typedef struct {
+    Stop stop;
+    bool by_events, has_settled;
+    size_t warm_up_launches, launches_per_sample;
+    double cold_by_host, cold_by_events; /* 0 where there is none */
+} Sampling;
 
-void result_set_buffer_bytes(json_t *result, uint64_t bytes);
-
-void result_add_note(json_t *result, const char *format, ...) PRINTF_LIKE(2);
+typedef struct {
+    char text[1024];
+} Note;
 
 /* A number that explains the value but is no metric of its own. The name carries the unit. */
-void result_add_fact(json_t *result, const char *name, double value);
+typedef struct {
+    Label name;
+    double value;
+} Fact;
 
-/* Whole numbers as integers, since reals are written with seven digits. Null unless finite. */
-json_t *result_number(double value);
+typedef struct {
+    char label[32], unit[16];
+    bool is_log;
+} CurveAxis;
+
+typedef struct {
+    enum {
+        CURVE_LINE,
+        CURVE_BARS,
+        CURVE_SPANS
+    } kind;
+    Label title;
+    CurveAxis x, y;
+} Curve;
+
+/* A line has `x` and `y`, a bar `label` and `y`, and a span `label` and both ends. */
+typedef struct {
+    size_t curve;
+    Label series, label;
+    double x, y;
+} CurvePoint;
+
+/* The local size to use for a job. */
+typedef struct {
+    Label job, local;
+    bool is_padded;
+    double gain;
+} Advice;
+
+/* Starts as {metric}. Only `metric` and the lists point anywhere, so that it can pass between processes. */
+typedef struct {
+    const Metric *metric;
+    Reason reason;
+    char message[sizeof((Error){0}).message]; /* that reason, for people */
+    bool has_value;
+    double value;
+    Summary summary; /* of the samples; an interval needs STATS_LEAST_FOR_INTERVAL */
+    Sampling sampling;
+    Tuning tuning;
+    uint64_t buffer_bytes;
+    Label verdict;
+    Numbers samples;
+    LIST_OF(Note) notes;
+    LIST_OF(Fact) facts;
+    LIST_OF(Curve) curves;
+    LIST_OF(CurvePoint) points;
+    LIST_OF(Advice) advice;
+} Result;
+
+#define RESULT_LISTS(EACH) EACH(samples) EACH(notes) EACH(facts) EACH(curves) EACH(points) EACH(advice)
+
+void result_free(Result *result);
+Status result_status(const Result *result);
+
+/* Each drops all that the result holds. */
+void result_give_up(Result *result, Reason reason, const char *message);
+void result_fail(Result *result, const Error *error);
+
+/* A value that is not finite is none. */
+void result_set_value(Result *result, double value);
+
+/* The value of `work` done in `seconds`: see evidence.h. */
+double result_value_of(const Result *result, double work, double seconds);
+
+void result_add_note(Result *result, const char *format, ...) PRINTF_LIKE(2);
+void result_add_fact(Result *result, const char *name, double value);
+
+/* Points go to the curve that was added last. A series starts with its first point. `label` may be NULL. */
+void result_add_curve(Result *result, Curve curve);
+void result_add_point(Result *result, const char *series, const char *label, double x, double y);

@@ -44,37 +44,25 @@ char *shape_options(const Space *space, const Shape *shape) {
     return options.data;
 }
 
-static json_t *value_to_json(const Axis *axis, int value) {
-    return axis->labels ? json_string(axis->labels[value]) : json_integer(value);
-}
-
-json_t *shape_to_json(const Space *space, const Shape *shape) {
-    json_t *object = json_object();
-    for (size_t i = 0; space->axes[i].name; i++)
-        json_object_set_new(object, space->axes[i].name, value_to_json(&space->axes[i], shape->values[i]));
-    if (shape->local)
-        json_object_set_new(object, "local", json_integer((json_int_t)shape->local));
-    return object;
-}
-
-static bool value_from_json(const Axis *axis, const json_t *given, int *value) {
-    bool found = false;
-    for (size_t i = 0; i < axis->count && !found; i++) {
-        *value = axis->values[i];
-        json_t *known = value_to_json(axis, *value);
-        found = json_equal(known, given);
-        json_decref(known);
+Tuning shape_describe(const Space *space, const Shape *shape) {
+    Tuning tuning = {.count = space_axis_count(space), .local = shape->local, .is_tuned = true};
+    for (size_t i = 0; i < tuning.count; i++) {
+        const Axis *axis = &space->axes[i];
+        tuning.axes[i].name = label_format("%s", axis->name);
+        tuning.axes[i].word = label_format("%s", axis->labels ? axis->labels[shape->values[i]] : "");
+        tuning.axes[i].value = shape->values[i];
     }
-    return found;
+    return tuning;
 }
 
-bool shape_from_json(const Space *space, const json_t *object, Shape *shape) {
-    json_int_t local = json_integer_value(json_object_get(object, "local"));
-    *shape = (Shape){.local = (size_t)local};
-    for (size_t i = 0; space->axes[i].name; i++)
-        if (!value_from_json(&space->axes[i], json_object_get(object, space->axes[i].name),
-                             &shape->values[i]))
-            return false;
-    return json_is_object(object) &&
-           (local > 0 ? (local & (local - 1)) == 0 : local == 0 && space->start.local == 0);
+json_t *tuning_to_json(const Tuning *tuning) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < tuning->count; i++) {
+        const char *word = tuning->axes[i].word.text;
+        json_object_set_new(object, tuning->axes[i].name.text,
+                            *word ? json_string(word) : json_integer(tuning->axes[i].value));
+    }
+    if (tuning->local)
+        json_object_set_new(object, "local", json_integer((json_int_t)tuning->local));
+    return object;
 }

@@ -3,7 +3,9 @@
 
 #include <jansson.h>
 
-#include "common/base.h"
+#include "agent/shared/label.h"
+
+#define DIMENSIONS 3 /* of a launch */
 
 #define SPACE_MAX_AXES 6
 #define AXIS_MAX_VALUES 8
@@ -50,8 +52,17 @@ bool shape_equal(const Shape *a, const Shape *b);
 /* The compiler's options. The caller frees them. */
 char *shape_options(const Space *space, const Shape *shape);
 
-/* As in a result's `tuning`. The caller owns the object. */
-json_t *shape_to_json(const Space *space, const Shape *shape);
+/* A shape by its names: each axis with its value, or its word for that value, and the local size. */
+typedef struct {
+    struct {
+        Label name, word;
+        int value;
+    } axes[SPACE_MAX_AXES];
+    size_t count, local;
+    bool is_tuned, is_cached;
+} Tuning;
 
-/* False unless the object is a shape of this space. */
-bool shape_from_json(const Space *space, const json_t *object, Shape *shape);
+Tuning shape_describe(const Space *space, const Shape *shape);
+
+/* As in a result and in the tuning cache. The caller owns the object. */
+json_t *tuning_to_json(const Tuning *tuning);

@@ -1,25 +1,17 @@
 #include "agent/worker/worker.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
-#include "agent/worker/benchmarks/registry.h"
-#include "agent/shared/manifest/manifest.h"
-#include "agent/worker/opencl/identity.h"
-#include "agent/shared/child.h"
 #include "agent/os/placement.h"
-#include "common/text.h"
+#include "agent/os/process.h"
+#include "agent/shared/manifest/manifest.h"
+#include "agent/worker/benchmarks/registry.h"
+#include "agent/worker/custom/custom.h"
 
-/* The rest of a benchmark's deadline is for set-up, sampling and the trial that overruns. */
+/* Bounds the search for a kernel's best shape, which on a slow device would otherwise take an hour. */
 #define TUNING_SHARE_OF_TIMEOUT 0.4
 
-static void send_stage(const char *stage) {
-    child_send(json_pack("{ss}", "stage", stage));
-}
-
-static Rig *open_device(const Devices *devices, const json_t *wanted, Error *error) {
+static Rig *open_device(const Devices *devices, const DeviceInfo *wanted, Error *error) {
     for (size_t i = 0; i < devices->count; i++)
-        if (identity_is_same(devices->items[i].description, wanted))
+        if (device_info_is_same(&devices->items[i].info, wanted))
             return rig_open(&devices->items[i], error);
     error_set(error, ERROR_FAILED, "the driver no longer lists the device");
     return NULL;
@@ -27,7 +19,7 @@ static Rig *open_device(const Devices *devices, const json_t *wanted, Error *err
 
 static bool run_benchmark(Harness *harness, Results *results, Error *error) {
     const Benchmark *benchmark = results->benchmark;
-    send_stage("setting up");
+    progress_stage(STAGE_SETTING_UP);
     /* The driver's cache may be off for this one, and the gauge would then cost seconds. */
     if (!benchmark->fills_driver_cache && !harness_prepare(harness, error))
         return false;
@@ -39,77 +31,67 @@ static bool run_benchmark(Harness *harness, Results *results, Error *error) {
 }
 
 /* Without a rig, `error` says why. */
-static json_t *answer_job(Harness *harness, const Benchmark *benchmark, json_int_t wanted, Error *error) {
+static void send_results(Harness *harness, const Benchmark *benchmark, unsigned wanted, Error *error) {
     Results results = {.benchmark = benchmark};
-    json_t *answer = json_array();
     for (size_t i = 0; benchmark->metrics[i].name; i++) {
-        results.of[i] = result_new(&benchmark->metrics[i]);
+        results.of[i].metric = &benchmark->metrics[i];
         results.wanted[i] = wanted >> i & 1;
     }
     if (harness->rig && run_benchmark(harness, &results, error))
         error_set(error, ERROR_FAILED, "the benchmark gave no finite value");
     for (size_t i = 0; benchmark->metrics[i].name; i++) {
-        if (!json_object_get(results.of[i], "value") && !json_object_get(results.of[i], "reason"))
-            results_fail(&results, i, error);
+        if (!results.of[i].has_value && !results.of[i].reason)
+            result_fail(&results.of[i], error);
         if (results.wanted[i])
-            json_array_append(answer, results.of[i]);
-        json_decref(results.of[i]);
+            event_send(&(Event){EVENT_RESULT, .result = results.of[i]});
+        result_free(&results.of[i]);
     }
-    return answer;
 }
 
-/* False if a manifest has changed for the worse since the supervisor read it. */
-static bool measure(const Devices *devices, const json_t *request, const char *tuning_folder) {
-    Error error;
-    Harness harness = {
-        .rig = open_device(devices, json_object_get(request, "device"), &error),
-        .profile = *profile_find(text_field(request, "profile")),
-        .tuning_folder = tuning_folder,
-        .retune = json_is_true(json_object_get(request, "retune")),
-        .tuning_budget_s = TUNING_SHARE_OF_TIMEOUT * json_number_value(json_object_get(request, "timeout_s")),
-        .chosen_buffer_bytes = MIB * (uint64_t)json_integer_value(json_object_get(request, "buffer_mib")),
-        .report_stage = send_stage,
-    };
-    const json_t *jobs = json_object_get(request, "jobs");
-    size_t done = 0;
-    for (; done < json_array_size(jobs); done++) {
-        const json_t *job = json_array_get(jobs, done);
-        const char *path = text_field(job, "manifest");
-        Manifest *manifest = path ? manifest_load(path, &error) : NULL;
-        if (path && !manifest) {
-            fputs(error.message, stderr);
-            break;
-        }
-        const Benchmark *benchmark =
-            path ? &manifest->benchmark
-                 : registry_get((size_t)json_integer_value(json_object_get(job, "index")));
-        child_send(json_pack(
-            "{so}", "results",
-            answer_job(&harness, benchmark, json_integer_value(json_object_get(job, "wanted")), &error)));
-        manifest_free(manifest);
-    }
-    rig_close(harness.rig);
-    return done == json_array_size(jobs);
+/* False if it is to end. */
+static bool await_order(Order *order) {
+    event_send(&(Event){.kind = EVENT_READY});
+    return process_read_from_parent(order, sizeof *order) && order->wanted;
 }
 
-int worker_main(char **arguments) {
-    json_t *request = child_begin("clfleet-worker", arguments[0]);
-    if (!request)
+/* False if a manifest has changed for the worse since the parent read it. */
+static bool obey(Harness *harness, const Order *order, Error *error) {
+    Manifest *manifest = *order->manifest ? manifest_load(order->manifest, error) : NULL;
+    if (*order->manifest && !manifest) {
+        fputs(error->message, stderr);
+        return false;
+    }
+    if (manifest)
+        manifest->benchmark.run = custom_run;
+    send_results(harness, manifest ? &manifest->benchmark : registry_get(order->index), order->wanted, error);
+    manifest_free(manifest);
+    return true;
+}
+
+int worker_main(void) {
+    Assignment assignment;
+    if (!events_begin("clfleet-worker", &assignment))
         return EXIT_FAILURE;
     /* First, so that the driver's threads and its pinned memory follow. */
-    if (json_object_get(request, "device"))
-        placement_bind(text_field(request, "root"),
-                       text_field(json_object_get(request, "device"), "pci_address"));
-    send_stage("loading the driver");
+    placement_bind(assignment.root, assignment.device.pci_address);
+    progress_stage(STAGE_LOADING);
     Devices devices = devices_enumerate();
-    bool ok = true;
-    if (json_object_get(request, "device"))
-        ok = measure(&devices, request, arguments[1]);
-    else
-        for (size_t i = 0; i < devices.count; i++)
-            child_send(json_pack("{sO}", "device", devices.items[i].description));
-    child_send(json_pack("{sb}", "done", true));
-    devices_free(&devices);
-    json_decref(request);
+    bool is_listing = !*assignment.device.uid, ok = true;
+    for (size_t i = 0; is_listing && i < devices.count; i++)
+        event_send(&(Event){EVENT_DEVICE, .device = devices.items[i].info});
+    Error error;
+    Harness harness = {
+        .rig = is_listing ? NULL : open_device(&devices, &assignment.device, &error),
+        .profile = PROFILES[assignment.profile],
+        .tuning_folder = *assignment.tuning_folder ? assignment.tuning_folder : NULL,
+        .retune = assignment.retune,
+        .saves_tuning = assignment.saves_tuning,
+        .tuning_budget_s = TUNING_SHARE_OF_TIMEOUT * assignment.timeout_s,
+        .chosen_buffer_bytes = assignment.buffer_bytes,
+    };
+    for (Order order; ok && await_order(&order);)
+        ok = obey(&harness, &order, &error);
+    rig_close(harness.rig);
+    free(devices.items);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

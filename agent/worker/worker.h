@@ -1,16 +1,6 @@
-/* The process that calls OpenCL. The supervisor starts it as
- *
- *     clfleet-agent worker REQUEST [TUNING_FOLDER]
- *
- * with one driver visible. REQUEST is JSON: {} lists the devices, and one with a "device" and "jobs"
- * measures it. Each answer (see child.h) is one of:
- *
- *     {"device": {...}}   {"stage": "..."}   {"results": [...]}   {"log": "...", "level": N}   {"done": true}
- *
- * Results come in the order of "jobs". Both ends are one binary, so none of this is a contract. */
+/* The process that calls OpenCL, with one driver visible. It lists that driver's devices, or opens one and
+ * runs a benchmark for each order; see agent/shared/events.h. */
 #pragma once
 
-#define WORKER_COMMAND "worker"
-
-/* Takes the arguments after WORKER_COMMAND and returns the exit code. */
-int worker_main(char **arguments);
+/* Returns the exit code. */
+int worker_main(void);

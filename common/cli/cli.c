@@ -1,16 +1,15 @@
 #include "common/cli/cli.h"
 
-#include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/cli/config_file.h"
 #include "common/cli/guess.h"
 #include "common/cli/help.h"
 #include "common/os/log.h"
+#include "common/os/program.h"
 #include "common/text.h"
 
 #define SHORT_NAME 6 /* two slips in such a name can make another word */
@@ -105,7 +104,7 @@ static bool take_operand(const Command *command, const char *word, Settings *set
 
 /* Only a warning: it may be the other program's, or a script's own. */
 static void warn_of_mistyped_variables(const Program *program, const Command *command) {
-    for (char **variable = environ; *variable; variable++) {
+    for (char **variable = program_environment(); *variable; variable++) {
         char *name = allocated(strndup(*variable, strcspn(*variable, "=")));
         for (const Option *option = program->options; option->name && text_starts_with(name, "CLFLEET_");
              option++) {
@@ -159,8 +158,7 @@ int cli_finish(const Error *error) {
 static int run_command(const Program *program, const Command *command, char **words) {
     Settings settings = {.options = program->options};
     Error error = {0};
-    signal(SIGPIPE, SIG_IGN); /* a closed pipe or socket is an error to report, not a way to die */
-    signal(SIGXFSZ, SIG_IGN); /* so is a limit on a file's size */
+    program_survive_failed_writes();
     bool ok = (sodium_init() >= 0 || fail(&error, "libsodium cannot start")) &&
               gather(program, command, words, &settings, &error);
     log_set_verbose(settings_is_on(&settings, "verbose"));

@@ -1,10 +1,9 @@
 #include "common/cli/config_file.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "common/os/files.h"
 #include "common/cli/ini_file.h"
+#include "common/os/files.h"
 
 typedef struct {
     Settings *settings;
@@ -21,10 +20,10 @@ static bool add_pair(void *context, const IniPair *pair, Error *error) {
 }
 
 char *config_file_find(const char *name, const char *suffix) {
-    char *folder = geteuid() == 0 ? NULL : folder_of_user("XDG_CONFIG_HOME", ".config");
+    char *folder = folder_of_user_config();
     char *path = folder ? text_format("%s/clfleet/%s%s", folder, name, suffix) : NULL;
     free(folder);
-    if (path && access(path, F_OK) == 0)
+    if (path && file_status(path).is_there)
         return path;
     free(path);
     path = text_format("/etc/clfleet/%s%s", name, suffix);

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/os/files.h"
 #include "common/cli/guess.h"
+#include "common/os/files.h"
 #include "common/text.h"
 
 #define MOST_SECRET_FILE_BYTES 65536

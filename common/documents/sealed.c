@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "common/documents/document.h"
 #include "common/os/files.h"
@@ -21,9 +20,8 @@ static size_t bom_bytes(const char *text) {
 
 bool sealed_is_file(const char *path) {
     char start[32] = "";
-    struct stat status;
     /* A look into a pipe would take its start away. */
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    FILE *file = file_status(path).is_regular ? fopen(path, "re") : NULL;
     bool is_sealed = file && fgets(start, sizeof start, file) &&
                      text_starts_with(start + bom_bytes(start), HEADER_KEY ": ");
     if (file)

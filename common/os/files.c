@@ -15,6 +15,38 @@ bool file_exists(const char *path) {
     return access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
 }
 
+FileStatus file_status(const char *path) {
+    struct stat s;
+    if (stat(path, &s) != 0)
+        return (FileStatus){0};
+    return (FileStatus){true,
+                        S_ISDIR(s.st_mode),
+                        S_ISREG(s.st_mode),
+                        s.st_mode & (S_IRWXG | S_IRWXO),
+                        (uint64_t)s.st_size,
+                        s.st_ino,
+                        s.st_mtim.tv_sec * SECOND + s.st_mtim.tv_nsec / 1000};
+}
+
+bool file_is_readable(const char *path) {
+    return access(path, R_OK) == 0;
+}
+
+bool file_is_writable(const char *path) {
+    return access(path, W_OK) == 0;
+}
+
+char *file_resolve(const char *path) {
+    return realpath(path, NULL);
+}
+
+char *file_beside(const char *path, const char *name) {
+    char *copy = text_copy(path),
+         *beside = *name == '/' ? text_copy(name) : text_format("%s/%s", dirname(copy), name);
+    free(copy);
+    return beside;
+}
+
 bool file_read(const char *path, size_t limit_bytes, Buffer *content, Error *error) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -55,9 +87,9 @@ char *file_read_text(const char *path, size_t limit_bytes, Error *error) {
 
 /* A new name is durable only once the folder that holds it is. */
 static bool sync_parent(const char *path) {
-    char *copy = text_copy(path);
-    int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    free(copy);
+    char *parent = file_beside(path, ".");
+    int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    free(parent);
     if (fd < 0)
         return errno == EACCES; /* may be entered but not listed: nothing more can be done */
     bool ok = fsync(fd) == 0 || errno == EINVAL;
@@ -80,8 +112,8 @@ static bool publish(const char *draft, const char *path, bool replace) {
     return replace ? rename(draft, path) == 0 : link(draft, path) == 0 || errno == EEXIST;
 }
 
-static bool produce_durably(const char *path, mode_t mode, bool replace, FileProducer *produce, void *context,
-                            Error *error) {
+static bool produce_durably(const char *path, unsigned mode, bool replace, FileProducer *produce,
+                            void *context, Error *error) {
     char *draft = text_format("%s" FILE_DRAFT_MARK "XXXXXX", path);
     int fd = mkostemp(draft, O_CLOEXEC);
     bool ok = ((fd >= 0 && fchmod(fd, mode) == 0) || fail(error, "%m")) && produce(fd, context, error) &&
@@ -99,28 +131,28 @@ static bool copy_bytes(int fd, void *context, Error *error) {
     return write_all(fd, bytes->data, bytes->size) || fail(error, "%m");
 }
 
-static bool write_durably(const char *path, const void *data, size_t size, mode_t mode, bool replace,
+static bool write_durably(const char *path, const void *data, size_t size, unsigned mode, bool replace,
                           Error *error) {
     return produce_durably(path, mode, replace, copy_bytes, &(Buffer){.data = (char *)data, .size = size},
                            error);
 }
 
-bool file_write(const char *path, const void *data, size_t size, mode_t mode, Error *error) {
+bool file_write(const char *path, const void *data, size_t size, unsigned mode, Error *error) {
     return write_durably(path, data, size, mode, true, error);
 }
 
-bool file_write_once(const char *path, const void *data, size_t size, mode_t mode, Error *error) {
+bool file_write_once(const char *path, const void *data, size_t size, unsigned mode, Error *error) {
     return write_durably(path, data, size, mode, false, error);
 }
 
-bool file_produce(const char *path, mode_t mode, FileProducer *produce, void *context, Error *error) {
+bool file_produce(const char *path, unsigned mode, FileProducer *produce, void *context, Error *error) {
     return produce_durably(path, mode, true, produce, context, error);
 }
 
-static bool create_one(const char *path, mode_t mode, Error *error) {
-    struct stat status;
-    if (stat(path, &status) == 0)
-        return S_ISDIR(status.st_mode) || fail(error, "%s is not a folder", path);
+static bool create_one(const char *path, unsigned mode, Error *error) {
+    FileStatus status = file_status(path);
+    if (status.is_there)
+        return status.is_folder || fail(error, "%s is not a folder", path);
     return ((mkdir(path, mode) == 0 || errno == EEXIST) && sync_parent(path)) ||
            fail(error, "cannot create the folder %s: %m", path);
 }
@@ -159,6 +191,10 @@ char *folder_of_user(const char *variable, const char *fallback) {
     if (chosen && chosen[0] == '/')
         return text_copy(chosen);
     return home && home[0] == '/' ? text_format("%s/%s", home, fallback) : NULL;
+}
+
+char *folder_of_user_config(void) {
+    return geteuid() == 0 ? NULL : folder_of_user("XDG_CONFIG_HOME", ".config");
 }
 
 char *folder_default_state(const char *program, Error *error) {

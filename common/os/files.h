@@ -1,12 +1,31 @@
 /* Whole files and folders. What is reported as written survives a power cut. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "common/error.h"
+#include "common/os/clock.h"
 #include "common/text.h"
 
 bool file_exists(const char *path);
+
+/* All 0 for a path that cannot be examined. */
+typedef struct {
+    bool is_there, is_folder, is_regular;
+    bool is_shared; /* others than its owner have some access */
+    uint64_t size_bytes, inode;
+    Moment modified;
+} FileStatus;
+
+FileStatus file_status(const char *path);
+
+/* Each sets errno if the answer is no. */
+bool file_is_readable(const char *path);
+bool file_is_writable(const char *path);
+
+/* The absolute path, without links; NULL if there is no such file. The caller frees it. */
+char *file_resolve(const char *path);
+
+/* The path of `name`, taken from the folder of the file `path` unless it is absolute. The caller frees it. */
+char *file_beside(const char *path, const char *name);
 
 /* Appends the file to `content`, which the caller frees either way. */
 bool file_read(const char *path, size_t limit_bytes, Buffer *content, Error *error);
@@ -19,14 +38,14 @@ char *file_read_text(const char *path, size_t limit_bytes, Error *error);
 #define FILE_DRAFT_MARK ".draft-"
 
 /* Replaces the file in one step: a reader sees the old content or the new, never a part. */
-bool file_write(const char *path, const void *data, size_t size, mode_t mode, Error *error);
+bool file_write(const char *path, const void *data, size_t size, unsigned mode, Error *error);
 
 /* The same, but an existing file wins, so that racing writers end up with one content. */
-bool file_write_once(const char *path, const void *data, size_t size, mode_t mode, Error *error);
+bool file_write_once(const char *path, const void *data, size_t size, unsigned mode, Error *error);
 
 /* As file_write, with content that `produce` writes to the descriptor. */
 typedef bool FileProducer(int fd, void *context, Error *error);
-bool file_produce(const char *path, mode_t mode, FileProducer *produce, void *context, Error *error);
+bool file_produce(const char *path, unsigned mode, FileProducer *produce, void *context, Error *error);
 
 /* Creates the folder, for its owner alone, and any missing parents. */
 bool folder_create(const char *path, Error *error);
@@ -36,6 +55,10 @@ bool folder_list(const char *path, const char *suffix, Texts *paths, Error *erro
 
 /* Where a program ("agent" or "server") keeps its data unless told otherwise. The caller frees it. */
 char *folder_default_state(const char *program, Error *error);
+
+/* The folder of the user's own configuration; NULL for root, who has only the system's. The caller frees it.
+ */
+char *folder_of_user_config(void);
 
 /* $variable, else $HOME/fallback, else NULL: the XDG rule. The caller frees it. */
 char *folder_of_user(const char *variable, const char *fallback);

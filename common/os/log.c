@@ -24,7 +24,7 @@ void log_set_sink(LogSink sink) {
 }
 
 static char *clean_line(const char *format, va_list arguments) {
-    char line[4096];
+    char line[LOG_LINE_BYTES];
     vsnprintf(line, sizeof line, format, arguments);
     return text_clean(line);
 }

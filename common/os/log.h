@@ -3,6 +3,8 @@
 
 #include "common/base.h"
 
+#define LOG_LINE_BYTES 4096
+
 typedef enum {
     LOG_DEBUG, /* only with --verbose */
     LOG_INFO,
@@ -10,7 +12,7 @@ typedef enum {
     LOG_ERROR,
 } LogLevel;
 
-/* Receives the messages in place of standard error: a worker hands its own to the supervisor. */
+/* Receives the messages in place of standard error: a child process hands its own to its parent. */
 typedef void (*LogSink)(LogLevel level, const char *message);
 
 void log_set_verbose(bool verbose);

@@ -1,9 +1,9 @@
 /* The destinations of alerts, and one POST to one of them. A URL is a secret: no log or error holds one. */
 #pragma once
 
-#include "common/list.h"
 #include "common/cli/settings.h"
 #include "common/documents/signing.h"
+#include "common/list.h"
 #include "server/alerts/message.h"
 
 #define WEBHOOK_TIMEOUT_S 10

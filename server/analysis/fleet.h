@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
-#include "common/os/clock.h"
 #include "common/list.h"
+#include "common/os/clock.h"
 #include "server/analysis/areas.h"
 
 /* What can be rolled out. */

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/cli/phrase.h"
 #include "common/documents/fields.h"
 #include "common/os/log.h"
-#include "common/cli/phrase.h"
 #include "server/admin/orders.h"
 #include "server/admin/tokens.h"
 #include "server/commands/commands.h"

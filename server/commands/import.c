@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "common/os/log.h"
 #include "common/documents/sealed.h"
+#include "common/os/log.h"
 #include "server/analyser/pass.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/embedded.h"
 #include "common/documents/signing.h"
+#include "common/embedded.h"
 #include "server/handlers/handlers.h"
 
 extern const Embedded EMBEDDED_WEB[];

@@ -1,9 +1,9 @@
 /* An agent says how it is, and hears what the server has for its host. */
 #include <stdlib.h>
 
-#include "common/os/clock.h"
 #include "common/documents/document.h"
 #include "common/documents/fields.h"
+#include "common/os/clock.h"
 #include "server/handlers/handlers.h"
 #include "server/http/signed.h"
 #include "server/views/baselines.h"

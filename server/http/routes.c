@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/os/clock.h"
 #include "common/documents/fields.h"
+#include "common/os/clock.h"
 #include "common/os/log.h"
 #include "server/handlers/handlers.h"
 #include "server/http/access.h"

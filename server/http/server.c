@@ -7,8 +7,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "common/os/clock.h"
 #include "common/documents/document.h"
+#include "common/os/clock.h"
 #include "common/os/log.h"
 #include "server/http/patrol.h"
 #include "server/http/routes.h"

@@ -1,9 +1,9 @@
 /* What one file holds, whatever its format, as numbered devices, runs, series and values. */
 #pragma once
 
-#include "common/os/clock.h"
 #include "common/error.h"
 #include "common/list.h"
+#include "common/os/clock.h"
 #include "common/text.h"
 #include "common/uuid.h"
 

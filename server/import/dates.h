@@ -1,8 +1,8 @@
 /* Times in the spellings that docs/import.md lists. One without a zone is in UTC. */
 #pragma once
 
-#include "common/os/clock.h"
 #include "common/error.h"
+#include "common/os/clock.h"
 
 typedef enum {
     DATES_UNKNOWN = -1,

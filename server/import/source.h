@@ -1,8 +1,8 @@
 /* A file to import, as text. */
 #pragma once
 
-#include "common/os/clock.h"
 #include "common/error.h"
+#include "common/os/clock.h"
 #include "common/text.h"
 
 /* Starts as {0}. The caller frees `content` either way. */

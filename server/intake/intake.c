@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/os/clock.h"
 #include "common/documents/fields.h"
+#include "common/os/clock.h"
 #include "server/store/arrays.h"
 
 Rows *intake_find_host(Store *store, const Seal *seal, Error *error) {

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "common/cli/phrase.h"
 #include "common/os/clock.h"
 #include "common/os/log.h"
-#include "common/cli/phrase.h"
 
 #define DAY_S 86400.0
 /* Analysis needs weeks of history, and a slip such as 12m for twelve months must not drop it all. */

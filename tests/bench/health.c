@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/list.h"
 #include "common/os/clock.h"
 #include "common/os/files.h"
-#include "common/list.h"
 #include "common/stats.h"
 #include "tests/bench/sitting.h"
 

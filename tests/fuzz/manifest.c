@@ -18,9 +18,9 @@ static bool names_another_folder(const uint8_t *data, size_t size) {
 
 static void check_shape(const Manifest *manifest, const Shape *shape) {
     Error error = {0};
-    Launch launch = {0};
-    REQUIRE(manifest_lay_out(manifest, KEY_GLOBAL, shape, &launch, &error) ? launch.global[0] > 0
-                                                                           : *error.message != '\0');
+    size_t global[DIMENSIONS] = {0}, local[DIMENSIONS] = {0};
+    REQUIRE(manifest_lay_out(manifest, KEY_GLOBAL, shape, global, local, &error) ? global[0] > 0
+                                                                                 : *error.message != '\0');
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

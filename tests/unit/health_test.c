@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "agent/sensors/probes.h"
-#include "agent/parent/supervisor/summary.h"
+#include "agent/parent/run/health.h"
+#include "agent/sensors/reader.h"
 
 #define SLOT "sys/devices/pci0000:00/0000:00:01.1"
 #define OUTER SLOT "/0000:01:00.0"
@@ -58,18 +58,55 @@ static void put_card(const char *vendor) {
 
 #define LINK "'pcie_width':8,'pcie_max_width':16,'pcie_generation':3,'pcie_max_generation':4"
 
-/* The second of two samples, two seconds apart, with `between` called between them. */
+static DeviceInfo device_of(const char *description) {
+    json_t *object = parse(description);
+    DeviceInfo device = device_info_from_json(object);
+    json_decref(object);
+    return device;
+}
+
+/* With what a run document leaves out, and each throttle that is known as true or false. */
+static json_t *describe(const Reading *reading) {
+    json_t *object = run_health_to_json(reading), *throttles = json_object();
+    for (Quantity quantity = USERS; quantity < QUANTITY_COUNT; quantity++)
+        if (!isnan(reading->of[quantity]))
+            json_object_set_new(object, QUANTITY_NAMES[quantity],
+                                json_integer(lround(reading->of[quantity])));
+    for (Throttle throttle = 0; throttle < THROTTLE_COUNT; throttle++)
+        if (reading->known_throttles >> throttle & 1)
+            json_object_set_new(throttles, THROTTLE_NAMES[throttle],
+                                json_boolean(reading->active_throttles >> throttle & 1));
+    if (reading->known_throttles)
+        json_object_set(object, "throttle", throttles);
+    json_decref(throttles);
+    return object;
+}
+
+/* The other way. */
+static Reading reading_of(const json_t *object) {
+    Reading reading = reading_empty();
+    for (Quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+        if (json_object_get(object, QUANTITY_NAMES[quantity]))
+            reading_set(&reading, quantity,
+                        json_number_value(json_object_get(object, QUANTITY_NAMES[quantity])));
+    for (Throttle throttle = 0; throttle < THROTTLE_COUNT; throttle++) {
+        const json_t *state = json_object_get(json_object_get(object, "throttle"), THROTTLE_NAMES[throttle]);
+        if (state)
+            reading_add_throttle(&reading, throttle, json_is_true(state));
+    }
+    return reading;
+}
+
+/* The second of two readings, two seconds apart, with `between` called between them. */
 static json_t *sample_of(const char *description, void (*between)(void)) {
-    json_t *device = parse(description), *sample = json_object();
-    Probes *probes = probes_open(root, device);
-    probes_sample(probes, 100, sample);
-    json_object_clear(sample);
+    const DeviceInfo device = device_of(description);
+    Sensors sensors = sensors_open(root, &device);
+    sensors_read(&sensors, 100);
     if (between)
         between();
-    probes_sample(probes, 102, sample);
-    probes_close(probes);
-    json_decref(device);
-    return sample;
+    const Reading reading = sensors_read(&sensors, 102);
+    sensors_close(&sensors);
+    return describe(&reading);
 }
 
 TEST(no_reading_is_made_up_where_sysfs_has_none) {
@@ -146,10 +183,21 @@ TEST(a_cpu_is_read_from_its_own_chips_alone) {
                 "'clock_mhz':2500,'throttle':{'thermal':true},'ecc_uncorrected':3}");
 }
 
-static json_t *summarise(const char *samples) {
-    json_t *loaded = parse(samples), *health = summary_of_samples(loaded, json_array_get(loaded, 0));
-    json_decref(loaded);
-    return health;
+/* The first of the readings also stands for the last. Frees the run. */
+static json_t *health_of(const char *readings, Run *run) {
+    json_t *objects = parse(readings);
+    Readings loaded = {0};
+    for (size_t i = 0; i < json_array_size(objects); i++)
+        list_add(&loaded, reading_of(json_array_get(objects, i)));
+    health_summarise(&loaded, loaded.items, run);
+    json_decref(objects);
+    free(loaded.items);
+    run_free(run);
+    return run_health_to_json(&run->health);
+}
+
+static json_t *summarise(const char *readings) {
+    return health_of(readings, &(Run){0});
 }
 
 TEST(a_link_that_wakes_and_a_moment_of_throttling_are_no_faults) {
@@ -175,13 +223,12 @@ TEST(a_maximum_or_a_load_that_cannot_be_true_is_left_out) {
 }
 
 static json_t *shares_of(const char *description, double value) {
-    json_t *last = parse("{'max_memory_clock_mhz':2619,'memory_bus_bits':5120,'total_bytes':8000}");
-    json_t *device = parse(description), *health = json_object();
-    json_t *results = json_pack("[{ss sf}]", "metric", "memory.read", "value", value);
-    summary_add_shares(last, device, health, results);
-    json_decref(results);
-    json_decref(device);
-    json_decref(last);
+    Run run = {.device = device_of(description)};
+    list_add(&run.results, (Result){&(Metric){.name = "memory.read"}, .has_value = true, .value = value});
+    json_t *health =
+        health_of("[{'max_memory_clock_mhz':2619,'memory_bus_bits':5120,'total_bytes':8000}]", &run);
+    json_object_del(health, "max_memory_clock_mhz");
+    json_object_del(health, "memory_bus_bits");
     return health;
 }
 

@@ -26,17 +26,17 @@ void baselines_keep(const char *folder, const json_t *reply) {
 }
 
 static json_t *fetch(Uplink *uplink, Error *problem) {
-    if (!uplink->way.server) {
+    if (!uplink->endpoint.server) {
         error_set(problem, ERROR_FAILED, "this host is enrolled offline");
         return NULL;
     }
     json_t *extras = json_object();
     baselines_ask(extras);
-    uplink->way.patience_s = PATIENCE_S;
+    uplink->endpoint.patience_s = PATIENCE_S;
     uplink_finish_rotation(uplink);
     json_t *reply = check_in(uplink, extras, problem), *items = json_object_get(reply, "baselines");
     if (reply && !items)
-        error_set(problem, ERROR_FAILED, "%s gives no baselines", uplink->way.server);
+        error_set(problem, ERROR_FAILED, "%s gives no baselines", uplink->endpoint.server);
     baselines_keep(uplink->folder, reply);
     json_incref(items);
     json_decref(reply);
@@ -44,7 +44,30 @@ static json_t *fetch(Uplink *uplink, Error *problem) {
     return items;
 }
 
-json_t *baselines_get(Uplink *uplink, double *age_s, Error *problem) {
+static Norm read_norm(const json_t *item, const char *name) {
+    Norm norm;
+    return json_unpack(json_object_get(item, name), "{sF sF}", "value", &norm.value, "tolerance",
+                       &norm.tolerance) == 0
+               ? norm
+               : (Norm){NAN, NAN};
+}
+
+static Baselines read_items(const json_t *items) {
+    Baselines baselines = {0};
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        json_t *item = json_array_get(items, i);
+        const char *metric = "", *unit = "";
+        double method = 0;
+        json_unpack(item, "{s?s s?s s?F}", "metric", &metric, "unit", &unit, "method", &method);
+        if (text_field(item, "uid"))
+            list_add(&baselines, (Baseline){device_info_from_json(item), label_format("%s", metric),
+                                            label_format("%s", unit), method, read_norm(item, "past"),
+                                            read_norm(item, "cohort")});
+    }
+    return baselines;
+}
+
+Baselines baselines_get(Uplink *uplink, double *age_s, Error *problem) {
     json_t *stored = state_read(uplink->folder, FILE_NAME), *kept = json_object_get(stored, "items");
     Moment fetched_at = 0;
     if (text_field(stored, "fetched_at"))
@@ -54,8 +77,8 @@ json_t *baselines_get(Uplink *uplink, double *age_s, Error *problem) {
         kept_s < FRESH_S && json_array_size(kept) > 0 && !settings_is_on(uplink->settings, "refresh");
     json_t *items = is_fresh ? json_incref(kept) : fetch(uplink, problem);
     *age_s = items ? 0 : kept_s;
-    if (!items)
-        items = json_is_array(kept) ? json_incref(kept) : json_array();
+    Baselines baselines = read_items(items ? items : kept);
+    json_decref(items);
     json_decref(stored);
-    return items;
+    return baselines;
 }

@@ -1,9 +1,8 @@
 /* Judges a run against its device's baselines. */
 #pragma once
 
-#include <jansson.h>
-
-#include "common/text.h"
+#include "agent/parent/check/baselines.h"
+#include "agent/parent/run/run.h"
 
 /* From good to bad. A device that cannot be judged must not hide a slow one. */
 typedef enum {
@@ -29,7 +28,7 @@ typedef struct {
 
 void judgement_add(Judgement *judgement, Grade grade, const char *format, ...) PRINTF_LIKE(3);
 
-void judgement_of_run(const json_t *run, const json_t *baselines, const Limits *limits, Judgement *judgement);
+void judgement_of_run(const Run *run, const Baselines *baselines, const Limits *limits, Judgement *judgement);
 
 /* Adds `part` to `whole`, and frees it. */
 void judgement_merge(Judgement *whole, Judgement *part);

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/parent/commands/commands.h"
-#include "agent/parent/state/journal.h"
 #include "agent/parent/check/baselines.h"
 #include "agent/parent/check/judgement.h"
+#include "agent/parent/commands/commands.h"
 #include "agent/parent/pass/pass.h"
-#include "agent/parent/run/planning.h"
 #include "agent/parent/pass/selection.h"
+#include "agent/parent/run/planning.h"
+#include "agent/parent/state/journal.h"
 #include "common/os/clock.h"
 
 #define DEFAULT_WAIT_S 60
@@ -28,7 +28,7 @@ typedef struct {
     Pass pass;
     Plan plan;
     Limits limits;
-    json_t *baselines;
+    Baselines baselines;
     Judgement judgement;
     size_t devices;
     char *remark; /* on the baselines; NULL if they are current */
@@ -36,9 +36,11 @@ typedef struct {
 
 static Judgement measure(const Check *check, size_t index) {
     Judgement judgement = {0};
-    json_t *run = pass_measure(&check->pass, index, &check->plan, "check");
-    judgement_of_run(run, check->baselines, &check->limits, &judgement);
-    json_decref(run);
+    const FoundDevice *device = &check->pass.inventory.items[index];
+    Run run;
+    pass_measure(&check->pass, &check->plan, "check", &device, &run, 1);
+    judgement_of_run(&run, &check->baselines, &check->limits, &judgement);
+    run_free(&run);
     return judgement;
 }
 
@@ -55,11 +57,9 @@ static void judge_device(Check *check, size_t index) {
     check->devices++;
 }
 
-static bool is_listed(const Inventory *inventory, const json_t *baseline) {
+static bool is_listed(const Inventory *inventory, const DeviceInfo *device) {
     for (size_t i = 0; i < inventory->count; i++)
-        if (text_equal(text_field(inventory->devices[i].description, "uid"), text_field(baseline, "uid")) &&
-            text_equal(text_field(inventory->devices[i].description, "platform"),
-                       text_field(baseline, "platform")))
+        if (device_info_is(&inventory->items[i].info, device->uid, device->platform))
             return true;
     return false;
 }
@@ -70,13 +70,12 @@ static void judge_absences(Check *check) {
     for (size_t i = 0; i < inventory->broken.count; i++)
         judgement_add(&check->judgement, GRADE_CRITICAL, "%s", inventory->broken.items[i].fault);
     const char *last = NULL;
-    for (size_t i = 0; i < json_array_size(check->baselines); i++) {
-        const json_t *baseline = json_array_get(check->baselines, i);
-        const char *uid = text_field(baseline, "uid");
-        if (uid && !text_equal(uid, last) && !is_listed(inventory, baseline) &&
-            selection_names(check->pass.settings, baseline))
-            judgement_add(&check->judgement, GRADE_CRITICAL, "%s (%s) is missing", last = uid,
-                          text_field(baseline, "model"));
+    for (size_t i = 0; i < check->baselines.count; i++) {
+        const DeviceInfo *device = &check->baselines.items[i].device;
+        if (!text_equal(device->uid, last) && !is_listed(inventory, device) &&
+            selection_names(check->pass.settings, device))
+            judgement_add(&check->judgement, GRADE_CRITICAL, "%s (%s) is missing", last = device->uid,
+                          device->model);
     }
 }
 
@@ -84,7 +83,7 @@ static void load_baselines(Check *check, Uplink *uplink) {
     double age_s = 0;
     Error problem;
     check->baselines = baselines_get(uplink, &age_s, &problem);
-    if (age_s > 0 && json_array_size(check->baselines) > 0)
+    if (age_s > 0 && check->baselines.count > 0)
         check->remark = text_format("baselines from %s ago", clock_describe(age_s).text);
     else if (age_s > 0)
         check->remark = text_copy(problem.message);
@@ -150,7 +149,7 @@ int command_check(const Settings *settings, const Error *misuse) {
     print_verdict(&check, folder);
     free(check.judgement.reason);
     free(check.remark);
-    json_decref(check.baselines);
+    free(check.baselines.items);
     plan_free(&check.plan);
     uplink_free(&uplink);
     free(folder);

@@ -1,16 +1,16 @@
-#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 
+#include "agent/os/fingerprint.h"
+#include "agent/os/lock.h"
+#include "agent/os/machine.h"
+#include "agent/os/stop.h"
 #include "agent/parent/commands/commands.h"
 #include "agent/parent/daemon/contact.h"
-#include "agent/os/fingerprint.h"
-#include "agent/parent/daemon/presence.h"
 #include "agent/parent/daemon/due_runs.h"
-#include "agent/parent/state/journal.h"
 #include "agent/parent/pass/pass.h"
 #include "agent/parent/run/planning.h"
-#include "agent/os/stop.h"
+#include "agent/parent/state/journal.h"
 #include "common/os/log.h"
 
 #define DEFAULT_CHECK_IN_S 120
@@ -28,15 +28,15 @@ typedef struct {
     Contact contact;
     const char *root;
     double first_retry_s;
-    double shift_due_s; /* INFINITY while nothing is owed */
+    double runs_due_s; /* INFINITY while no run is due */
     unsigned retries;
     Digest fingerprint;
     bool is_settling;
     double look_due_s;
 } Daemon;
 
-static void call_for_shift(Daemon *daemon) {
-    daemon->shift_due_s = 0;
+static void make_runs_due(Daemon *daemon) {
+    daemon->runs_due_s = 0;
     daemon->retries = 0;
 }
 
@@ -44,30 +44,31 @@ static void look_for_change(Daemon *daemon) {
     Digest now = fingerprint_take(daemon->root);
     bool has_changed = !text_equal(now.hex, daemon->fingerprint.hex);
     if (daemon->is_settling && !has_changed)
-        call_for_shift(daemon);
+        make_runs_due(daemon);
     daemon->fingerprint = now;
     daemon->is_settling = has_changed;
     daemon->look_due_s = clock_seconds() + fmin(daemon->contact.period_s, has_changed ? SETTLE_S : LOOK_S);
 }
 
 static void work(Daemon *daemon) {
-    ShiftEnd end = shift_work(&daemon->uplink, &daemon->schedule, daemon->contact.requests);
-    double pause_s = end == SHIFT_CUT_SHORT ? fmin(daemon->first_retry_s, LOOK_S)
-                                            : fmin(daemon->first_retry_s * exp2(daemon->retries++),
-                                                   fmax(daemon->first_retry_s, LONGEST_RETRY_S));
-    daemon->shift_due_s = end == SHIFT_DONE ? INFINITY : clock_seconds() + pause_s * schedule_random(0.75, 1);
+    RunsOutcome outcome = due_runs_make(&daemon->uplink, &daemon->schedule, &daemon->contact.requests);
+    double pause_s = outcome == RUNS_CUT_SHORT ? fmin(daemon->first_retry_s, LOOK_S)
+                                               : fmin(daemon->first_retry_s * exp2(daemon->retries++),
+                                                      fmax(daemon->first_retry_s, LONGEST_RETRY_S));
+    daemon->runs_due_s =
+        outcome == RUNS_DONE ? INFINITY : clock_seconds() + pause_s * schedule_random(0.75, 1);
     contact_hasten(&daemon->contact);
-    malloc_trim(0); /* a run's samples take more than the daemon needs for the rest of the day */
+    machine_return_memory(); /* a run's samples take more than the daemon needs for the rest of the day */
 }
 
 /* For `status`. */
 static void note_next_run(const Daemon *daemon, Moment *noted) {
     Moment next = schedule_next_run_at(&daemon->schedule),
            quiet_until = schedule_quiet_until(&daemon->schedule);
-    if (isfinite(daemon->shift_due_s)) {
-        Moment owed = clock_moment() + (Moment)(fmax(0, daemon->shift_due_s - clock_seconds()) * SECOND);
-        owed = quiet_until > owed ? quiet_until : owed;
-        next = owed < next ? owed : next;
+    if (isfinite(daemon->runs_due_s)) {
+        Moment due = clock_moment() + (Moment)(fmax(0, daemon->runs_due_s - clock_seconds()) * SECOND);
+        due = quiet_until > due ? quiet_until : due;
+        next = due < next ? due : next;
     }
     if (llabs(next - *noted) > SECOND)
         journal_set(daemon->uplink.folder, "next_run_at", json_string(clock_format(*noted = next).text));
@@ -76,17 +77,17 @@ static void note_next_run(const Daemon *daemon, Moment *noted) {
 static void live(Daemon *daemon) {
     for (Moment noted = 0; !stop_is_asked();) {
         if (schedule_begin_round(&daemon->schedule))
-            call_for_shift(daemon);
+            make_runs_due(daemon);
         if (clock_seconds() >= daemon->look_due_s)
             look_for_change(daemon);
         if (clock_seconds() >= daemon->contact.due_s && contact_make(&daemon->contact))
-            call_for_shift(daemon);
+            make_runs_due(daemon);
         note_next_run(daemon, &noted);
         bool may_work = !schedule_quiet_until(&daemon->schedule);
-        if (may_work && clock_seconds() >= daemon->shift_due_s && !stop_is_asked())
+        if (may_work && clock_seconds() >= daemon->runs_due_s && !stop_is_asked())
             work(daemon);
         double wake_s =
-            fmin(fmin(daemon->look_due_s, daemon->contact.due_s), may_work ? daemon->shift_due_s : INFINITY);
+            fmin(fmin(daemon->look_due_s, daemon->contact.due_s), may_work ? daemon->runs_due_s : INFINITY);
         stop_sleep(fmin(wake_s - clock_seconds(),
                         (double)(daemon->schedule.next_round_at - clock_moment()) / SECOND));
     }
@@ -112,7 +113,7 @@ bool command_daemon(const Settings *settings, Error *error) {
     char *folder = state_folder(settings, error);
     Daemon daemon = {.uplink = {settings, .folder = folder}};
     bool ok = folder && read_settings(settings, &daemon, error) &&
-              uplink_load_enrolled(&daemon.uplink, error) && presence_claim(folder, error);
+              uplink_load_enrolled(&daemon.uplink, error) && lock_for_daemon(folder, error);
     if (ok) {
         stop_listen();
         log_info("Measuring %s every %s.", daemon.uplink.enrolment.host,

@@ -1,14 +1,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 
+#include "agent/os/machine.h"
 #include "agent/parent/commands/commands.h"
 #include "agent/parent/state/state.h"
 #include "agent/parent/upload/client.h"
 #include "agent/parent/upload/spool.h"
 #include "common/documents/document.h"
-#include "common/text.h"
+#include "common/os/files.h"
 
 static bool add_label(json_t *labels, const char *label, Error *error) {
     if (!strchr(label, '=') || !text_is_utf8(label))
@@ -33,10 +33,10 @@ static bool compose(const Settings *settings, const char *host, json_t *document
     return document_check_enrolment(document, error);
 }
 
-static bool send_enrolment(const Settings *settings, const Way *way, const KeyPair *keys,
+static bool send_enrolment(const Settings *settings, const Endpoint *endpoint, const KeyPair *keys,
                            const json_t *document, Error *error) {
     Answer answer;
-    bool ok = client_send(&(Post){way, "/api/v1/hosts", .token = settings_get(settings, "token")}, keys,
+    bool ok = client_send(&(Post){endpoint, "/api/v1/hosts", .token = settings_get(settings, "token")}, keys,
                           document, &answer, error);
     json_decref(answer.body);
     return ok;
@@ -62,18 +62,19 @@ static bool check_options(const Settings *settings, Error *error) {
            fail_invalid(error, "the token holds a line break or another control character");
 }
 
-static bool enroll(const Settings *settings, const char *folder, const char *host, Way way, Error *error) {
+static bool enroll(const Settings *settings, const char *folder, const char *host, Endpoint endpoint,
+                   Error *error) {
     json_t *document = json_pack("{ss si}", "kind", "enroll", "format", DOCUMENT_FORMAT);
     char *ca_file =
-        way.ca_file ? realpath(way.ca_file, NULL) : NULL; /* later commands start in other folders */
-    way.ca_file = ca_file ? ca_file : way.ca_file;
+        endpoint.ca_file ? file_resolve(endpoint.ca_file) : NULL; /* later commands start in other folders */
+    endpoint.ca_file = ca_file ? ca_file : endpoint.ca_file;
     KeyPair keys;
     bool ok = compose(settings, host, document, error) && state_load_or_create_key(folder, &keys, error) &&
-              (way.server ? send_enrolment(settings, &way, &keys, document, error)
-                          : spool_enrolment(folder, &keys, document, error)) &&
-              state_save_enrolment(folder, host, &way, error);
-    if (ok && way.server)
-        printf("Enrolled as %s at %s.\n", host, way.server);
+              (endpoint.server ? send_enrolment(settings, &endpoint, &keys, document, error)
+                               : spool_enrolment(folder, &keys, document, error)) &&
+              state_save_enrolment(folder, host, &endpoint, error);
+    if (ok && endpoint.server)
+        printf("Enrolled as %s at %s.\n", host, endpoint.server);
     else if (ok)
         printf("Enrolled offline as %s. After each run, carry %s/spool/* to 'clfleet-server import'.\n", host,
                folder);
@@ -89,14 +90,15 @@ bool command_enroll(const Settings *settings, Error *error) {
         return false;
     Enrolment earlier;
     Error unreadable; /* enrolling replaces it */
-    struct utsname system = {0};
-    uname(&system);
+    Machine machine = machine_describe();
     state_load_enrolment(folder, &earlier, &unreadable);
     const char *host = settings_get(settings, "host") ? settings_get(settings, "host") : earlier.host;
-    Way way = {0},
-        usual = text_equal(earlier.way.server, settings_get(settings, "server")) ? earlier.way : way;
-    bool ok = (settings_is_on(settings, "offline") || client_choose_way(settings, &usual, &way, error)) &&
-              enroll(settings, folder, host ? host : system.nodename, way, error);
+    Endpoint endpoint = {0}, usual = text_equal(earlier.endpoint.server, settings_get(settings, "server"))
+                                         ? earlier.endpoint
+                                         : endpoint;
+    bool ok =
+        (settings_is_on(settings, "offline") || client_choose_endpoint(settings, &usual, &endpoint, error)) &&
+        enroll(settings, folder, host ? host : machine.hostname, endpoint, error);
     enrolment_free(&earlier);
     free(folder);
     return ok;

@@ -2,13 +2,12 @@
 #include <stdlib.h>
 
 #include "agent/parent/commands/commands.h"
+#include "agent/parent/pass/pass.h"
+#include "agent/parent/pass/selection.h"
+#include "agent/parent/run/planning.h"
 #include "agent/parent/run/table.h"
 #include "agent/parent/state/journal.h"
-#include "agent/parent/pass/pass.h"
-#include "agent/parent/run/planning.h"
-#include "agent/parent/pass/selection.h"
 #include "agent/parent/upload/check_in.h"
-#include "common/documents/document.h"
 #include "common/os/log.h"
 
 #define DEFAULT_WAIT_S 900
@@ -24,27 +23,39 @@ static bool prepare_upload(const Plan *plan, Uplink *uplink, Pass *pass, Error *
         log_warning("not uploading to %s: run 'clfleet-agent enroll' first", chosen);
     else if (uplink->enrolment.host && !plan_compares(plan))
         log_warning("not uploading: with %s the values do not compare with the fleet's",
-                    plan->buffer_mib ? "--buffer-mib" : "the smoke profile");
+                    plan->buffer_mib    ? "--buffer-mib"
+                    : plan->is_together ? "--together"
+                                        : "the smoke profile");
     pass->is_reported = uplink->enrolment.host && plan_compares(plan);
     if (pass->is_reported)
         journal_notice(uplink->folder, "benchmark", NULL, plan->broken_manifest);
     return true;
 }
 
-/* Gives how many results were not measured. */
-static size_t run_device(const Pass *pass, size_t index, const Plan *plan, Uplink *uplink) {
-    json_t *run = pass_measure(pass, index, plan, "command");
-    char *body = document_serialise(run);
+static void hand_over(const Pass *pass, size_t index, const Run *run, Uplink *uplink) {
+    char *body = run_serialise(run);
     if (pass->is_reported)
-        uplink_keep(uplink, run, body);
+        uplink_keep(uplink, body);
     if (settings_is_on(pass->settings, "json"))
         puts(body);
     else
-        report_run(index, run);
+        table_print_run(index, run);
     fflush(stdout);
-    size_t unmeasured = run_count_unmeasured(run);
     free(body);
-    json_decref(run);
+}
+
+/* Gives how many results were not measured. */
+static size_t run_set(const Pass *pass, const Plan *plan, const FoundDevice **devices, size_t count,
+                      Uplink *uplink) {
+    Run *runs = array_of(Run, count);
+    size_t unmeasured = 0;
+    pass_measure(pass, plan, "command", devices, runs, count);
+    for (size_t i = 0; i < count; i++) {
+        hand_over(pass, (size_t)(devices[i] - pass->inventory.items), &runs[i], uplink);
+        unmeasured += run_count_unmeasured(&runs[i]);
+        run_free(&runs[i]);
+    }
+    free(runs);
     return unmeasured;
 }
 
@@ -52,10 +63,14 @@ static bool run_devices(Pass *pass, const Plan *plan, Uplink *uplink, Error *err
     if (!pass_begin(pass, DEFAULT_WAIT_S, error) ||
         !selection_check_devices(pass->settings, &pass->inventory, error))
         return false;
-    size_t unmeasured = 0;
+    LIST_OF(const FoundDevice *) chosen = {0};
     for (size_t i = 0; i < pass->inventory.count; i++)
         if (selection_has_device(pass->settings, &pass->inventory, i))
-            unmeasured += run_device(pass, i, plan, uplink);
+            list_add(&chosen, &pass->inventory.items[i]);
+    size_t unmeasured = 0, at_once = plan->is_together ? chosen.count : 1;
+    for (size_t i = 0; i < chosen.count; i += at_once)
+        unmeasured += run_set(pass, plan, chosen.items + i, at_once, uplink);
+    free(chosen.items);
     if (unmeasured > 0)
         return fail(error, "%zu of the results failed, timed out or had to be skipped", unmeasured);
     if (plan->broken_manifest)
@@ -69,7 +84,7 @@ static bool measure_and_upload(Pass *pass, const Plan *plan, Uplink *uplink, Err
     /* Last, so that a server on this machine does not disturb a measurement; and also without a run, since a
      * broken driver is news too. */
     Error problem;
-    if (pass->is_reported && uplink->way.server && !check_in_after_flush(uplink, &problem))
+    if (pass->is_reported && uplink->endpoint.server && !check_in_after_flush(uplink, &problem))
         journal_error(uplink->folder, problem.message);
     return uplink->unspooled.count == 0
                ? ok

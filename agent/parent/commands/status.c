@@ -1,8 +1,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "agent/os/lock.h"
 #include "agent/parent/commands/commands.h"
-#include "agent/parent/daemon/presence.h"
 #include "agent/parent/state/journal.h"
 #include "agent/parent/state/state.h"
 #include "agent/parent/upload/spool.h"
@@ -11,13 +11,13 @@
 static json_t *gather(const char *folder, const Enrolment *enrolment) {
     json_t *journal = journal_read(folder);
     SpoolCount spool = spool_count(folder);
-    long daemon = presence_find(folder);
+    long daemon = lock_find_daemon(folder);
     KeyPair keys;
     Error unusable;
     bool has_key = enrolment->host && state_load_key(folder, &keys, &unusable);
     json_t *status =
         json_pack("{so ss? ss? ss? so? sb so? sO? sO? sO? s{sI sI sI sI} sO? so}", "state_dir",
-                  text_to_json(folder), "host", enrolment->host, "server", enrolment->way.server, "key",
+                  text_to_json(folder), "host", enrolment->host, "server", enrolment->endpoint.server, "key",
                   has_key ? signing_seal(&keys, "", 0).key : NULL, "key_problem",
                   enrolment->host && !has_key ? text_to_json(unusable.message) : NULL, "daemon", daemon != 0,
                   "daemon_pid", daemon > 0 ? json_integer(daemon) : NULL, "last_run",

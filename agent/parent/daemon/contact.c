@@ -3,12 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "agent/parent/state/journal.h"
-#include "agent/parent/check/baselines.h"
 #include "agent/os/stop.h"
+#include "agent/parent/check/baselines.h"
+#include "agent/parent/state/journal.h"
 #include "agent/parent/upload/check_in.h"
 #include "agent/parent/upload/uploader.h"
-#include "common/documents/document.h"
 #include "common/os/log.h"
 
 #define SOON_S 15 /* analysis takes seconds */
@@ -71,25 +70,6 @@ static json_t *report_in(const Contact *contact, Error *error) {
     return reply;
 }
 
-/* One that is already known stays as it is, with what has been done for it. */
-static bool take_requests(Contact *contact, const json_t *listed) {
-    json_t *requests = json_array();
-    bool has_new = false;
-    for (size_t i = 0; i < json_array_size(listed) && i < DOCUMENT_MOST_ITEMS; i++) {
-        json_t *request = json_array_get(listed, i), *known = NULL;
-        for (size_t k = 0; k < json_array_size(contact->requests); k++)
-            if (json_equal(json_object_get(json_array_get(contact->requests, k), "id"),
-                           json_object_get(request, "id")))
-                known = json_array_get(contact->requests, k);
-        if (json_is_object(request))
-            json_array_append(requests, known ? known : request);
-        has_new |= !known && json_is_object(request);
-    }
-    json_decref(contact->requests);
-    contact->requests = requests;
-    return has_new;
-}
-
 bool contact_make(Contact *contact) {
     Uplink *uplink = contact->uplink;
     Error error;
@@ -98,7 +78,7 @@ bool contact_make(Contact *contact) {
     bool is_loaded = uplink_load_enrolled(uplink, &error);
     uplink_respool(uplink);
     contact->due_s = clock_seconds() + contact->period_s;
-    if (is_loaded && !uplink->way.server)
+    if (is_loaded && !uplink->endpoint.server)
         return false;
     json_t *reply = is_loaded && upload(contact, &error) ? report_in(contact, &error) : NULL;
     if (!reply) {
@@ -108,7 +88,7 @@ bool contact_make(Contact *contact) {
         return false;
     }
     if (contact->last_problem)
-        log_info("%s answers again.", uplink->way.server);
+        log_info("%s answers again.", uplink->endpoint.server);
     text_replace(&contact->last_problem, NULL);
     contact->failures = 0;
     contact->follow_ups -= contact->follow_ups > 0;
@@ -117,7 +97,7 @@ bool contact_make(Contact *contact) {
                                ? soon_s(contact)
                                : contact->period_s * schedule_random(1 - PERIOD_JITTER, 1 + PERIOD_JITTER));
     schedule_forget_closed(contact->schedule);
-    bool has_new = take_requests(contact, json_object_get(reply, "requests"));
+    bool has_new = requests_update(&contact->requests, json_object_get(reply, "requests"));
     json_decref(reply);
     return has_new;
 }
@@ -129,6 +109,6 @@ void contact_hasten(Contact *contact) {
 }
 
 void contact_free(Contact *contact) {
-    json_decref(contact->requests);
+    requests_free(&contact->requests);
     free(contact->last_problem);
 }

@@ -1,6 +1,7 @@
 /* The daemon's dealings with the server: uploads, check-ins, and backing off while it is away. */
 #pragma once
 
+#include "agent/parent/daemon/requests.h"
 #include "agent/parent/daemon/schedule.h"
 #include "agent/parent/upload/uplink.h"
 
@@ -13,8 +14,8 @@ typedef struct {
     double upload_due_s;                /* runs that are held back wait longer than check-ins do */
     unsigned failures, upload_failures; /* in a row */
     unsigned follow_ups;                /* early check-ins still to come */
-    json_t *requests;                   /* those that are open; NULL before the first reply */
-    char *last_problem;                 /* logged once, however long it lasts */
+    RunRequests requests;
+    char *last_problem; /* logged once, however long it lasts */
 } Contact;
 
 /* Uploads, checks in, and sets `due_s`. True if there is a request that it had not heard of. */

@@ -2,12 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/utsname.h>
 
-#include "agent/parent/pass/known_devices.h"
+#include "agent/os/machine.h"
 #include "agent/parent/state/state.h"
-#include "common/os/log.h"
 #include "common/cli/phrase.h"
+#include "common/os/log.h"
 
 #define FILE_NAME "schedule.json"
 #define DEFAULT_INTERVAL_S 86400
@@ -105,38 +104,33 @@ Moment schedule_next_run_at(const Schedule *schedule) {
     return later ? later : schedule->next_round_at;
 }
 
-static json_t *setup_of(const json_t *device, bool is_broken) {
-    struct utsname system = {0};
-    uname(&system);
-    return json_pack("[ssob]", text_field(device, "model"), text_field(device, "driver"),
-                     text_to_json(system.release), is_broken);
+static json_t *setup_of(const DeviceInfo *device, bool is_broken) {
+    return json_pack("[osob]", text_to_json(device->model), device->driver,
+                     text_to_json(machine_describe().kernel), is_broken);
 }
 
-const char *schedule_owes(const Schedule *schedule, const json_t *device, bool is_broken) {
-    char *key = census_key(device);
-    const json_t *entry = json_object_get(schedule->devices, key);
+const char *schedule_owes(const Schedule *schedule, const DeviceInfo *device, bool is_broken) {
+    const DeviceKey key = device_info_key(device);
+    const json_t *entry = json_object_get(schedule->devices, key.text);
     json_t *setup = setup_of(device, is_broken);
     bool has_changed = !json_equal(setup, json_object_get(entry, "setup"));
     json_decref(setup);
-    free(key);
     return has_changed ? "change" : json_is_true(json_object_get(entry, "is_owed")) ? "schedule" : NULL;
 }
 
-void schedule_settle(Schedule *schedule, const json_t *device, bool is_broken) {
-    char *key = census_key(device);
-    json_object_set_new(schedule->devices, key, json_pack("{so}", "setup", setup_of(device, is_broken)));
-    free(key);
+void schedule_settle(Schedule *schedule, const DeviceInfo *device, bool is_broken) {
+    const DeviceKey key = device_info_key(device);
+    json_object_set_new(schedule->devices, key.text, json_pack("{so}", "setup", setup_of(device, is_broken)));
     save(schedule);
 }
 
-bool schedule_put_off(Schedule *schedule, const json_t *device) {
-    char *key = census_key(device);
-    if (!json_is_object(json_object_get(schedule->devices, key)))
-        json_object_set_new(schedule->devices, key, json_object());
-    json_t *entry = json_object_get(schedule->devices, key);
+bool schedule_put_off(Schedule *schedule, const DeviceInfo *device) {
+    const DeviceKey key = device_info_key(device);
+    if (!json_is_object(json_object_get(schedule->devices, key.text)))
+        json_object_set_new(schedule->devices, key.text, json_object());
+    json_t *entry = json_object_get(schedule->devices, key.text);
     bool is_first = !json_object_get(entry, "was_put_off");
     json_object_set_new(entry, "was_put_off", json_true());
-    free(key);
     if (is_first)
         save(schedule);
     return is_first;

@@ -3,9 +3,8 @@
  * repeats nothing. */
 #pragma once
 
-#include <jansson.h>
-
 #include "agent/parent/daemon/timetable.h"
+#include "agent/shared/device_info.h"
 #include "common/cli/settings.h"
 
 typedef struct {
@@ -14,12 +13,12 @@ typedef struct {
     double lag_s; /* after quiet hours, so that a whole rack does not start in one second */
     QuietHours quiet;
     Moment next_round_at;
-    json_t *devices; /* by census_key: the set-up of its last clean run, whether it is owed one, whether it
-                        was put off */
+    json_t *devices; /* by device_info_key: the set-up of its last clean run, whether it is owed one, whether
+                        it was put off */
     json_t *done;    /* requests that the server has yet to hear of */
 } Schedule;
 
-/* The caller frees it either way. */
+/* The caller frees it either endpoint. */
 bool schedule_load(const Settings *settings, const char *folder, Schedule *schedule, Error *error);
 void schedule_free(Schedule *schedule);
 
@@ -37,11 +36,11 @@ Moment schedule_quiet_until(const Schedule *schedule);
 Moment schedule_next_run_at(const Schedule *schedule);
 
 /* The trigger of the run that the device is owed, or NULL. A driver that breaks, or recovers, is a change. */
-const char *schedule_owes(const Schedule *schedule, const json_t *device, bool is_broken);
-void schedule_settle(Schedule *schedule, const json_t *device, bool is_broken);
+const char *schedule_owes(const Schedule *schedule, const DeviceInfo *device, bool is_broken);
+void schedule_settle(Schedule *schedule, const DeviceInfo *device, bool is_broken);
 
 /* True the first time in a round. */
-bool schedule_put_off(Schedule *schedule, const json_t *device);
+bool schedule_put_off(Schedule *schedule, const DeviceInfo *device);
 
 /* `refusal` is NULL if it was measured. */
 void schedule_close_request(Schedule *schedule, json_int_t id, const char *refusal);

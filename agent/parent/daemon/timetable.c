@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/documents/fields.h"
 #include "common/cli/phrase.h"
+#include "common/documents/fields.h"
 #include "common/text.h"
 
 #define MINUTES_A_DAY (24 * 60)

@@ -1,8 +1,8 @@
 /* When the daemon may work: quiet hours, as people write them. */
 #pragma once
 
-#include "common/os/clock.h"
 #include "common/error.h"
+#include "common/os/clock.h"
 
 #define MINUTES_A_WEEK (7 * 24 * 60)
 

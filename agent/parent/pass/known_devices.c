@@ -8,10 +8,6 @@
 
 #define FILE_NAME "devices.json"
 
-char *census_key(const json_t *description) {
-    return text_format("%s on %s", text_field(description, "uid"), text_field(description, "platform"));
-}
-
 static const char *fault_of(const Inventory *inventory, const char *library) {
     for (size_t i = 0; i < inventory->broken.count; i++)
         if (text_equal(inventory->broken.items[i].library, library))
@@ -31,36 +27,34 @@ static void report_drivers(const char *state_folder, const Inventory *inventory)
     json_decref(broken);
 }
 
-static void report_missing(const char *state_folder, const char *key, const json_t *description) {
+static void report_missing(const char *state_folder, const DeviceInfo *device) {
     char *message =
-        text_format("%s (%s) is no longer listed by its driver", key, text_field(description, "model"));
+        text_format("%s (%s) is no longer listed by its driver", device_info_key(device).text, device->model);
     log_warning("%s", message);
-    journal_notice(state_folder, "missing", key, message);
-    journal_notice(state_folder, "busy", key, NULL);
+    journal_device_notice(state_folder, "missing", device, message);
+    journal_device_notice(state_folder, "busy", device, NULL);
     free(message);
 }
 
-void census_take(const char *state_folder, Inventory *inventory) {
+void known_devices_update(const char *state_folder, Inventory *inventory) {
     json_t *before = state_read(state_folder, FILE_NAME), *now = json_object(), *entry = NULL;
-    for (size_t i = 0; i < inventory->count; i++) {
-        char *key = census_key(inventory->devices[i].description);
-        json_object_set_new(now, key,
-                            json_pack("{so sO}", "library", text_to_json(inventory->devices[i].library),
-                                      "device", inventory->devices[i].description));
-        journal_notice(state_folder, "missing", key, NULL);
-        free(key);
+    for (const FoundDevice *found = inventory->items; found < inventory->items + inventory->count; found++) {
+        json_object_set_new(now, device_info_key(&found->info).text,
+                            json_pack("{so so}", "library", text_to_json(found->library), "device",
+                                      device_info_to_json(&found->info)));
+        journal_device_notice(state_folder, "missing", &found->info, NULL);
     }
     const char *key = NULL;
     json_object_foreach (before, key, entry) {
-        json_t *description = json_object_get(entry, "device");
+        const DeviceInfo device = device_info_from_json(json_object_get(entry, "device"));
         const char *library = text_field(entry, "library"), *fault = fault_of(inventory, library);
-        if (json_object_get(now, key) || !text_field(description, "uid"))
+        if (json_object_get(now, key) || !*device.uid)
             continue;
         if (fault) {
-            inventory_add(inventory, library, description, fault);
+            inventory_add(inventory, library, &device, fault);
             json_object_set(now, key, entry);
         } else {
-            report_missing(state_folder, key, description);
+            report_missing(state_folder, &device);
         }
     }
     report_drivers(state_folder, inventory);

@@ -1,7 +1,7 @@
 /* One turn at the machine: takes its lock, lists the devices, and makes runs of them. */
 #pragma once
 
-#include "agent/parent/supervisor/supervisor.h"
+#include "agent/parent/supervisor/measuring.h"
 #include "common/cli/settings.h"
 
 /* Starts with its first four fields. */
@@ -20,15 +20,11 @@ typedef struct {
 bool pass_read_options(const Settings *settings, Supervisor *supervisor, Error *error);
 
 /* Waits for the machine for `wait_s`, unless --wait says otherwise; after that it fails with
- * ERROR_UNAVAILABLE. It also fails if there is no device. The caller ends the pass either way. */
+ * ERROR_UNAVAILABLE. It also fails if there is no device. The caller ends the pass either endpoint. */
 bool pass_begin(Pass *pass, long long wait_s, Error *error);
 void pass_end(Pass *pass);
 
-/* The run document of one device of the inventory, which the caller owns. `trigger` says what started it. */
-json_t *pass_measure(const Pass *pass, size_t index, const Plan *plan, const char *trigger);
-
-/* Why others kept the run from being a clean one; NULL if they did not. */
-const char *run_disturbance(const json_t *run);
-
-/* The results that are neither measured nor unsupported. */
-size_t run_count_unmeasured(const json_t *run);
+/* Measures a set of the inventory's devices at the same time, and fills a run for each, which the caller
+ * frees. `trigger` says what started it. */
+void pass_measure(const Pass *pass, const Plan *plan, const char *trigger, const FoundDevice *const *devices,
+                  Run *runs, size_t count);

@@ -4,23 +4,19 @@
 
 #include "common/text.h"
 
-static bool has_part(const json_t *device, const char *field, const char *part) {
-    return text_field(device, field) && strcasestr(text_field(device, field), part);
-}
-
 /* `index` is SIZE_MAX for a device that is not listed. */
-static bool matches(const char *wanted, const json_t *device, size_t index) {
+static bool matches(const char *wanted, const DeviceInfo *device, size_t index) {
     long long number = 0;
     /* A number past any index is part of a name, such as 4090. */
     if (text_to_number(wanted, 0, 99, &number))
         return (size_t)number == index;
     if (strcasecmp(wanted, "gpu") == 0 || strcasecmp(wanted, "cpu") == 0)
-        return has_part(device, "type", wanted);
-    return strcasecmp(wanted, text_field(device, "uid")) == 0 || has_part(device, "model", wanted) ||
-           has_part(device, "name", wanted) || has_part(device, "platform", wanted);
+        return strcasecmp(wanted, DEVICE_TYPE_NAMES[device->type]) == 0;
+    return strcasecmp(wanted, device->uid) == 0 || strcasestr(device->model, wanted) ||
+           strcasestr(device->name, wanted) || strcasestr(device->platform, wanted);
 }
 
-static bool is_chosen(const Settings *settings, const json_t *device, size_t index) {
+static bool is_chosen(const Settings *settings, const DeviceInfo *device, size_t index) {
     const char *wanted = NULL;
     for (size_t i = 0; (wanted = settings_get_nth(settings, "device", i)); i++)
         if (matches(wanted, device, index))
@@ -29,10 +25,10 @@ static bool is_chosen(const Settings *settings, const json_t *device, size_t ind
 }
 
 bool selection_has_device(const Settings *settings, const Inventory *inventory, size_t index) {
-    return is_chosen(settings, inventory->devices[index].description, index);
+    return is_chosen(settings, &inventory->items[index].info, index);
 }
 
-bool selection_names(const Settings *settings, const json_t *device) {
+bool selection_names(const Settings *settings, const DeviceInfo *device) {
     return is_chosen(settings, device, SIZE_MAX);
 }
 
@@ -41,7 +37,7 @@ bool selection_check_devices(const Settings *settings, const Inventory *inventor
     for (size_t i = 0; (wanted = settings_get_nth(settings, "device", i)); i++) {
         bool found = false;
         for (size_t index = 0; index < inventory->count; index++)
-            found |= matches(wanted, inventory->devices[index].description, index);
+            found |= matches(wanted, &inventory->items[index].info, index);
         if (!found)
             return fail(error, "--device '%s' matches no device; 'clfleet-agent devices' lists them", wanted);
     }

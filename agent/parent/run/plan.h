@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/shared/manifest/manifest.h"
+#include "agent/shared/profile.h"
 
 typedef struct {
     const Benchmark *benchmark;
@@ -14,7 +15,7 @@ typedef struct {
     Job *jobs;
     size_t count;
     const Profile *profile;
-    bool retune;
+    bool retune, is_together;
     long long buffer_mib;  /* 0 for the usual size */
     char *broken_manifest; /* what is wrong with the first such in the drop-in folder; each has been logged */
 } Plan;
@@ -24,5 +25,5 @@ void plan_free(Plan *plan);
 
 /* Whether its values may stand beside the fleet's. */
 static inline bool plan_compares(const Plan *plan) {
-    return !plan->buffer_mib && plan->profile->kind != PROFILE_SMOKE;
+    return !plan->buffer_mib && !plan->is_together && plan->profile->kind != PROFILE_SMOKE;
 }

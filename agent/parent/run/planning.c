@@ -10,7 +10,7 @@
 #include "common/os/log.h"
 
 #define MOST_BUFFER_MIB 8192 /* a word's index has 32 bits */
-#define MOST_JOBS 256        /* well inside what a run document and a worker's arguments hold */
+#define MOST_JOBS 256        /* well inside what a run document holds */
 
 static Texts read_globs(const Settings *settings) {
     Texts globs = {0};
@@ -111,12 +111,10 @@ static bool want_as_set(const Settings *settings, Plan *plan, Error *error) {
     return ok;
 }
 
-static bool want_as_asked(const json_t *globs, Plan *plan, Error *error) {
+static bool want_as_asked(const Texts *globs, Plan *plan, Error *error) {
     bool has_matched = false;
-    for (size_t i = 0; i < json_array_size(globs); i++) {
-        const char *glob = json_string_value(json_array_get(globs, i));
-        has_matched |= glob && want_matches(plan, glob, false, error);
-    }
+    for (size_t i = 0; i < globs->count; i++)
+        has_matched |= want_matches(plan, globs->items[i], false, error);
     return has_matched || fail_invalid(error, "this agent has none of the metrics asked for");
 }
 
@@ -131,9 +129,11 @@ static void drop_unwanted(Plan *plan) {
 }
 
 /* Without `globs` the settings choose the metrics. */
-static bool make_plan(const Settings *settings, const char *profile, const json_t *globs, Plan *plan,
+static bool make_plan(const Settings *settings, const char *profile, const Texts *globs, Plan *plan,
                       Error *error) {
-    *plan = (Plan){.profile = profile_find(profile), .retune = settings_is_on(settings, "retune")};
+    *plan = (Plan){.profile = profile_find(profile),
+                   .retune = settings_is_on(settings, "retune"),
+                   .is_together = settings_is_on(settings, "together")};
     if (!plan->profile)
         return fail_invalid(error, "'profile' is smoke, quick, standard or thorough, not '%s'", profile);
     bool ok =
@@ -141,7 +141,7 @@ static bool make_plan(const Settings *settings, const char *profile, const json_
         ((plan->buffer_mib & (plan->buffer_mib - 1)) == 0 ||
          fail_invalid(error, "'buffer-mib' is a power of two, not %lld", plan->buffer_mib)) &&
         gather(settings, plan, error) &&
-        (json_array_size(globs) > 0 ? want_as_asked(globs, plan, error) : want_as_set(settings, plan, error));
+        (globs && globs->count > 0 ? want_as_asked(globs, plan, error) : want_as_set(settings, plan, error));
     drop_unwanted(plan);
     return ok;
 }
@@ -166,9 +166,8 @@ bool planning_for_check(const Settings *settings, Plan *plan, Error *error) {
            planning_check_compares(plan, error);
 }
 
-bool planning_for_request(const Settings *settings, const json_t *request, Plan *plan, Error *error) {
-    const char *asked = text_field(request, "profile");
-    return make_plan(settings, asked ? asked : usual_profile(settings), json_object_get(request, "metrics"),
-                     plan, error) &&
+bool planning_for_request(const Settings *settings, const char *profile, const Texts *metrics, Plan *plan,
+                          Error *error) {
+    return make_plan(settings, profile ? profile : usual_profile(settings), metrics, plan, error) &&
            planning_check_compares(plan, error);
 }

@@ -1,7 +1,7 @@
 /* Devices and runs as a person reads them, on standard output. */
 #pragma once
 
-#include <jansson.h>
+#include "agent/parent/run/run.h"
 
-void report_device(size_t index, const json_t *device);
-void report_run(size_t index, const json_t *run);
+void table_print_device(size_t index, const DeviceInfo *device);
+void table_print_run(size_t index, const Run *run);

@@ -1,22 +1,18 @@
 #include "agent/parent/state/journal.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <unistd.h>
 
+#include "agent/os/lock.h"
 #include "agent/parent/state/state.h"
-#include "common/os/clock.h"
 #include "common/documents/document.h"
 #include "common/documents/fields.h"
+#include "common/os/clock.h"
 #include "common/os/log.h"
 
 #define FILE_NAME "status.json"
 #define NOTICE_LIFE (7 * DAY)
 /* A notice that is raised every minute is written down only so often. */
 #define NOTICE_RENEWAL HOUR
-#define LOCK_TRIES 100
-#define LOCK_PAUSE_S 0.01
 
 static json_t *unsaved;
 
@@ -34,11 +30,7 @@ json_t *journal_read(const char *folder) {
 }
 
 static Edit begin(const char *folder) {
-    Edit edit = {folder, .lock = folder ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1};
-    /* A holder that has been suspended must not hang the agent. */
-    for (int tries = 0; edit.lock >= 0 && tries < LOCK_TRIES && flock(edit.lock, LOCK_EX | LOCK_NB) != 0;
-         tries++)
-        clock_sleep(LOCK_PAUSE_S);
+    Edit edit = {folder, .lock = folder ? lock_folder(folder) : LOCK_NONE};
     edit.before = journal_read(folder);
     if (!json_is_object(json_object_get(edit.before, "notices")))
         json_object_set_new(edit.before, "notices", json_object());
@@ -49,15 +41,14 @@ static Edit begin(const char *folder) {
 
 static void finish(Edit *edit) {
     Error error;
-    if (edit->lock >= 0 && (unsaved || !json_equal(edit->before, edit->content))) {
+    if (edit->lock != LOCK_NONE && (unsaved || !json_equal(edit->before, edit->content))) {
         json_decref(unsaved);
         unsaved =
             state_write(edit->folder, FILE_NAME, edit->content, &error) ? NULL : json_incref(edit->content);
     }
     json_decref(edit->content);
     json_decref(edit->before);
-    if (edit->lock >= 0)
-        close(edit->lock);
+    lock_release(&edit->lock);
 }
 
 void journal_set(const char *folder, const char *name, json_t *value) {
@@ -85,7 +76,8 @@ static bool is_older_than(const json_t *notice, Moment age) {
            llabs(clock_moment() - raised) > age;
 }
 
-void journal_notice(const char *folder, const char *kind, const char *subject, const char *message) {
+static void set_notice(const char *folder, const char *kind, const char *subject, const DeviceInfo *device,
+                       const char *message) {
     Edit edit = begin(folder);
     char *clean = text_clean(subject ? subject : ""), *key = text_format("%s %s", kind, clean);
     const json_t *earlier = json_object_get(edit.notices, key);
@@ -95,12 +87,22 @@ void journal_notice(const char *folder, const char *kind, const char *subject, c
         json_object_del(edit.notices, key);
     else if (!text_equal(text_field(earlier, "message"), message) || is_older_than(earlier, NOTICE_RENEWAL))
         json_object_set_new(edit.notices, key,
-                            json_pack("{ss ss* so ss ss}", "kind", kind, "subject", *clean ? clean : NULL,
-                                      "message", text_to_json(message), "since", since ? since : now.text,
-                                      "raised_at", now.text));
+                            json_pack("{ss ss* ss* ss* so ss ss}", "kind", kind, "subject",
+                                      *clean ? clean : NULL, "uid", device ? device->uid : NULL, "platform",
+                                      device ? device->platform : NULL, "message", text_to_json(message),
+                                      "since", since ? since : now.text, "raised_at", now.text));
     free(key);
     free(clean);
     finish(&edit);
+}
+
+void journal_notice(const char *folder, const char *kind, const char *subject, const char *message) {
+    set_notice(folder, kind, subject, NULL, message);
+}
+
+void journal_device_notice(const char *folder, const char *kind, const DeviceInfo *device,
+                           const char *message) {
+    set_notice(folder, kind, device_info_key(device).text, device, message);
 }
 
 void journal_keep_only(const char *folder, const char *kind, const json_t *kept) {
@@ -122,8 +124,8 @@ json_t *journal_notices(const char *folder) {
     json_object_foreach (json_object_get(content, "notices"), key, notice) {
         if (text_field(notice, "message") && !is_older_than(notice, NOTICE_LIFE) &&
             json_array_size(standing) < DOCUMENT_MOST_ITEMS)
-            json_array_append_new(standing,
-                                  fields_pick(notice, NAMES("kind", "subject", "message", "since")));
+            json_array_append_new(standing, fields_pick(notice, NAMES("kind", "subject", "uid", "platform",
+                                                                      "message", "since")));
     }
     json_decref(content);
     return standing;

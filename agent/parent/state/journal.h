@@ -3,7 +3,7 @@
  * `folder` keeps nothing. */
 #pragma once
 
-#include <jansson.h>
+#include "agent/shared/device_info.h"
 
 /* The caller owns it. */
 json_t *journal_read(const char *folder);
@@ -19,6 +19,10 @@ void journal_error(const char *folder, const char *message);
 /* A notice says that something is amiss. It stands until one of its kind and subject comes with a NULL
  * `message`, or for a week after it was last raised. `subject` may be NULL. */
 void journal_notice(const char *folder, const char *kind, const char *subject, const char *message);
+
+/* The same about a device, which the notice then names in fields of their own. */
+void journal_device_notice(const char *folder, const char *kind, const DeviceInfo *device,
+                           const char *message);
 
 /* Withdraws every notice of a kind but those whose subject is a key of `kept`. */
 void journal_keep_only(const char *folder, const char *kind, const json_t *kept);

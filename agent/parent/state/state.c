@@ -1,18 +1,14 @@
 #include "agent/parent/state/state.h"
 
 #include <errno.h>
-#include <grp.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "common/os/clock.h"
+#include "agent/os/owner.h"
 #include "common/documents/document.h"
+#include "common/os/clock.h"
 #include "common/os/files.h"
-#include "common/os/log.h"
 
 #define KEY_PATH "%s/key.pem"
 #define NEXT_KEY_PATH "%s/key.next.pem"
@@ -21,41 +17,18 @@
 #define ENROLMENT "enrolment.json"
 #define MAX_FILE_BYTES 65536
 
-/* Files that root made there would lock the daemon out, and root must not trust files that another user can
- * change. */
-static bool become_owner(const char *folder, Error *error) {
-    struct stat status;
-    if (geteuid() != 0 || stat(folder, &status) != 0 || status.st_uid == 0)
-        return true;
-    const struct passwd *owner = getpwuid(status.st_uid);
-    gid_t group = owner ? owner->pw_gid : status.st_gid;
-    log_debug("running as %s, who owns %s", owner ? owner->pw_name : "the user", folder);
-    setenv("HOME", owner ? owner->pw_dir : folder, true);
-    unsetenv("XDG_CACHE_HOME");
-    return ((owner ? initgroups(owner->pw_name, group) : setgroups(0, NULL)) == 0 && setgid(group) == 0 &&
-            setuid(status.st_uid) == 0) ||
-           fail(error, "cannot become the owner of %s: %m", folder);
-}
-
-static bool check_usable(const char *folder, Error *error) {
-    return access(folder, X_OK) == 0 || errno != EACCES ||
-           fail(error, "%s belongs to another user; use sudo, or give a folder of your own with --state-dir",
-                folder);
-}
-
 char *state_folder(const Settings *settings, Error *error) {
     const char *chosen = settings_get(settings, "state-dir");
     char *folder = chosen ? text_copy(chosen) : folder_default_state("agent", error);
     if (!folder)
         error_add_context(error, "give --state-dir");
-    else if (!become_owner(folder, error) || !check_usable(folder, error))
+    else if (!owner_assume(folder, error))
         text_replace(&folder, NULL);
     return folder;
 }
 
 static bool check_private(const char *path, Error *error) {
-    struct stat status;
-    return stat(path, &status) != 0 || (status.st_mode & (S_IRWXG | S_IRWXO)) == 0 ||
+    return !file_status(path).is_shared ||
            fail(error, "others have access to the private key; run: chmod 600 %s", path);
 }
 
@@ -151,9 +124,9 @@ bool state_load_enrolment(const char *folder, Enrolment *enrolment, Error *error
     return ok;
 }
 
-bool state_save_enrolment(const char *folder, const char *host, const Way *way, Error *error) {
-    json_t *object = json_pack("{si ss ss* ss* ss*}", "format", 1, "host", host, "server", way->server,
-                               "ca_file", way->ca_file, "proxy", way->proxy);
+bool state_save_enrolment(const char *folder, const char *host, const Endpoint *endpoint, Error *error) {
+    json_t *object = json_pack("{si ss ss* ss* ss*}", "format", 1, "host", host, "server", endpoint->server,
+                               "ca_file", endpoint->ca_file, "proxy", endpoint->proxy);
     bool ok = object ? state_write(folder, ENROLMENT, object, error)
                      : fail_invalid(error, "'server', 'ca-file' and 'proxy' must be UTF-8");
     json_decref(object);

@@ -24,17 +24,17 @@ bool state_had_key(const char *folder, const char *key);
 typedef struct {
     const char *server, *ca_file, *proxy;
     long patience_s; /* for one request; 0 for the usual */
-} Way;
+} Endpoint;
 
 /* `host` is NULL when the agent is not enrolled. One that is enrolled offline has no server. */
 typedef struct {
     const char *host;
-    Way way;
+    Endpoint endpoint;
     json_t *stored; /* owns the texts */
 } Enrolment;
 
 bool state_load_enrolment(const char *folder, Enrolment *enrolment, Error *error);
-bool state_save_enrolment(const char *folder, const char *host, const Way *way, Error *error);
+bool state_save_enrolment(const char *folder, const char *host, const Endpoint *endpoint, Error *error);
 void enrolment_free(Enrolment *enrolment);
 
 /* For the files that the agent can do without. One that is missing or damaged reads as an empty object, which

@@ -1,22 +1,14 @@
 #include "agent/parent/supervisor/watch.h"
 
-#include <stdlib.h>
-
-#include "agent/os/load.h"
-#include "agent/shared/reading.h"
-#include "agent/sensors/reader.h"
-#include "agent/parent/supervisor/summary.h"
 #include "agent/os/stop.h"
-#include "agent/os/process.h"
 #include "common/os/clock.h"
-#include "common/text.h"
 
 #define SENSOR_PATIENCE_S 20 /* NVML takes seconds to wake cards that are not in persistence mode */
 #define LOOK_S 0.25
 #define CALM_PATIENCE_S 3.0 /* a GPU's load lingers for a second after its job */
 #define WINDOW_S 1.5        /* a shorter burst moves few samples, and no median */
 #define SHORTEST_WINDOW_S 0.5
-#define BUSY_PERCENT 20
+#define BUSY_PERCENT_OF_OTHERS 20
 
 /* Others' load on the CPUs: cores, and a share of all. */
 #define LIGHT_CORES 0.4
@@ -25,154 +17,122 @@
 #define HEAVY_SHARE 0.25
 #define CROWDED_SHARE 0.9 /* a GPU needs only a core to feed it */
 
-struct Watch {
-    const json_t *device;
-    const char *root;
-    Courtesy courtesy;
-    long long timeout_s;
-    bool is_cpu, has_begun, must_yield;
-    Process *sensor; /* NULL once it has failed */
-    json_t *loaded, *last;
-    double heard_at_s;
-    Load window_start;
-    char *disturbance, *fault;
-};
-
 /* Takes over `reason`. The first one stays, unless a later one ends the run. */
 static void disturb(Watch *watch, bool must_yield, char *reason) {
+    Run *run = watch->run;
     must_yield &= watch->courtesy != COURTESY_NONE;
-    if (!watch->disturbance || (must_yield && !watch->must_yield))
-        text_replace(&watch->disturbance, reason);
-    watch->must_yield |= must_yield;
+    if (!run->disturbance || (must_yield && !run->was_put_off))
+        text_replace(&run->disturbance, reason);
+    run->was_put_off |= must_yield;
     free(reason);
 }
 
-static void judge_sample(Watch *watch) {
-    double others = sample_get(watch->last, "users") - watch->has_begun;
-    double busy = sample_get(watch->last, "busy_percent");
+static void judge_reading(Watch *watch) {
+    double others = watch->last.of[USERS] - watch->has_begun, busy = watch->last.of[BUSY_PERCENT];
     if (others > 0)
         disturb(watch, true,
                 text_format("%.0f other process%s the device", others, others > 1 ? "es use" : " uses"));
-    else if (!watch->has_begun && busy >= BUSY_PERCENT)
+    else if (!watch->has_begun && busy >= BUSY_PERCENT_OF_OTHERS)
         disturb(watch, true, text_format("the device is %.0f%% busy with other work", busy));
 }
 
-static void judge_load(Watch *watch, pid_t worker) {
-    Load now = load_read(watch->root, (pid_t[]){worker, watch->sensor ? process_id(watch->sensor) : 0}, 2);
+static void judge_load(Watch *watch) {
+    Load now = loop_read_load(watch->supervisor->root);
     double cores = load_of_others(&watch->window_start, &now);
     watch->window_start = now;
-    double light = watch->is_cpu ? LIGHT_CORES + LIGHT_SHARE * now.cpus : CROWDED_SHARE * now.cpus;
-    bool is_heavy = watch->is_cpu && !watch->has_begun && cores >= fmax(HEAVY_CORES, HEAVY_SHARE * now.cpus);
+    bool is_cpu = watch->run->device.type == DEVICE_CPU;
+    double light = is_cpu ? LIGHT_CORES + LIGHT_SHARE * now.cpus : CROWDED_SHARE * now.cpus;
+    bool is_heavy = is_cpu && !watch->has_begun && cores >= fmax(HEAVY_CORES, HEAVY_SHARE * now.cpus);
     if (cores >= light)
         disturb(watch, is_heavy || watch->courtesy == COURTESY_FULL,
                 text_format("others use %.1f of %d CPU core%s", fmin(cores, now.cpus), now.cpus,
                             text_plural((size_t)now.cpus)));
 }
 
-static void lose_sensor(Watch *watch, Heard heard) {
-    Error ending;
-    process_end(watch->sensor, 0, &ending);
-    watch->sensor = NULL;
-    text_replace(&watch->fault, heard == HEARD_DEATH ? ending.message : "they do not answer");
+static void on_event(void *context, Event *event) {
+    Watch *watch = context;
+    if (event->kind != EVENT_READING)
+        return;
+    watch->last = event->reading;
+    watch->has_reading = true;
+    if (watch->has_begun)
+        judge_reading(watch);
+    if (watch->is_loaded)
+        list_add(&watch->loaded, watch->last);
 }
 
-/* False if no sample came by `deadline_s`. */
-static bool hear(Watch *watch, double deadline_s) {
-    json_t *message = NULL;
-    Heard heard = watch->sensor ? process_listen(watch->sensor, deadline_s, &message) : HEARD_NOTHING;
-    if (heard == HEARD_MESSAGE) {
-        json_decref(watch->last);
-        watch->last = json_incref(json_object_get(message, "sample"));
-        watch->heard_at_s = clock_seconds();
-        json_decref(message);
-    } else if (watch->sensor &&
-               (heard == HEARD_DEATH ||
-                clock_seconds() >= watch->heard_at_s + fmin(SENSOR_PATIENCE_S, (double)watch->timeout_s))) {
-        lose_sensor(watch, heard);
-    }
-    return heard == HEARD_MESSAGE;
+static void on_end(void *context, const Ending *ending) {
+    Watch *watch = context;
+    watch->reader = NULL;
+    if (ending->cause != ENDED_AS_TOLD)
+        text_replace(&watch->run->sensor_fault,
+                     ending->cause == ENDED_IN_SILENCE ? "they do not answer" : ending->account.message);
 }
 
-static void look(Watch *watch) {
-    Load before = load_read(watch->root, &(pid_t){watch->sensor ? process_id(watch->sensor) : 0}, 1);
-    if (!isnan(before.busy_s) || json_object_size(watch->last) > 0)
-        stop_sleep(LOOK_S);
-    while (hear(watch, 0))
-        continue;
-    watch->must_yield = false;
-    watch->window_start = before;
-    judge_load(watch, 0);
-    if (!watch->must_yield) {
+static void start_reader(Watch *watch) {
+    Assignment assignment = {.device = watch->run->device};
+    text_store(assignment.root, watch->supervisor->root);
+    watch->last = reading_empty();
+    watch->reader =
+        loop_start(&(ChildSetup){SENSOR_COMMAND, "",
+                                 .silence_s = fmin(SENSOR_PATIENCE_S, (double)watch->supervisor->timeout_s)},
+                   &assignment, (Listener){on_event, on_end, watch});
+}
+
+/* True if the device is free. */
+static bool judge_look(Watch *watch, const Load *before) {
+    watch->run->was_put_off = false;
+    watch->window_start = *before;
+    judge_load(watch);
+    if (!watch->run->was_put_off) {
         /* A little load in so short a look says nothing of the run. It counts towards the first window. */
-        text_replace(&watch->disturbance, NULL);
-        watch->window_start = before;
+        text_replace(&watch->run->disturbance, NULL);
+        watch->window_start = *before;
     }
-    judge_sample(watch);
+    judge_reading(watch);
+    return !watch->run->was_put_off;
 }
 
-Watch *watch_start(const json_t *device, const char *root, Courtesy courtesy, long long timeout_s) {
-    Watch *watch = allocated(malloc(sizeof *watch));
-    json_t *request = json_pack("{sO so}", "device", device, "root", text_to_json(root));
-    Error error;
-    *watch = (Watch){device,
-                     root,
-                     courtesy,
-                     timeout_s,
-                     .is_cpu = text_equal(text_field(device, "type"), "cpu"),
-                     .sensor = process_start(SENSOR_COMMAND, NULL, request, NULL, &error),
-                     .loaded = json_array(),
-                     .heard_at_s = clock_seconds()};
-    json_decref(request);
-    if (!watch->sensor)
-        watch->fault = text_copy(error.message);
-    while (watch->sensor && !stop_is_asked() && !hear(watch, clock_seconds() + LOOK_S))
-        continue;
+/* True if all devices are free. Where nothing can be seen, it takes no time. */
+static bool look(Watch *watches, size_t count) {
+    Load before = loop_read_load(watches->supervisor->root);
+    bool can_see = false, are_free = true;
+    for (const Watch *watch = watches; watch < watches + count; watch++)
+        can_see |= !watch->has_ended && (!isnan(before.busy_s) || reading_has_number(&watch->last));
+    for (double end_s = before.at_s + LOOK_S; can_see && clock_seconds() < end_s && !stop_is_asked();)
+        loop_turn(end_s - clock_seconds());
+    for (size_t i = 0; i < count; i++)
+        are_free &= watches[i].has_ended || judge_look(&watches[i], &before);
+    return are_free;
+}
+
+void watches_begin(Watch *watches, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!watches[i].has_ended)
+            start_reader(&watches[i]);
+    for (size_t i = 0; i < count; i++)
+        while (watches[i].reader && !watches[i].has_reading && !stop_is_asked())
+            loop_turn(INFINITY);
     double deadline_s = clock_seconds() + CALM_PATIENCE_S;
-    do
-        look(watch);
-    while (watch->must_yield && clock_seconds() < deadline_s && !stop_is_asked());
-    watch->has_begun = true;
-    return watch;
+    while (!look(watches, count) && clock_seconds() < deadline_s && !stop_is_asked())
+        continue;
+    for (size_t i = 0; i < count; i++)
+        watches[i].has_begun = true;
 }
 
-void watch_update(Watch *watch, pid_t worker, const char *stage) {
-    static const char *const LOADED[] = {"warming up", "sampling", "sweeping", NULL};
-    while (hear(watch, 0)) {
-        judge_sample(watch);
-        if (text_index(stage, LOADED) >= 0)
-            json_array_append(watch->loaded, watch->last);
-    }
-    if (clock_seconds() >= watch->window_start.at_s + WINDOW_S)
-        judge_load(watch, worker);
+void watch_update(Watch *watch) {
+    if (!watch->has_ended && clock_seconds() >= watch->window_start.at_s + WINDOW_S)
+        judge_load(watch);
 }
 
-json_t *watch_finish(Watch *watch, json_t *results) {
+void watch_end(Watch *watch) {
+    if (watch->has_ended)
+        return;
+    watch->has_ended = true;
     if (clock_seconds() >= watch->window_start.at_s + SHORTEST_WINDOW_S)
-        judge_load(watch, 0);
-    if (watch->sensor)
-        process_end(watch->sensor, 0, NULL);
-    watch->sensor = NULL;
-    json_t *health = summary_of_samples(watch->loaded, watch->last);
-    summary_add_shares(watch->last, watch->device, health, results);
-    return health;
-}
-
-void watch_free(Watch *watch) {
-    json_decref(watch->loaded);
-    json_decref(watch->last);
-    free(watch->disturbance);
-    free(watch->fault);
-    free(watch);
-}
-
-const char *watch_objection(const Watch *watch) {
-    return watch->must_yield ? watch->disturbance : NULL;
-}
-
-const char *watch_disturbance(const Watch *watch) {
-    return watch->disturbance;
-}
-
-const char *watch_fault(const Watch *watch) {
-    return watch->fault;
+        judge_load(watch);
+    if (watch->reader)
+        loop_dismiss(watch->reader, 0);
+    health_summarise(&watch->loaded, &watch->last, watch->run);
+    list_free(&watch->loaded);
 }

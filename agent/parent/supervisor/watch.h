@@ -1,10 +1,9 @@
-/* Watches one device during its run: its health, and whether anyone else uses it. */
+/* Watches one device during its run: its health, and whether anyone else uses it. What it finds goes into the
+ * run. */
 #pragma once
 
-#include <jansson.h>
-#include <sys/types.h>
-
-#include "common/error.h"
+#include "agent/parent/run/health.h"
+#include "agent/parent/supervisor/workers.h"
 
 /* Whichever it is, a run that others disturb is marked. */
 typedef enum {
@@ -13,23 +12,26 @@ typedef enum {
     COURTESY_FULL,  /* nobody does: gives way to anything that would spoil the run */
 } Courtesy;
 
-typedef struct Watch Watch;
+/* Starts with its first three fields. One that starts as ended does nothing. */
+typedef struct {
+    const Supervisor *supervisor;
+    Run *run;
+    Courtesy courtesy;
+    bool has_begun, has_ended;
+    bool is_loaded; /* the caller keeps this true while a benchmark keeps the device busy */
+    Child *reader;  /* of the sensors; NULL once it has failed */
+    bool has_reading;
+    Reading last;
+    Readings loaded;
+    Load window_start;
+} Watch;
 
-/* Takes a first look, and waits a few seconds for a busy device. `device` must outlive the watch. */
-Watch *watch_start(const json_t *device, const char *root, Courtesy courtesy, long long timeout_s);
-void watch_free(Watch *watch);
+/* Takes a first look at each device, and waits a few seconds for a busy one. */
+void watches_begin(Watch *watches, size_t count);
 
-/* Takes in what has happened since the last call, during which `worker` was in `stage`. Call it often. */
-void watch_update(Watch *watch, pid_t worker, const char *stage);
+/* After each turn of the loop. */
+void watch_update(Watch *watch);
 
-/* Ends the watching. Gives the run's `health`, which the caller owns, and adds facts to its `results`. */
-json_t *watch_finish(Watch *watch, json_t *results);
-
-/* Why the run must not begin or go on; NULL while it may. */
-const char *watch_objection(const Watch *watch);
-
-/* Why the run's values cannot be trusted; NULL if they can. */
-const char *watch_disturbance(const Watch *watch);
-
-/* Why the sensors could not be read; NULL if they could, or there are none. */
-const char *watch_fault(const Watch *watch);
+/* Gives the run its health. A second call does nothing. The watch must outlive its reader, which is only
+ * dismissed here. */
+void watch_end(Watch *watch);

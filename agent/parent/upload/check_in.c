@@ -6,8 +6,8 @@
 #include "agent/parent/state/journal.h"
 #include "agent/parent/upload/spool.h"
 #include "agent/parent/upload/uploader.h"
-#include "common/os/clock.h"
 #include "common/documents/document.h"
+#include "common/os/clock.h"
 #include "common/os/log.h"
 
 /* The first may only fetch a challenge, and another command of this host may use one up. */
@@ -53,7 +53,7 @@ static json_t *try_once(Uplink *uplink, json_t *extras, bool *again, Error *erro
                   "notices", journal_notices(uplink->folder));
     json_object_update(document, extras);
     Answer answer;
-    bool ok = client_send(&(Post){&uplink->way, .route = "/api/v1/check-ins"}, &uplink->keys, document,
+    bool ok = client_send(&(Post){&uplink->endpoint, .route = "/api/v1/check-ins"}, &uplink->keys, document,
                           &answer, error);
     bool is_stale = text_equal(client_error_code(&answer), "stale_challenge");
     if (ok || is_stale)

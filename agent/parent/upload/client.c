@@ -4,11 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "agent/os/stop.h"
 #include "common/documents/document.h"
-#include "common/text.h"
+#include "common/os/files.h"
 
 #define CONNECT_TIMEOUT_S 10L
 #define TOTAL_TIMEOUT_S 60L
@@ -28,19 +27,20 @@ static const char *setting_or(const Settings *settings, const char *name, const 
     return settings_get(settings, name) ? settings_get(settings, name) : usual;
 }
 
-bool client_choose_way(const Settings *settings, const Way *usual, Way *way, Error *error) {
-    *way =
-        (Way){setting_or(settings, "server", usual->server), setting_or(settings, "ca-file", usual->ca_file),
-              setting_or(settings, "proxy", usual->proxy), 0};
-    const char *server = way->server;
+bool client_choose_endpoint(const Settings *settings, const Endpoint *usual, Endpoint *endpoint,
+                            Error *error) {
+    *endpoint = (Endpoint){setting_or(settings, "server", usual->server),
+                           setting_or(settings, "ca-file", usual->ca_file),
+                           setting_or(settings, "proxy", usual->proxy), 0};
+    const char *server = endpoint->server;
     if (server && !((strncasecmp(server, "http://", 7) == 0 || strncasecmp(server, "https://", 8) == 0) &&
                     is_url(server, 0)))
         return fail_invalid(error, "'server' is a URL such as http://fleet.example.org:8470, not '%s'",
                             server);
     /* One that was there at enrolment and has gone holds up the upload, and not the measuring. */
-    if (settings_get(settings, "ca-file") && access(way->ca_file, R_OK) != 0)
-        return fail_invalid(error, "'ca-file': cannot read %s: %m", way->ca_file);
-    return !way->proxy || is_url(way->proxy, CURLU_GUESS_SCHEME | CURLU_NON_SUPPORT_SCHEME) ||
+    if (settings_get(settings, "ca-file") && !file_is_readable(endpoint->ca_file))
+        return fail_invalid(error, "'ca-file': cannot read %s: %m", endpoint->ca_file);
+    return !endpoint->proxy || is_url(endpoint->proxy, CURLU_GUESS_SCHEME | CURLU_NON_SUPPORT_SCHEME) ||
            fail_invalid(error, "'proxy' is a URL such as http://proxy.example.org:3128, or none");
 }
 
@@ -67,10 +67,10 @@ static struct curl_slist *headers_of(const Post *post) {
 }
 
 static char *url_of(const Post *post) {
-    size_t length = strlen(post->way->server);
-    while (length > 0 && post->way->server[length - 1] == '/')
+    size_t length = strlen(post->endpoint->server);
+    while (length > 0 && post->endpoint->server[length - 1] == '/')
         length--;
-    return text_format("%.*s%s", (int)length, post->way->server, post->route);
+    return text_format("%.*s%s", (int)length, post->endpoint->server, post->route);
 }
 
 static int check_for_stop(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
@@ -80,24 +80,24 @@ static int check_for_stop(void *context, curl_off_t to_get, curl_off_t got, curl
 }
 
 /* One for the process's life, since a TLS handshake costs more than all else that an idle daemon does. */
-static CURL *prepare(const Way *way) {
+static CURL *prepare(const Endpoint *endpoint) {
     static CURL *curl;
     if (!curl)
         curl = allocated(curl_easy_init());
     curl_easy_reset(curl);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "clfleet-agent/" CLFLEET_VERSION);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, way->patience_s ? way->patience_s : TOTAL_TIMEOUT_S);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, endpoint->patience_s ? endpoint->patience_s : TOTAL_TIMEOUT_S);
     curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, IDLE_CONNECTION_S);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_for_stop);
-    if (way->ca_file) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, way->ca_file);
+    if (endpoint->ca_file) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, endpoint->ca_file);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
     }
-    if (way->proxy)
-        curl_easy_setopt(curl, CURLOPT_PROXY, text_equal(way->proxy, "none") ? "" : way->proxy);
+    if (endpoint->proxy)
+        curl_easy_setopt(curl, CURLOPT_PROXY, text_equal(endpoint->proxy, "none") ? "" : endpoint->proxy);
     return curl;
 }
 
@@ -110,7 +110,7 @@ static void read_answer(CURL *curl, const Buffer *received, Answer *answer) {
 }
 
 bool client_post(const Post *post, Answer *answer, Error *error) {
-    CURL *curl = prepare(post->way);
+    CURL *curl = prepare(post->endpoint);
     struct curl_slist *headers = headers_of(post);
     char *url = url_of(post), detail[CURL_ERROR_SIZE] = "";
     Buffer received = {0};
@@ -126,7 +126,7 @@ bool client_post(const Post *post, Answer *answer, Error *error) {
     if (code == CURLE_OK)
         read_answer(curl, &received, answer);
     else
-        error_set(error, ERROR_UNAVAILABLE, "cannot reach %s: %s%s", post->way->server,
+        error_set(error, ERROR_UNAVAILABLE, "cannot reach %s: %s%s", post->endpoint->server,
                   *detail ? detail : curl_easy_strerror(code),
                   code == CURLE_PEER_FAILED_VERIFICATION
                       ? "; a private CA needs --ca-file, and any certificate a right clock"
@@ -142,7 +142,7 @@ bool client_send(const Post *post, const KeyPair *keys, const json_t *document, 
                  Error *error) {
     char *body = allocated(json_dumps(document, JSON_COMPACT));
     Seal seal = signing_seal(keys, body, strlen(body));
-    const Post sealed = {post->way, post->route, post->token, &seal, body, strlen(body)};
+    const Post sealed = {post->endpoint, post->route, post->token, &seal, body, strlen(body)};
     bool is_answered = client_post(&sealed, answer, error),
          ok = is_answered && client_is_receipt(&sealed, answer);
     if (is_answered && !ok)
@@ -163,10 +163,10 @@ const char *client_error_code(const Answer *answer) {
 
 void client_explain(const Post *post, const Answer *answer, Error *error) {
     if (client_error_code(answer))
-        error_set(error, ERROR_FAILED, "%s answered %ld: %s", post->way->server, answer->status,
+        error_set(error, ERROR_FAILED, "%s answered %ld: %s", post->endpoint->server, answer->status,
                   text_field(json_object_get(answer->body, "error"), "message"));
     else
         error_set(error, ERROR_FAILED,
                   "%s answered %ld, but not as a clfleet server does; check the URL and any proxy",
-                  post->way->server, answer->status);
+                  post->endpoint->server, answer->status);
 }

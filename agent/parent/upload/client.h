@@ -6,7 +6,7 @@
 #include "agent/parent/state/state.h"
 
 typedef struct {
-    const Way *way;
+    const Endpoint *endpoint;
     const char *route;
     const char *token; /* may be NULL */
     const Seal *seal;
@@ -20,8 +20,9 @@ typedef struct {
     json_t *body;         /* NULL unless it was JSON; the caller releases it */
 } Answer;
 
-/* The settings' way, with what they leave open taken from `usual`. Fails if it cannot be used. */
-bool client_choose_way(const Settings *settings, const Way *usual, Way *way, Error *error);
+/* The settings' endpoint, with what they leave open taken from `usual`. Fails if it cannot be used. */
+bool client_choose_endpoint(const Settings *settings, const Endpoint *usual, Endpoint *endpoint,
+                            Error *error);
 
 /* Succeeds on any HTTP answer. Gives up in bounded time, and follows no redirect. */
 bool client_post(const Post *post, Answer *answer, Error *error);

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "agent/parent/state/journal.h"
 #include "common/os/clock.h"
@@ -17,11 +15,6 @@
 #define ENROLMENT_NAME "0.enrolment"
 /* No write takes this long, so its writer was killed. */
 #define ABANDONED_AFTER_S 600
-
-static uint64_t size_of(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
-}
 
 static Texts list_all(const char *state_folder) {
     char *folder = text_format(SPOOL_PATH, state_folder);
@@ -39,18 +32,17 @@ SpoolCount spool_count(const char *state_folder) {
         bool waits = text_ends_with(paths.items[i], SUFFIX), is_aside = text_ends_with(paths.items[i], ASIDE);
         count.waiting += waits;
         count.set_aside += is_aside;
-        count.bytes += waits || is_aside ? size_of(paths.items[i]) : 0;
+        count.bytes += waits || is_aside ? file_status(paths.items[i]).size_bytes : 0;
     }
     texts_free(&paths);
     return count;
 }
 
 static void sweep_drafts(const Texts *paths) {
-    struct stat status;
     for (size_t i = 0; i < paths->count; i++)
-        if (strstr(strrchr(paths->items[i], '/'), FILE_DRAFT_MARK) && stat(paths->items[i], &status) == 0 &&
-            llabs(time(NULL) - status.st_mtime) > ABANDONED_AFTER_S)
-            unlink(paths->items[i]);
+        if (strstr(strrchr(paths->items[i], '/'), FILE_DRAFT_MARK) &&
+            llabs(clock_moment() - file_status(paths->items[i]).modified) > ABANDONED_AFTER_S * SECOND)
+            remove(paths->items[i]);
 }
 
 static void report_drops(const char *state_folder, uint64_t limit_bytes, size_t dropped) {
@@ -75,9 +67,9 @@ static void trim(const char *state_folder, uint64_t limit_bytes, const char *new
     sweep_drafts(&paths);
     for (size_t turn = 0; turn < COUNT_OF(IN_TURN); turn++) {
         for (size_t i = 0; i < paths.count && bytes > limit_bytes; i++) {
-            uint64_t size = size_of(paths.items[i]);
+            uint64_t size = file_status(paths.items[i]).size_bytes;
             if (text_ends_with(paths.items[i], IN_TURN[turn]) && !text_equal(paths.items[i], newest) &&
-                unlink(paths.items[i]) == 0) {
+                remove(paths.items[i]) == 0) {
                 bytes -= min_u64(bytes, size);
                 dropped++;
             }
@@ -97,10 +89,12 @@ static bool write_sealed(const char *state_folder, const char *path, const KeyPa
     return ok;
 }
 
-bool spool_add(const char *state_folder, uint64_t limit_bytes, const KeyPair *keys, const json_t *run,
-               const char *body, Error *error) {
+bool spool_add(const char *state_folder, uint64_t limit_bytes, const KeyPair *keys, const char *body,
+               Error *error) {
+    json_t *run = json_loads(body, 0, NULL);
     char *path = text_format(SPOOL_PATH "/%s-%s" SUFFIX, state_folder, text_field(run, "started_at"),
                              text_field(run, "id"));
+    json_decref(run);
     /* Colons trouble scp and memory sticks. */
     for (char *colon = strrchr(path, '/'); colon && (colon = strchr(colon, ':'));)
         *colon = '-';
@@ -127,7 +121,7 @@ bool spool_list(const char *state_folder, Texts *paths, Error *error) {
 
 /* Another flush may have been quicker. A removal that a crash undoes only sends the run twice. */
 bool spool_remove(const char *path, Error *error) {
-    return unlink(path) == 0 || errno == ENOENT || fail(error, "cannot remove %s: %m", path);
+    return remove(path) == 0 || errno == ENOENT || fail(error, "cannot remove %s: %m", path);
 }
 
 bool spool_set_aside(const char *state_folder, const char *path, const char *reason, Error *error) {

@@ -3,10 +3,10 @@
 
 #include "common/documents/sealed.h"
 
-/* Signs `body`, the serialised `run`. On success the run is on disk. To stay within `limit_bytes` it drops
+/* Signs `body`, a run document. On success the run is on disk. To stay within `limit_bytes` it drops
  * what was set aside and then the oldest runs, and says so. */
-bool spool_add(const char *state_folder, uint64_t limit_bytes, const KeyPair *keys, const json_t *run,
-               const char *body, Error *error);
+bool spool_add(const char *state_folder, uint64_t limit_bytes, const KeyPair *keys, const char *body,
+               Error *error);
 
 /* For a machine with no way to the server: its enrolment travels with its runs, and sorts before them. */
 bool spool_add_enrolment(const char *state_folder, const KeyPair *keys, const char *body, Error *error);

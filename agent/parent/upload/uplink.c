@@ -13,14 +13,14 @@
 
 bool uplink_load(Uplink *uplink, Error *error) {
     long long spool_mib = DEFAULT_SPOOL_MIB;
-    uplink->way = (Way){0};
+    uplink->endpoint = (Endpoint){0};
     enrolment_free(&uplink->enrolment);
     if (!settings_get_number(uplink->settings, "spool-mib", 1, MOST_SPOOL_MIB, &spool_mib, error) ||
         (uplink->folder && !state_load_enrolment(uplink->folder, &uplink->enrolment, error)))
         return false;
     uplink->spool_bytes = (uint64_t)spool_mib * MIB;
     return !uplink->enrolment.host ||
-           (client_choose_way(uplink->settings, &uplink->enrolment.way, &uplink->way, error) &&
+           (client_choose_endpoint(uplink->settings, &uplink->enrolment.endpoint, &uplink->endpoint, error) &&
             state_load_key(uplink->folder, &uplink->keys, error));
 }
 
@@ -35,7 +35,7 @@ bool uplink_use(const Settings *settings, bool (*work)(Uplink *uplink, Error *er
     Uplink uplink = {settings, .folder = folder};
     bool ok =
         folder && uplink_load_enrolled(&uplink, error) &&
-        (uplink.way.server ||
+        (uplink.endpoint.server ||
          fail(error,
               "this host is enrolled offline; give --server, or carry %s/spool/* to 'clfleet-server import'",
               folder)) &&
@@ -51,9 +51,9 @@ void uplink_free(Uplink *uplink) {
     free(uplink->challenge);
 }
 
-void uplink_keep(Uplink *uplink, const json_t *run, const char *body) {
+void uplink_keep(Uplink *uplink, const char *body) {
     Error error;
-    if (spool_add(uplink->folder, uplink->spool_bytes, &uplink->keys, run, body, &error)) {
+    if (spool_add(uplink->folder, uplink->spool_bytes, &uplink->keys, body, &error)) {
         journal_notice(uplink->folder, "spool", "unwritable", NULL);
         return;
     }
@@ -73,11 +73,9 @@ void uplink_respool(Uplink *uplink) {
     Texts held = uplink->unspooled;
     uplink->unspooled = (Texts){0};
     for (size_t i = 0; i < held.count; i++) {
-        json_t *run = json_loads(held.items[i], 0, NULL);
         Error said_before;
-        if (!spool_add(uplink->folder, uplink->spool_bytes, &uplink->keys, run, held.items[i], &said_before))
+        if (!spool_add(uplink->folder, uplink->spool_bytes, &uplink->keys, held.items[i], &said_before))
             texts_add(&uplink->unspooled, text_copy(held.items[i]));
-        json_decref(run);
     }
     texts_free(&held);
 }
@@ -92,8 +90,8 @@ bool uplink_rotate_key(Uplink *uplink, Error *error) {
     json_t *document = json_pack("{ss si ss ss}", "kind", "rotate", "format", DOCUMENT_FORMAT, "key",
                                  proof.key, "proof", proof.signature);
     Answer answer;
-    bool ok = client_send(&(Post){&uplink->way, .route = "/api/v1/keys"}, &uplink->keys, document, &answer,
-                          error) &&
+    bool ok = client_send(&(Post){&uplink->endpoint, .route = "/api/v1/keys"}, &uplink->keys, document,
+                          &answer, error) &&
               state_promote_next_key(uplink->folder, old.key, error);
     if (ok)
         uplink->keys = next;

@@ -9,7 +9,7 @@ typedef struct {
     const Settings *settings;
     const char *folder;
     Enrolment enrolment; /* its `host` is NULL if the agent is not enrolled */
-    Way way;
+    Endpoint endpoint;
     KeyPair keys;
     uint64_t spool_bytes;
     Texts unspooled;      /* runs that the disk would not take */
@@ -28,8 +28,8 @@ void uplink_free(Uplink *uplink);
 /* Runs `work` on the uplink that the settings name, if that has a server to talk to. */
 bool uplink_use(const Settings *settings, bool (*work)(Uplink *uplink, Error *error), Error *error);
 
-/* Spools the run, or failing that keeps it in memory. `body` is the serialised `run`. */
-void uplink_keep(Uplink *uplink, const json_t *run, const char *body);
+/* Spools a run document, or failing that keeps it in memory. */
+void uplink_keep(Uplink *uplink, const char *body);
 
 /* Gives the disk another chance at the runs in memory. */
 void uplink_respool(Uplink *uplink);

@@ -4,7 +4,6 @@
 
 #include "agent/os/stop.h"
 #include "agent/parent/upload/spool.h"
-#include "common/os/clock.h"
 #include "common/os/files.h"
 #include "common/os/log.h"
 
@@ -33,13 +32,13 @@ static Fate judge(const Post *post, const Answer *answer) {
 }
 
 static Fate send_run(Uplink *uplink, const Seal *seal, const char *body, size_t size, Error *why) {
-    const Post post = {&uplink->way, "/api/v1/runs", NULL, seal, body, size};
+    const Post post = {&uplink->endpoint, "/api/v1/runs", NULL, seal, body, size};
     Answer answer;
     bool is_answered = client_post(&post, &answer, why);
     if (answer.status == 429 && answer.retry_after_s > 0 && answer.retry_after_s <= LONGEST_WAIT_FOR_TURN_S &&
-        !uplink->way.patience_s && !stop_is_asked()) {
+        !uplink->endpoint.patience_s && !stop_is_asked()) {
         json_decref(answer.body);
-        clock_sleep(answer.retry_after_s);
+        stop_sleep(answer.retry_after_s);
         is_answered = client_post(&post, &answer, why);
     }
     Fate fate = is_answered ? judge(&post, &answer) : HALTED;
@@ -107,7 +106,7 @@ bool uploader_flush(Uplink *uplink, Error *error) {
     }
     size_t waiting = paths.count - fates[STORED] - fates[REFUSED], stored = fates[STORED] + from_memory;
     if (stored > 0)
-        log_info("Uploaded %zu run%s to %s.", stored, text_plural(stored), uplink->way.server);
+        log_info("Uploaded %zu run%s to %s.", stored, text_plural(stored), uplink->endpoint.server);
     log_progress_clear();
     texts_free(&paths);
     if (waiting > 0)

@@ -1,15 +1,13 @@
 #include "agent/shared/manifest/manifest.h"
 
 #include <ctype.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/worker/custom/custom.h"
 #include "agent/shared/manifest/entries.h"
 #include "agent/shared/manifest/expression.h"
-#include "common/os/files.h"
 #include "common/documents/signing.h"
+#include "common/os/files.h"
 
 #define MOST_SOURCE_BYTES MIB
 #define MOST_NAME_BYTES 64
@@ -38,21 +36,21 @@ static bool evaluate_sizes(const Manifest *manifest, Key key, const Shape *shape
     return ok || manifest_blame(manifest, &manifest->settings[key], error);
 }
 
-bool manifest_lay_out(const Manifest *manifest, Key global, const Shape *shape, Launch *launch,
-                      Error *error) {
-    if (!evaluate_sizes(manifest, global, shape, launch->global, error))
+bool manifest_lay_out(const Manifest *manifest, Key global, const Shape *shape,
+                      size_t global_sizes[DIMENSIONS], size_t local_sizes[DIMENSIONS], Error *error) {
+    if (!evaluate_sizes(manifest, global, shape, global_sizes, error))
         return false;
     if (!manifest->settings[KEY_LOCAL].value || global == KEY_REFERENCE_GLOBAL)
         return true;
-    if (!evaluate_sizes(manifest, KEY_LOCAL, shape, launch->local, error))
+    if (!evaluate_sizes(manifest, KEY_LOCAL, shape, local_sizes, error))
         return false;
     for (size_t i = 0; i < DIMENSIONS; i++) {
-        if (!launch->global[i] != !launch->local[i] ||
-            (launch->local[i] && launch->global[i] % launch->local[i] != 0)) {
+        if (!global_sizes[i] != !local_sizes[i] ||
+            (local_sizes[i] && global_sizes[i] % local_sizes[i] != 0)) {
             error_set(error, ERROR_INVALID,
                       "it needs a size for each dimension of 'global' that divides it; dimension %zu has %zu "
                       "and %zu",
-                      i + 1, launch->local[i], launch->global[i]);
+                      i + 1, local_sizes[i], global_sizes[i]);
             return manifest_blame(manifest, &manifest->settings[KEY_LOCAL], error);
         }
     }
@@ -71,7 +69,7 @@ bool manifest_size_of(const Manifest *manifest, size_t argument, const Shape *sh
 
 static bool check_launch(Manifest *manifest, Error *error) {
     const Entry *settings = manifest->settings;
-    Launch launch = {0};
+    size_t global[DIMENSIONS] = {0}, local[DIMENSIONS] = {0};
     if (!settings[KEY_KERNEL].value || !settings[KEY_GLOBAL].value)
         return fail_invalid(error, "%s: [benchmark] needs '%s'", manifest->path,
                             settings[KEY_KERNEL].value ? "global" : "kernel");
@@ -80,9 +78,9 @@ static bool check_launch(Manifest *manifest, Error *error) {
         return manifest_blame(manifest, &settings[KEY_KERNEL], error);
     }
     /* Only local buffers may depend on LOCAL, so the sizes are checked before there is one. */
-    if (!manifest_lay_out(manifest, KEY_GLOBAL, &manifest->space.start, &launch, error) ||
+    if (!manifest_lay_out(manifest, KEY_GLOBAL, &manifest->space.start, global, local, error) ||
         (settings[KEY_REFERENCE_GLOBAL].value &&
-         !manifest_lay_out(manifest, KEY_REFERENCE_GLOBAL, &manifest->space.start, &launch, error)))
+         !manifest_lay_out(manifest, KEY_REFERENCE_GLOBAL, &manifest->space.start, global, local, error)))
         return false;
     if (!settings[KEY_LOCAL].value) {
         manifest->space.locals = (Axis){"local", 6, {16, 64, 128, FIRST_LOCAL, 512, 1024}, NULL};
@@ -150,9 +148,8 @@ static bool read_source(Manifest *manifest, const char **text, Error *error) {
     const Entry *entry = &manifest->settings[KEY_SOURCE];
     const char *name =
         entry->value ? entry->value : entries_keep(manifest, text_format("%s.cl", stem_of(manifest)));
-    const char *folder = dirname(entries_keep(manifest, text_copy(manifest->path))),
-               *options = manifest->settings[KEY_OPTIONS].value;
-    char *path = entries_keep(manifest, *name == '/' ? text_copy(name) : text_format("%s/%s", folder, name));
+    const char *options = manifest->settings[KEY_OPTIONS].value;
+    char *path = entries_keep(manifest, file_beside(manifest->path, name));
     char *content = file_read_text(path, MOST_SOURCE_BYTES, error),
          *quotable = entries_keep(manifest, text_clean(path));
     if (!content)
@@ -205,9 +202,9 @@ static bool describe(Manifest *manifest, const char *source, Error *error) {
         *c = (char)tolower((unsigned char)*c);
     const char *description = settings[KEY_DESCRIPTION].value;
     manifest->benchmark = (Benchmark){
-        custom_run, manifest, EFFORT_FULL,
+        NULL, manifest, EFFORT_FULL,
         .metrics = {{metric, method_of(manifest, source), AREA_OTHER,
-                     settings[KEY_BYTES].value ? "GB/s" : "GOP/s", "higher",
+                     settings[KEY_BYTES].value ? "GB/s" : "GOP/s", HIGHER_IS_BETTER,
                      entries_keep(manifest, description ? text_clean(description)
                                                         : text_format("The custom kernel %s.",
                                                                       settings[KEY_KERNEL].value))}}};

@@ -2,7 +2,7 @@
  * docs/custom-benchmarks.md has the format. */
 #pragma once
 
-#include "agent/worker/benchmarks/benchmark.h"
+#include "agent/shared/benchmark.h"
 #include "agent/shared/manifest/parameter.h"
 #include "common/text.h"
 
@@ -38,7 +38,7 @@ typedef struct {
     Space space;
     KernelSource source;
     double work, tolerance;
-    Benchmark benchmark; /* its variant is this manifest */
+    Benchmark benchmark; /* its variant is this manifest; the worker supplies its `run` */
     Texts owned;
 } Manifest;
 
@@ -47,7 +47,8 @@ Manifest *manifest_load(const char *path, Error *error);
 void manifest_free(Manifest *manifest);
 
 /* Sets a launch's sizes for a shape, from the setting `global` or `reference-global`. */
-bool manifest_lay_out(const Manifest *manifest, Key global, const Shape *shape, Launch *launch, Error *error);
+bool manifest_lay_out(const Manifest *manifest, Key global, const Shape *shape,
+                      size_t global_sizes[DIMENSIONS], size_t local_sizes[DIMENSIONS], Error *error);
 
 /* The size of a buffer argument. */
 bool manifest_size_of(const Manifest *manifest, size_t argument, const Shape *shape, uint64_t *size_bytes,

@@ -38,12 +38,12 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     return rig_buffer(building.rig, sizeof(uint32_t), &building.word, error) &&
            rig_zero(building.rig, building.word, sizeof(uint32_t), error) &&
            operation_measure(&brief, &(Operation){1e-3, &building, build_and_launch, NULL, verify},
-                             results->of[0], error);
+                             &results->of[0], error);
 }
 
 const Benchmark BUILD_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF, .fills_driver_cache = true,
-     .metrics = {{"launch.build", 1, AREA_HOST, "ms", "lower",
+     .metrics = {{"launch.build", 1, AREA_HOST, "ms", LOWER_IS_BETTER,
                   "Compiling a small kernel that no cache holds, and running it once."}}},
     {0},
 };

@@ -1,9 +1,9 @@
 /* The experiment of kernels/chains.cl, which the compute and occupancy benchmarks share. */
 #pragma once
 
+#include "agent/worker/harness/experiment.h"
 #include "agent/worker/verification/digests.h"
 #include "agent/worker/verification/rounding.h"
-#include "agent/worker/harness/experiment.h"
 
 typedef struct {
     const char *type; /* in OpenCL C */

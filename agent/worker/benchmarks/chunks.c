@@ -1,12 +1,12 @@
 /* Fills one buffer after another, to find cold starts, slow regions, and memory that is only reported. */
 #include <sodium.h>
 
+#include "agent/os/machine.h"
 #include "agent/worker/benchmarks/benchmark.h"
+#include "agent/worker/curves/chunk_pattern.h"
+#include "agent/worker/harness/evidence.h"
 #include "agent/worker/verification/random_data.h"
 #include "agent/worker/verification/tally.h"
-#include "agent/worker/harness/evidence.h"
-#include "agent/os/machine.h"
-#include "agent/worker/curves/chunk_pattern.h"
 #include "common/stats.h"
 
 #define CHUNK_BYTES (256 * MIB)
@@ -82,6 +82,7 @@ static bool allocate(Survey *survey, Error *error) {
             return error->kind == ERROR_UNAVAILABLE && survey->count > 0;
         }
         chunk->cold = (double)survey->chunk_bytes / 1e9 / timing.host_s;
+        progress_heartbeat();
     }
     return true;
 }
@@ -95,6 +96,7 @@ static bool verify(const Survey *survey, Error *error) {
         if (!random_data_check(survey->harness->rig, survey->chunks[i].buffer, survey->chunk_bytes, &expected,
                                &sum, error))
             return fail_within(error, "chunk %zu", i + 1);
+        progress_heartbeat();
     }
     return true;
 }
@@ -112,6 +114,7 @@ static bool run_rounds(Survey *survey, Error *error) {
                 return false;
             survey->chunks[i].warm[round] = (double)survey->chunk_bytes / 1e9 /
                                             timing_believed_seconds(&timing, harness->gauge.overhead_s);
+            progress_heartbeat();
         }
         if (round + checked_rounds >= survey->rounds && !verify(survey, error))
             return false;
@@ -119,12 +122,12 @@ static bool run_rounds(Survey *survey, Error *error) {
     return true;
 }
 
-static void explain(const Survey *survey, const ChunkVerdict *verdict, json_t *result) {
+static void explain(const Survey *survey, const ChunkVerdict *verdict, Result *result) {
     static const char *const NAMES[] = {"steady", "cold_start", "slower_region", "spill"};
     Label fastest = label_number(verdict->fastest), slowest = label_number(verdict->slowest);
     uint64_t used_bytes = survey->count * survey->chunk_bytes,
              reported_bytes = survey->harness->rig->device->memory_bytes;
-    json_object_set_new(result, "verdict", json_string(NAMES[verdict->pattern]));
+    result->verdict = label_format("%s", NAMES[verdict->pattern]);
     if (verdict->slow_count > 0)
         result_add_note(result, "%zu of %zu chunks stay slow, down to %s GB/s against %s: %s.",
                         verdict->slow_count, survey->count, slowest.text, fastest.text,
@@ -147,23 +150,24 @@ static void explain(const Survey *survey, const ChunkVerdict *verdict, json_t *r
 }
 
 static void report(const Survey *survey, Results *results) {
-    json_t *curve = curve_add(results->of[TYPICAL], "line", "Bandwidth by chunk",
-                              (CurveAxis){"chunk", "", false}, (CurveAxis){"bandwidth", "GB/s", false});
+    result_add_curve(
+        &results->of[TYPICAL],
+        (Curve){CURVE_LINE, {"Bandwidth by chunk"}, {"chunk", "", false}, {"bandwidth", "GB/s", false}});
     double typical[MOST_CHUNKS], cold[MOST_CHUNKS],
         first_then_best[1 + MOST_CHUNKS] = {survey->chunks[0].cold};
     for (size_t i = 0; i < survey->count; i++) {
         cold[i] = survey->chunks[i].cold;
         typical[i] = stats_median(survey->chunks[i].warm, survey->rounds);
         first_then_best[1 + i] = stats_quantile(survey->chunks[i].warm, survey->rounds, 1);
-        curve_point(curve, "warm", (double)i + 1, typical[i]);
-        curve_point(curve, "cold", (double)i + 1, cold[i]);
+        result_add_point(&results->of[TYPICAL], "warm", NULL, (double)i + 1, typical[i]);
+        result_add_point(&results->of[TYPICAL], "cold", NULL, (double)i + 1, cold[i]);
     }
     ChunkVerdict verdict = chunk_pattern_of(first_then_best, 1 + survey->count);
-    evidence_add_values(typical, survey->count, results->of[TYPICAL]);
-    evidence_add_values(cold, survey->count, results->of[COLD]);
-    result_set_value(results->of[SLOWEST], stats_quantile(typical, survey->count, 0));
-    result_set_buffer_bytes(results->of[TYPICAL], survey->chunk_bytes);
-    explain(survey, &verdict, results->of[TYPICAL]);
+    evidence_add_values(typical, survey->count, &results->of[TYPICAL]);
+    evidence_add_values(cold, survey->count, &results->of[COLD]);
+    result_set_value(&results->of[SLOWEST], stats_quantile(typical, survey->count, 0));
+    results->of[TYPICAL].buffer_bytes = survey->chunk_bytes;
+    explain(survey, &verdict, &results->of[TYPICAL]);
 }
 
 static bool run(const Harness *harness, Results *results, Error *error) {
@@ -176,7 +180,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
                          &survey.fill.kernel, error))
         return false;
     survey.fill.global[0] = survey.chunk_bytes / sizeof(cl_float4);
-    harness->report_stage("filling memory");
+    progress_stage(STAGE_FILLING);
     if (!allocate(&survey, error) || !run_rounds(&survey, error))
         return false;
     report(&survey, results);
@@ -185,11 +189,11 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark CHUNKS_BENCHMARKS[] = {
     {run, .effort = EFFORT_PEAK,
-     .metrics = {{"memory.chunks", 1, AREA_MEMORY, "GB/s", "higher",
+     .metrics = {{"memory.chunks", 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER,
                   "Filling one buffer after another with a plain kernel: the median buffer, warm."},
-                 {"memory.chunks_slowest", 1, AREA_MEMORY, "GB/s", "higher",
+                 {"memory.chunks_slowest", 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER,
                   "The slowest of those buffers, warm."},
-                 {"memory.chunks_cold", 1, AREA_HOST, "GB/s", "higher",
+                 {"memory.chunks_cold", 1, AREA_HOST, "GB/s", HIGHER_IS_BETTER,
                   "The first fill of a fresh buffer, by the host's clock: the median buffer."}}},
     {0},
 };

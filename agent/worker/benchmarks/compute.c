@@ -86,10 +86,10 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         return false;
     experiment.space = space;
     if (!check_support(harness, arithmetic, &experiment, error) ||
-        !experiment_measure(harness, &experiment, results->of[0], &chosen, error))
+        !experiment_measure(harness, &experiment, &results->of[0], &chosen, error))
         return false;
     if (chosen.shape.values[CHAINS_OP] == OP_DOT)
-        result_add_note(results->of[0],
+        result_add_note(&results->of[0],
                         "The dot product of four bytes was fastest; each counts as 8 operations.");
     return true;
 }
@@ -97,7 +97,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 #define COMPUTE(name, type, is_float, bits, quick, what)                                                     \
     {                                                                                                        \
         run, &(const Arithmetic){type, is_float, bits}, EFFORT_PEAK, .quick_metrics = (quick), .metrics = {  \
-            {"compute." name, 1, AREA_COMPUTE, (is_float) ? "GFLOP/s" : "GOP/s", "higher",                   \
+            {"compute." name, 1, AREA_COMPUTE, (is_float) ? "GFLOP/s" : "GOP/s", HIGHER_IS_BETTER,           \
              "Multiply-adds on " what "; each counts as two operations."}                                    \
         }                                                                                                    \
     }

@@ -112,13 +112,13 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         .reset = reset,
         .verify = verify,
     };
-    result_set_buffer_bytes(results->of[0], image.width * image.height * TEXEL_BYTES);
-    return experiment_measure(harness, &experiment, results->of[0], NULL, error);
+    results->of[0].buffer_bytes = image.width * image.height * TEXEL_BYTES;
+    return experiment_measure(harness, &experiment, &results->of[0], NULL, error);
 }
 
 const Benchmark IMAGE_BENCHMARKS[] = {
     {run, .effort = EFFORT_PEAK,
-     .metrics = {{"memory.image", 1, AREA_MEMORY, "GB/s", "higher",
+     .metrics = {{"memory.image", 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER,
                   "Reading a two-dimensional image of 16 bytes a texel."}}},
     {0},
 };

@@ -87,14 +87,14 @@ static bool walk_lap(const Harness *harness, const Experiment *experiment, Setup
     return ok;
 }
 
-static void explain(const double *latencies_ns, size_t count, json_t *result) {
-    json_t *curve = curve_add(result, "line", "Latency by size", (CurveAxis){"size", "bytes", true},
-                              (CurveAxis){"latency", "ns", true});
+static void explain(const double *latencies_ns, size_t count, Result *result) {
+    result_add_curve(
+        result, (Curve){CURVE_LINE, {"Latency by size"}, {"size", "bytes", true}, {"latency", "ns", true}});
     Plateau levels[MOST_POINTS];
     size_t level_count = sweep_plateaus(latencies_ns, count, levels);
     Buffer words = {0};
     for (size_t i = 0; i < count; i++)
-        curve_point(curve, "latency", (double)bytes_at(i), latencies_ns[i]);
+        result_add_point(result, "latency", NULL, (double)bytes_at(i), latencies_ns[i]);
     for (size_t i = 0; i < level_count; i++) {
         buffer_append_text(&words,
                            label_format("%s%s ns up to %s", i ? ", " : "", label_number(levels[i].y).text,
@@ -128,7 +128,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         !rig_buffer(chase.rig, size_bytes, &chase.ring, error) ||
         !rig_buffer(chase.rig, sizeof(Place), &chase.place, error))
         return false;
-    harness->report_stage("sweeping");
+    progress_stage(STAGE_SWEEPING);
     for (; bytes_at(count) <= size_bytes; count++) {
         double seconds = 0;
         if (!link_ring(&chase, LEAST_BITS + (uint32_t)count, error) ||
@@ -137,14 +137,14 @@ static bool run(const Harness *harness, Results *results, Error *error) {
             return false;
         latencies_ns[count] = seconds / setup.work;
     }
-    explain(latencies_ns, count, results->of[0]);
-    result_set_buffer_bytes(results->of[0], size_bytes);
-    return experiment_measure(harness, &experiment, results->of[0], NULL, error);
+    explain(latencies_ns, count, &results->of[0]);
+    results->of[0].buffer_bytes = size_bytes;
+    return experiment_measure(harness, &experiment, &results->of[0], NULL, error);
 }
 
 const Benchmark LATENCY_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"memory.latency", 1, AREA_MEMORY, "ns", "lower",
+     .metrics = {{"memory.latency", 1, AREA_MEMORY, "ns", LOWER_IS_BETTER,
                   "One load that depends on the last, at random in a buffer beyond the caches."}}},
     {0},
 };

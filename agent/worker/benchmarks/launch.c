@@ -81,7 +81,7 @@ static bool verify(void *state, size_t runs, Error *error) {
 static double measure(const Harness *harness, Launching launching, Results *results, size_t index) {
     const Operation operation = {1e-6 * (double)launching.kernels, &launching,
                                  index == DISPATCH ? time_valid_dispatch : launch_and_wait, reset, verify};
-    return results_measure(results, index, harness, &operation) ? result_value(results->of[index]) : 0;
+    return results_measure(results, index, harness, &operation) ? results->of[index].value : 0;
 }
 
 static bool run(const Harness *harness, Results *results, Error *error) {
@@ -100,11 +100,12 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     launching.alternates = true;
     double crossed_us = measure(harness, launching, results, CROSS_QUEUE);
     if (alone_us > 0 && batched_us > 0)
-        result_add_note(results->of[BATCHED],
+        result_add_note(&results->of[BATCHED],
                         "A kernel costs %s us with a wait after each, and %s us with one wait for many.",
                         label_number(alone_us).text, label_number(batched_us).text);
     if (crossed_us > 0 && batched_us > 0)
-        result_add_note(results->of[CROSS_QUEUE], "Waiting for another queue's event adds %s us to a kernel.",
+        result_add_note(&results->of[CROSS_QUEUE],
+                        "Waiting for another queue's event adds %s us to a kernel.",
                         label_number(fmax(crossed_us - batched_us, 0)).text);
     return harness->gauge.events_agree ||
            fail_as(error, ERROR_UNSUPPORTED, "the driver's event times disagree with the host clock");
@@ -112,13 +113,13 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark LAUNCH_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF, .quick_metrics = 4,
-     .metrics = {{"launch.roundtrip", 1, AREA_LAUNCH, "us", "lower",
+     .metrics = {{"launch.roundtrip", 1, AREA_LAUNCH, "us", LOWER_IS_BETTER,
                   "Queueing a kernel of one work-item, and waiting for it."},
-                 {"launch.dispatch", 1, AREA_LAUNCH, "us", "lower",
+                 {"launch.dispatch", 1, AREA_LAUNCH, "us", LOWER_IS_BETTER,
                   "From queued to started, by the driver's event times."},
-                 {"launch.batched", 1, AREA_LAUNCH, "us", "lower",
+                 {"launch.batched", 1, AREA_LAUNCH, "us", LOWER_IS_BETTER,
                   "Each of 128 such kernels in one queue, with one wait."},
-                 {"launch.cross_queue", 1, AREA_LAUNCH, "us", "lower",
+                 {"launch.cross_queue", 1, AREA_LAUNCH, "us", LOWER_IS_BETTER,
                   "Each of 128 that alternate between two queues, joined by events."}}},
     {0},
 };

@@ -88,12 +88,12 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     size_t most_items =
         device->compute_units * (size_t)space_far_corner(&experiment.space).values[AXIS_ITEMS];
     return digests_create(harness->rig, most_items, &tile.digests, error) &&
-           experiment_measure(harness, &experiment, results->of[0], NULL, error);
+           experiment_measure(harness, &experiment, &results->of[0], NULL, error);
 }
 
 const Benchmark LOCAL_MEMORY_BENCHMARKS[] = {
     {run, .effort = EFFORT_PEAK,
-     .metrics = {{"memory.local", 1, AREA_COMPUTE, "GB/s", "higher",
+     .metrics = {{"memory.local", 1, AREA_COMPUTE, "GB/s", HIGHER_IS_BETTER,
                   "Reading a work-group's local memory; on a CPU, its first cache."}}},
     {0},
 };

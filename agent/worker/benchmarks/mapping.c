@@ -101,9 +101,9 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     for (size_t i = MAP; i <= UNMAP; i++) {
         const Operation operation = {(double)mapping.size_bytes / 1e9, &mapping,
                                      i == MAP ? map_for_reading : unmap_after_writing, NULL, verify};
-        result_set_buffer_bytes(results->of[i], mapping.size_bytes);
+        results->of[i].buffer_bytes = mapping.size_bytes;
         if (results->wanted[i] && !check_moves_data(&mapping, &operation, pinned, error))
-            results_fail(results, i, error);
+            result_fail(&results->of[i], error);
         else
             results_measure(results, i, harness, &operation);
     }
@@ -112,9 +112,9 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark MAPPING_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"transfer.map", 1, AREA_LINK, "GB/s", "higher",
+     .metrics = {{"transfer.map", 1, AREA_LINK, "GB/s", HIGHER_IS_BETTER,
                   "Mapping a buffer that the device has written, for the host to read."},
-                 {"transfer.unmap", 1, AREA_LINK, "GB/s", "higher",
+                 {"transfer.unmap", 1, AREA_LINK, "GB/s", HIGHER_IS_BETTER,
                   "Unmapping a buffer that the host has written."}}},
     {0},
 };

@@ -101,8 +101,8 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     static const char *const STORES[] = {"plain", "streaming"};
     const Traffic *traffic = results->benchmark->variant;
     Memory memory = {.rig = harness->rig, .traffic = traffic};
-    if (!harness_size_buffers(harness, traffic->inputs + traffic->outputs, &memory.size_bytes, results->of[0],
-                              error) ||
+    if (!harness_size_buffers(harness, traffic->inputs + traffic->outputs, &memory.size_bytes,
+                              &results->of[0], error) ||
         !set_up(&memory, error))
         return false;
     const Experiment experiment = {
@@ -118,14 +118,14 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         .reset = reset,
         .verify = traffic->outputs ? verify_output : verify_read,
     };
-    return experiment_measure(harness, &experiment, results->of[0], NULL, error);
+    return experiment_measure(harness, &experiment, &results->of[0], NULL, error);
 }
 
 #define BANDWIDTH(name, inputs, outputs, description)                                                        \
     {                                                                                                        \
         run, &(const Traffic){"memory_" name, inputs, outputs}, EFFORT_FULL,                                 \
             .quick_metrics = 1, .metrics = {                                                                 \
-                {"memory." name, 1, AREA_MEMORY, "GB/s", "higher", description}                              \
+                {"memory." name, 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER, description}                      \
             }                                                                                                \
     }
 

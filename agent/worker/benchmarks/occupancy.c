@@ -35,11 +35,12 @@ static Shape shape_of(int chains, int items) {
 }
 
 /* Gives each row's knee, and its highest rate. */
-static bool sweep(const Harness *harness, Experiment experiment, json_t *result, double *knees, double *peaks,
+static bool sweep(const Harness *harness, Experiment experiment, Result *result, double *knees, double *peaks,
                   Error *error) {
-    json_t *curve = curve_add(result, "line", "Throughput by work-items in flight",
-                              (CurveAxis){"work-items for each compute unit", "", true},
-                              (CurveAxis){"throughput", "GFLOP/s", false});
+    result_add_curve(result, (Curve){CURVE_LINE,
+                                     {"Throughput by work-items in flight"},
+                                     {"work-items for each compute unit", "", true},
+                                     {"throughput", "GFLOP/s", false}});
     size_t columns = harness_is_smoke(harness) ? 1 : COLUMNS;
     experiment.launch_s = POINT_S;
     for (size_t row = 0; row < ROWS; row++) {
@@ -52,8 +53,8 @@ static bool sweep(const Harness *harness, Experiment experiment, json_t *result,
                 return false;
             rates[column] = setup.work / seconds;
 
-            curve_point(curve, label_format("%d chain%s", CHAIN_COUNTS[row], row ? "s" : "").text,
-                        ITEMS[column], rates[column]);
+            result_add_point(result, label_format("%d chain%s", CHAIN_COUNTS[row], row ? "s" : "").text, NULL,
+                             ITEMS[column], rates[column]);
         }
         peaks[row] = stats_quantile(rates, columns, 1);
         knees[row] = sweep_knee(ITEMS, rates, columns, SATURATED_SHARE);
@@ -61,10 +62,10 @@ static bool sweep(const Harness *harness, Experiment experiment, json_t *result,
     return true;
 }
 
-static bool measure_saturation(const Harness *harness, const Experiment *experiment, json_t *result,
+static bool measure_saturation(const Harness *harness, const Experiment *experiment, Result *result,
                                Error *error) {
     double knees[ROWS] = {0}, peaks[ROWS] = {0};
-    harness->report_stage("sweeping");
+    progress_stage(STAGE_SWEEPING);
     if (!sweep(harness, *experiment, result, knees, peaks, error))
         return false;
     result_set_value(result, knees[0]);
@@ -94,20 +95,20 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     experiment.space = SPACE;
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         experiment.space.start = shapes[i];
-        if (results->wanted[i] && !experiment_measure(harness, &experiment, results->of[i], NULL, error))
-            results_fail(results, i, error);
+        if (results->wanted[i] && !experiment_measure(harness, &experiment, &results->of[i], NULL, error))
+            result_fail(&results->of[i], error);
     }
     return !results->wanted[SATURATION] ||
-           measure_saturation(harness, &experiment, results->of[SATURATION], error);
+           measure_saturation(harness, &experiment, &results->of[SATURATION], error);
 }
 
 const Benchmark OCCUPANCY_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"occupancy.dependent", 1, AREA_COMPUTE, "GFLOP/s", "higher",
+     .metrics = {{"occupancy.dependent", 1, AREA_COMPUTE, "GFLOP/s", HIGHER_IS_BETTER,
                   "One chain of dependent multiply-adds, in 4,096 work-items for each compute unit."},
-                 {"occupancy.independent", 1, AREA_COMPUTE, "GFLOP/s", "higher",
+                 {"occupancy.independent", 1, AREA_COMPUTE, "GFLOP/s", HIGHER_IS_BETTER,
                   "Eight independent chains, in only 128 work-items for each compute unit."},
-                 {"occupancy.saturation", 1, AREA_OTHER, "items", "lower",
+                 {"occupancy.saturation", 1, AREA_OTHER, "items", LOWER_IS_BETTER,
                   "Work-items for each compute unit at which one chain reaches 90% of its best."}}},
     {0},
 };

@@ -36,7 +36,7 @@ typedef struct {
 static bool sweep_sizes(const Harness *harness, VectorAdd *job, uint32_t steps, Sweep *sweep, Error *error) {
     const Operation on_device = vector_add_on_device(job), on_host = vector_add_on_host(job);
     size_t most_steps = harness_is_smoke(harness) ? SMOKE_STEPS_IN_ALL : MOST_STEPS_IN_ALL;
-    harness->report_stage("sweeping");
+    progress_stage(STAGE_SWEEPING);
     *sweep = (Sweep){0};
     job->steps = steps;
     for (job->elements = 1; job->elements <= job->most_elements && job->elements * steps <= most_steps;
@@ -60,16 +60,17 @@ static double break_even(const Sweep *sweep) {
     return from < sweep->count ? sweep->elements[from] : 0;
 }
 
-static void explain_vector_add(const VectorAdd *job, const Sweep *sweep, json_t *result) {
-    json_t *curve =
-        curve_add(result, "line", "Vector add by size", ELEMENTS_AXIS, (CurveAxis){"time", "us", true});
+static void explain_vector_add(const VectorAdd *job, const Sweep *sweep, Result *result) {
+    result_add_curve(result,
+                     (Curve){CURVE_LINE, {"Vector add by size"}, ELEMENTS_AXIS, {"time", "us", true}});
     size_t last = sweep->count - 1;
     const double *phases_s = sweep->phases_s[last];
     for (size_t i = 0; i < sweep->count; i++) {
-        curve_point(curve, "host loop", sweep->elements[i], sweep->host_s[i] * 1e6);
-        curve_point(curve, "device", sweep->elements[i], sweep->device_s[i] * 1e6);
+        result_add_point(result, "host loop", NULL, sweep->elements[i], sweep->host_s[i] * 1e6);
+        result_add_point(result, "device", NULL, sweep->elements[i], sweep->device_s[i] * 1e6);
         for (size_t phase = 0; phase < PHASES; phase++)
-            curve_point(curve, PHASE_NAMES[phase], sweep->elements[i], sweep->phases_s[i][phase] * 1e6);
+            result_add_point(result, PHASE_NAMES[phase], NULL, sweep->elements[i],
+                             sweep->phases_s[i][phase] * 1e6);
     }
     result_add_fact(result, "set_up_ms", (job->rig->opening_s + job->build_s) * 1e3);
     result_add_fact(result, "break_even_elements", break_even(sweep));
@@ -86,7 +87,7 @@ static void explain_vector_add(const VectorAdd *job, const Sweep *sweep, json_t 
                               : "The device wins at no size.");
 }
 
-static bool measure_large(const Harness *harness, VectorAdd *job, json_t *result, Error *error) {
+static bool measure_large(const Harness *harness, VectorAdd *job, Result *result, Error *error) {
     Operation operation = vector_add_on_device(job);
     Sweep sweep;
     double seconds = 0;
@@ -102,14 +103,14 @@ static bool measure_large(const Harness *harness, VectorAdd *job, json_t *result
                     "Without a wait after each step, the blocking read seems to take %s, since it includes "
                     "whatever is still queued.",
                     label_seconds(job->fastest_s[PHASE_READ]).text);
-    result_set_buffer_bytes(result, job->elements * sizeof(float));
+    result->buffer_bytes = job->elements * sizeof(float);
     operation.work = 3 * (double)(job->elements * sizeof(float)) / 1e9;
     Harness brief = *harness;
     brief.profile = profile_sparing(&harness->profile);
     return ok && operation_measure(&brief, &operation, result, error);
 }
 
-static bool measure_small(const Harness *harness, VectorAdd *job, json_t *result, Error *error) {
+static bool measure_small(const Harness *harness, VectorAdd *job, Result *result, Error *error) {
     Operation operation = vector_add_on_device(job);
     operation.work = 1e-6;
     job->elements = 1;
@@ -117,9 +118,9 @@ static bool measure_small(const Harness *harness, VectorAdd *job, json_t *result
     return operation_measure(harness, &operation, result, error);
 }
 
-static bool sweep_intensities(const Harness *harness, VectorAdd *job, json_t *result, Error *error) {
-    json_t *curve = curve_add(result, "line", "Device against host loop", ELEMENTS_AXIS,
-                              (CurveAxis){"speed-up", "x", true});
+static bool sweep_intensities(const Harness *harness, VectorAdd *job, Result *result, Error *error) {
+    result_add_curve(
+        result, (Curve){CURVE_LINE, {"Device against host loop"}, ELEMENTS_AXIS, {"speed-up", "x", true}});
     Buffer words = {0};
     bool ok = true;
     for (size_t level = 0; level < COUNT_OF(STEPS); level++) {
@@ -127,8 +128,8 @@ static bool sweep_intensities(const Harness *harness, VectorAdd *job, json_t *re
         if (!(ok = sweep_sizes(harness, job, STEPS[level], &sweep, error)))
             break;
         for (size_t i = 0; i < sweep.count; i++)
-            curve_point(curve, label_format("%u multiply-adds", STEPS[level]).text, sweep.elements[i],
-                        sweep.host_s[i] / sweep.device_s[i]);
+            result_add_point(result, label_format("%u multiply-adds", STEPS[level]).text, NULL,
+                             sweep.elements[i], sweep.host_s[i] / sweep.device_s[i]);
         result_add_fact(result, label_format("break_even_elements_%u_steps", STEPS[level]).text,
                         break_even(&sweep));
         Label verdict = break_even(&sweep) > 0
@@ -153,7 +154,7 @@ static bool race(void *state, double *seconds, Error *error) {
     return ok;
 }
 
-static bool measure_speedup(const Harness *harness, VectorAdd *job, json_t *result, Error *error) {
+static bool measure_speedup(const Harness *harness, VectorAdd *job, Result *result, Error *error) {
     Operation operation = vector_add_on_device(job);
     if (!sweep_intensities(harness, job, result, error))
         return false;
@@ -165,24 +166,24 @@ static bool measure_speedup(const Harness *harness, VectorAdd *job, json_t *resu
 }
 
 static bool run(const Harness *harness, Results *results, Error *error) {
-    static bool (*const MEASURES[])(const Harness *, VectorAdd *, json_t *, Error *) = {
+    static bool (*const MEASURES[])(const Harness *, VectorAdd *, Result *, Error *) = {
         [LARGE] = measure_large, [SMALL] = measure_small, [SPEEDUP] = measure_speedup};
     VectorAdd job;
     if (!vector_add_set_up(harness, &job, error))
         return false;
     for (size_t i = 0; i < COUNT_OF(MEASURES); i++)
-        if (results->wanted[i] && !MEASURES[i](harness, &job, results->of[i], error))
-            results_fail(results, i, error);
+        if (results->wanted[i] && !MEASURES[i](harness, &job, &results->of[i], error))
+            result_fail(&results->of[i], error);
     return true;
 }
 
 const Benchmark OFFLOAD_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"offload.large", 1, AREA_HOST, "GB/s", "higher",
+     .metrics = {{"offload.large", 1, AREA_HOST, "GB/s", HIGHER_IS_BETTER,
                   "Adding two vectors of 2^24 floats, from allocation to read-back; 12 bytes an element."},
-                 {"offload.small", 1, AREA_HOST, "us", "lower",
+                 {"offload.small", 1, AREA_HOST, "us", LOWER_IS_BETTER,
                   "The same for one element: the least that handing a job over costs."},
-                 {"offload.speedup", 1, AREA_OTHER, "x", "higher",
+                 {"offload.speedup", 1, AREA_OTHER, "x", HIGHER_IS_BETTER,
                   "The device against one host thread, on 16,384 elements with 256 multiply-adds each."}}},
     {0},
 };

@@ -3,8 +3,8 @@
 #include <sodium.h>
 
 #include "agent/worker/benchmarks/benchmark.h"
-#include "agent/worker/verification/cycle.h"
 #include "agent/worker/curves/timeline.h"
+#include "agent/worker/verification/cycle.h"
 #include "common/stats.h"
 
 #define STAGES 3
@@ -194,16 +194,18 @@ static bool time_part(const Harness *harness, const Operation *operation, double
     return true;
 }
 
-static bool add_timeline(Pipeline *pipeline, json_t *result, Error *error) {
+static bool add_timeline(Pipeline *pipeline, Result *result, Error *error) {
     Span spans[2 * CYCLES * STAGES];
     double seconds = 0;
     if (!trace(pipeline, spans, &seconds, error))
         return false;
-    json_t *curve = curve_add(result, "spans", "Timeline of the commands", (CurveAxis){"time", "us", false},
-                              (CurveAxis){"queue", "", false});
+    result_add_curve(
+        result,
+        (Curve){CURVE_SPANS, {"Timeline of the commands"}, {"time", "us", false}, {"queue", "", false}});
     for (size_t i = 0; i < COUNT_OF(spans); i++)
-        curve_span(curve, label_format("queue %u", spans[i].queue + 1).text, spans[i].start_s * 1e6,
-                   spans[i].end_s * 1e6, spans[i].is_kernel ? "kernel" : "upload");
+        result_add_point(result, label_format("queue %u", spans[i].queue + 1).text,
+                         spans[i].is_kernel ? "kernel" : "upload", spans[i].start_s * 1e6,
+                         spans[i].end_s * 1e6);
     TimelineShares shares = timeline_shares(spans, COUNT_OF(spans), seconds);
     result_add_fact(result, "idle_share", shares.idle);
     result_add_fact(result, "overlap_share", shares.overlap);
@@ -231,9 +233,9 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         pipeline->arrangement = arrangement;
         if (!results_measure(results, arrangement, harness, &operation))
             continue;
-        json_t *result = results->of[arrangement];
+        Result *result = &results->of[arrangement];
         double ideal_s = ideal_seconds(arrangement, parts_s[0], parts_s[1]);
-        result_set_buffer_bytes(result, pipeline->block_bytes);
+        result->buffer_bytes = pipeline->block_bytes;
         result_add_fact(result, "upload_us", parts_s[0] * 1e6);
         result_add_fact(result, "kernel_us", parts_s[1] * 1e6);
         result_add_fact(result, "kernel_steps", pipeline->steps);
@@ -241,21 +243,21 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         result_add_note(result,
                         "With uploads of %s and kernels of %s, a cycle should take %s this way; it takes %s.",
                         label_seconds(parts_s[0]).text, label_seconds(parts_s[1]).text,
-                        label_seconds(ideal_s).text, label_seconds(result_value(result) * 1e-6).text);
+                        label_seconds(ideal_s).text, label_seconds(result->value * 1e-6).text);
         if (harness->gauge.events_agree && !add_timeline(pipeline, result, error))
-            results_fail(results, arrangement, error);
+            result_fail(&results->of[arrangement], error);
     }
     return true;
 }
 
 const Benchmark PIPELINE_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"pipeline.one_queue", 1, AREA_HOST, "us", "lower",
+     .metrics = {{"pipeline.one_queue", 1, AREA_HOST, "us", LOWER_IS_BETTER,
                   "A cycle of three uploads and three dependent kernels in one queue, with a wait after each "
                   "cycle."},
-                 {"pipeline.two_queues", 1, AREA_HOST, "us", "lower",
+                 {"pipeline.two_queues", 1, AREA_HOST, "us", LOWER_IS_BETTER,
                   "The same with uploads and kernels in two queues, joined by events."},
-                 {"pipeline.streamed", 1, AREA_HOST, "us", "lower",
+                 {"pipeline.streamed", 1, AREA_HOST, "us", LOWER_IS_BETTER,
                   "The same double-buffered in three queues, with one wait after eight cycles."}}},
     {0},
 };

@@ -36,7 +36,7 @@ static bool verify(void *state, const Setup *setup, size_t launches, Error *erro
 static bool run(const Harness *harness, Results *results, Error *error) {
     static const char *const COMBINES[] = {"atomics", "tree"};
     Stream stream;
-    if (!stream_create(harness, &stream, results->of[TUNED], error))
+    if (!stream_create(harness, &stream, &results->of[TUNED], error))
         return false;
     Experiment experiment = {
         .source.file = "reduction.cl",
@@ -50,30 +50,31 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         .verify = verify,
     };
     experiment.space.start.values[AXIS_ITEMS] = 8;
-    if (results->wanted[TUNED] && !experiment_measure(harness, &experiment, results->of[TUNED], NULL, error))
-        results_fail(results, TUNED, error);
+    if (results->wanted[TUNED] && !experiment_measure(harness, &experiment, &results->of[TUNED], NULL, error))
+        result_fail(&results->of[TUNED], error);
     experiment.kernel = "sum_naive";
     experiment.space =
         (Space){.axes = {{.name = "combine"}, {.name = "pattern"}, {.name = "width"}, {.name = "items"}},
                 .start = {{0, INTERLEAVED, 1, 1}, NAIVE_GROUP}};
     experiment.launch_s = USUAL_LAUNCH_S;
     experiment.lay_out = lay_out_naive;
-    if (!results->wanted[NAIVE] || !experiment_measure(harness, &experiment, results->of[NAIVE], NULL, error))
+    if (!results->wanted[NAIVE] ||
+        !experiment_measure(harness, &experiment, &results->of[NAIVE], NULL, error))
         return !results->wanted[NAIVE];
-    if (result_value(results->of[TUNED]) > 0)
+    if (results->of[TUNED].value > 0)
         result_add_note(
-            results->of[NAIVE],
+            &results->of[NAIVE],
             "The tuned sum is %s times as fast as the naive tree, which spends a work-item and a barrier at "
             "each level on every word.",
-            label_number(result_value(results->of[TUNED]) / result_value(results->of[NAIVE])).text);
+            label_number(results->of[TUNED].value / results->of[NAIVE].value).text);
     return true;
 }
 
 const Benchmark REDUCTION_BENCHMARKS[] = {
     {run, .effort = EFFORT_PEAK,
-     .metrics = {{"reduction.sum", 1, AREA_MEMORY, "GB/s", "higher",
+     .metrics = {{"reduction.sum", 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER,
                   "Adding a buffer of 32-bit words up to one number, tuned."},
-                 {"reduction.naive", 1, AREA_MEMORY, "GB/s", "higher",
+                 {"reduction.naive", 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER,
                   "The same with a plain tree and one word for each work-item."}}},
     {0},
 };

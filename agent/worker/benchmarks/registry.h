@@ -1,7 +1,8 @@
-/* Every built-in benchmark, in the order in which they run. */
+/* Every built-in benchmark, in the order in which they run. This is all of the worker that the parent may
+ * include. */
 #pragma once
 
-#include "agent/worker/benchmarks/benchmark.h"
+#include "agent/shared/benchmark.h"
 
 /* NULL after the last. */
 const Benchmark *registry_get(size_t index);

@@ -86,14 +86,14 @@ static Space space_for(const Device *device) {
 static bool sweep(const Harness *harness, Experiment experiment, const Setup ends[2], Results *results,
                   Error *error) {
     Roofline *roofline = experiment.state;
-    double bandwidth = result_value(results->of[BANDWIDTH]), peak = result_value(results->of[PEAK]),
-           ridge = peak / bandwidth;
-    json_t *curve = curve_add(results->of[RIDGE], "line", "Roofline",
-                              (CurveAxis){"arithmetic intensity", "FLOP/byte", true},
-                              (CurveAxis){"throughput", "GFLOP/s", true});
+    double bandwidth = results->of[BANDWIDTH].value, peak = results->of[PEAK].value, ridge = peak / bandwidth;
+    result_add_curve(&results->of[RIDGE], (Curve){CURVE_LINE,
+                                                  {"Roofline"},
+                                                  {"arithmetic intensity", "FLOP/byte", true},
+                                                  {"throughput", "GFLOP/s", true}});
     uint32_t most_steps = roofline->steps;
     experiment.launch_s = 0;
-    harness->report_stage("sweeping");
+    progress_stage(STAGE_SWEEPING);
     for (set_steps(roofline, 1); roofline->steps <= most_steps; set_steps(roofline, 2 * roofline->steps)) {
         double intensity = FLOPS_A_BYTE_A_STEP * roofline->steps, best = 0;
         const bool tries_bandwidth = intensity < BOTH_SHAPES_FACTOR * ridge;
@@ -107,11 +107,11 @@ static bool sweep(const Harness *harness, Experiment experiment, const Setup end
                 return false;
             best = fmax(best, setup.work / seconds);
         }
-        curve_point(curve, "measured", intensity, best);
-        curve_point(curve, "roof", intensity, fmin(intensity * bandwidth, peak));
+        result_add_point(&results->of[RIDGE], "measured", NULL, intensity, best);
+        result_add_point(&results->of[RIDGE], "roof", NULL, intensity, fmin(intensity * bandwidth, peak));
     }
-    result_set_value(results->of[RIDGE], ridge);
-    result_add_note(results->of[RIDGE],
+    result_set_value(&results->of[RIDGE], ridge);
+    result_add_note(&results->of[RIDGE],
                     "A kernel with under %s floating-point operations a byte is limited by memory, at %s "
                     "GB/s; one with more, by arithmetic, at %s GFLOP/s.",
                     label_number(ridge).text, label_number(bandwidth).text, label_number(peak).text);
@@ -122,7 +122,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     Roofline roofline = {.c = rounding_random_constant()};
     Setup ends[2];
     set_steps(&roofline, 1);
-    if (!stream_create(harness, &roofline.stream, results->of[BANDWIDTH], error))
+    if (!stream_create(harness, &roofline.stream, &results->of[BANDWIDTH], error))
         return false;
     Experiment experiment = {
         .source = {.file = "roofline.cl", .options = roofline.options.text},
@@ -135,22 +135,22 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         .reset = stream_reset,
         .verify = verify,
     };
-    if (!experiment_measure(harness, &experiment, results->of[BANDWIDTH], &ends[BANDWIDTH], error))
+    if (!experiment_measure(harness, &experiment, &results->of[BANDWIDTH], &ends[BANDWIDTH], error))
         return false;
     set_steps(&roofline, harness_is_smoke(harness) ? SMOKE_MOST_STEPS : MOST_STEPS);
     experiment.launch_s = USUAL_LAUNCH_S;
     experiment.lay_out = lay_out_part;
-    return experiment_measure(harness, &experiment, results->of[PEAK], &ends[PEAK], error) &&
+    return experiment_measure(harness, &experiment, &results->of[PEAK], &ends[PEAK], error) &&
            (!results->wanted[RIDGE] || sweep(harness, experiment, ends, results, error));
 }
 
 const Benchmark ROOFLINE_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"roofline.bandwidth", 1, AREA_MEMORY, "GB/s", "higher",
+     .metrics = {{"roofline.bandwidth", 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER,
                   "Reading floats with one multiply-add on each."},
-                 {"roofline.peak", 1, AREA_COMPUTE, "GFLOP/s", "higher",
+                 {"roofline.peak", 1, AREA_COMPUTE, "GFLOP/s", HIGHER_IS_BETTER,
                   "The same kernel with 2,048 multiply-adds on each."},
-                 {"roofline.ridge", 1, AREA_OTHER, "FLOP/B", "lower",
+                 {"roofline.ridge", 1, AREA_OTHER, "FLOP/B", LOWER_IS_BETTER,
                   "The arithmetic for each byte at which those two limits meet."}}},
     {0},
 };

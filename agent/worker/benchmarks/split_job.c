@@ -70,7 +70,7 @@ static bool size_pieces(const Harness *harness, Job *job, Error *error) {
 
 static bool run(const Harness *harness, Results *results, Error *error) {
     Job job = {.rig = harness->rig};
-    json_t *result = results->of[0];
+    Result *result = &results->of[0];
     if (!tally_create(job.rig, &job.tally, error) ||
         !programs_kernel(job.rig, &(KernelSource){.file = "split_job.cl"}, "piece", &job.launch.kernel,
                          error) ||
@@ -93,7 +93,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 
 const Benchmark SPLIT_JOB_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"workgroup.split", 1, AREA_COMPUTE, "Gitem/s", "higher",
+     .metrics = {{"workgroup.split", 1, AREA_COMPUTE, "Gitem/s", HIGHER_IS_BETTER,
                   "Starting nearly empty work-items, in a job of over 2^32 that is split into launches."}}},
     {0},
 };

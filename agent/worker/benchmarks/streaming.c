@@ -53,7 +53,7 @@ uint64_t streaming_words(const Setup *setup) {
            (uint64_t)setup->shape.values[AXIS_ITEMS];
 }
 
-bool stream_create(const Harness *harness, Stream *stream, json_t *result, Error *error) {
+bool stream_create(const Harness *harness, Stream *stream, Result *result, Error *error) {
     const uint32_t seed = randombytes_random();
     stream->rig = harness->rig;
     cycle_from_seed(seed, &stream->cycle);

@@ -1,8 +1,8 @@
 /* What the kernels that stream through a buffer with AT(), in kernels/prelude.cl, have in common. */
 #pragma once
 
-#include "agent/worker/verification/cycle.h"
 #include "agent/worker/harness/experiment.h"
+#include "agent/worker/verification/cycle.h"
 
 enum {
     INTERLEAVED,
@@ -39,7 +39,7 @@ typedef struct {
 } Stream;
 
 /* The buffer's size is also put in `result`. */
-bool stream_create(const Harness *harness, Stream *stream, json_t *result, Error *error);
+bool stream_create(const Harness *harness, Stream *stream, Result *result, Error *error);
 
 /* Callbacks for an experiment whose state is a Stream, or starts with one. The work is in GB. */
 void stream_lay_out(void *state, Setup *setup);

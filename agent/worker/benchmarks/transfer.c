@@ -2,9 +2,9 @@
 #include <sodium.h>
 
 #include "agent/worker/benchmarks/benchmark.h"
-#include "agent/worker/verification/cycle.h"
-#include "agent/worker/opencl/batch.h"
 #include "agent/worker/curves/sweep.h"
+#include "agent/worker/opencl/batch.h"
+#include "agent/worker/verification/cycle.h"
 
 /* On the fastest links, the fixed cost of a copy is then under 1%. */
 #define LARGE_BYTES (128 * MIB)
@@ -74,12 +74,12 @@ static double measure_rate(const Harness *harness, Transfer transfer, Results *r
     double directions = transfer.host_from && transfer.host_to ? 2 : 1;
     const Operation operation = {directions * (double)transfer.size_bytes / 1e9, &transfer, copy, reset,
                                  verify};
-    result_set_buffer_bytes(results->of[index], transfer.size_bytes);
-    return results_measure(results, index, harness, &operation) ? result_value(results->of[index]) : 0;
+    results->of[index].buffer_bytes = transfer.size_bytes;
+    return results_measure(results, index, harness, &operation) ? results->of[index].value : 0;
 }
 
 /* Gives the size from which a copy reaches half of its best rate. */
-static bool sweep(const Harness *harness, Transfer transfer, json_t *curve, double *half_rate_bytes,
+static bool sweep(const Harness *harness, Transfer transfer, Result *result, double *half_rate_bytes,
                   Error *error) {
     const Operation operation = {0, &transfer, copy, reset, verify};
     double sizes[MOST_POINTS], rates[MOST_POINTS];
@@ -91,21 +91,24 @@ static bool sweep(const Harness *harness, Transfer transfer, json_t *curve, doub
             return false;
         sizes[count] = (double)transfer.size_bytes;
         rates[count] = sizes[count] / 1e9 / seconds;
-        curve_point(curve, transfer.host_from ? "to device" : "to host", sizes[count], rates[count]);
+        result_add_point(result, transfer.host_from ? "to device" : "to host", NULL, sizes[count],
+                         rates[count]);
     }
     *half_rate_bytes = sweep_knee(sizes, rates, count, 0.5);
     return true;
 }
 
-static bool measure_small(const Harness *harness, const Transfer *pinned, json_t *result, Error *error) {
-    json_t *curve = curve_add(result, "line", "Pinned transfers by size", (CurveAxis){"size", "bytes", true},
-                              (CurveAxis){"bandwidth", "GB/s", true});
+static bool measure_small(const Harness *harness, const Transfer *pinned, Result *result, Error *error) {
+    result_add_curve(result, (Curve){CURVE_LINE,
+                                     {"Pinned transfers by size"},
+                                     {"size", "bytes", true},
+                                     {"bandwidth", "GB/s", true}});
     Transfer small = one_way(*pinned, true);
     double up_bytes = 0, down_bytes = 0;
     small.size_bytes = SMALL_BYTES;
-    harness->report_stage("sweeping");
-    if (!sweep(harness, one_way(*pinned, true), curve, &up_bytes, error) ||
-        !sweep(harness, one_way(*pinned, false), curve, &down_bytes, error))
+    progress_stage(STAGE_SWEEPING);
+    if (!sweep(harness, one_way(*pinned, true), result, &up_bytes, error) ||
+        !sweep(harness, one_way(*pinned, false), result, &down_bytes, error))
         return false;
     result_add_fact(result, "half_rate_bytes_to_device", up_bytes);
     result_add_fact(result, "half_rate_bytes_to_host", down_bytes);
@@ -119,14 +122,14 @@ static bool measure_small(const Harness *harness, const Transfer *pinned, json_t
 static void explain(const Harness *harness, const double *rates, Results *results) {
     if (rates[TO_DEVICE] > 0 && harness->rig->device->shares_host_memory)
         result_add_note(
-            results->of[TO_DEVICE],
+            &results->of[TO_DEVICE],
             "This device shares the host's memory, so transfers are copies within it and cross no link.");
     if (rates[TO_DEVICE] > 0 && rates[TO_DEVICE_PAGEABLE] > 0)
-        result_add_note(results->of[TO_DEVICE_PAGEABLE],
+        result_add_note(&results->of[TO_DEVICE_PAGEABLE],
                         "Memory from malloc reaches %.0f%% of the rate of pinned memory.",
                         100 * rates[TO_DEVICE_PAGEABLE] / rates[TO_DEVICE]);
     if (rates[TO_DEVICE] > 0 && rates[TO_HOST] > 0 && rates[BOTH_WAYS] > 0)
-        result_add_note(results->of[BOTH_WAYS],
+        result_add_note(&results->of[BOTH_WAYS],
                         "Both ways at once reach %.0f%% of the two rates added up; 50%% would be no overlap.",
                         100 * rates[BOTH_WAYS] / (rates[TO_DEVICE] + rates[TO_HOST]));
 }
@@ -162,22 +165,22 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     rates[TO_HOST] = measure_rate(harness, one_way(pinned, false), results, TO_HOST);
     rates[BOTH_WAYS] = measure_rate(harness, pinned, results, BOTH_WAYS);
     explain(harness, rates, results);
-    return !results->wanted[SMALL] || measure_small(harness, &pinned, results->of[SMALL], error);
+    return !results->wanted[SMALL] || measure_small(harness, &pinned, &results->of[SMALL], error);
 }
 
 const Benchmark TRANSFER_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF, .quick_metrics = SMALL,
-     .metrics = {{"transfer.to_device", 1, AREA_LINK, "GB/s", "higher",
+     .metrics = {{"transfer.to_device", 1, AREA_LINK, "GB/s", HIGHER_IS_BETTER,
                   "Copying pinned host memory to the device."},
-                 {"transfer.to_host", 1, AREA_LINK, "GB/s", "higher",
+                 {"transfer.to_host", 1, AREA_LINK, "GB/s", HIGHER_IS_BETTER,
                   "Copying from the device to pinned host memory."},
-                 {"transfer.bidirectional", 1, AREA_LINK, "GB/s", "higher",
+                 {"transfer.bidirectional", 1, AREA_LINK, "GB/s", HIGHER_IS_BETTER,
                   "Both of those at once, on two queues; the bytes of both."},
-                 {"transfer.to_device_pageable", 1, AREA_HOST, "GB/s", "higher",
+                 {"transfer.to_device_pageable", 1, AREA_HOST, "GB/s", HIGHER_IS_BETTER,
                   "Copying memory from malloc to the device."},
-                 {"transfer.to_host_pageable", 1, AREA_HOST, "GB/s", "higher",
+                 {"transfer.to_host_pageable", 1, AREA_HOST, "GB/s", HIGHER_IS_BETTER,
                   "Copying from the device to memory from malloc."},
-                 {"transfer.small", 1, AREA_LAUNCH, "us", "lower",
+                 {"transfer.small", 1, AREA_LAUNCH, "us", LOWER_IS_BETTER,
                   "Copying 4 KiB of pinned memory to the device, and waiting for it."}}},
     {0},
 };

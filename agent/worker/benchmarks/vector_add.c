@@ -4,8 +4,8 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "agent/worker/verification/rounding.h"
 #include "agent/worker/opencl/batch.h"
+#include "agent/worker/verification/rounding.h"
 #include "common/os/clock.h"
 
 #define MOST_BYTES (64 * MIB) /* 2^24 elements */

@@ -1,8 +1,8 @@
 /* One job done in two ways: handed to the device as a newcomer would, and in a plain loop on the host. */
 #pragma once
 
-#include "agent/worker/verification/cycle.h"
 #include "agent/worker/harness/operation.h"
+#include "agent/worker/verification/cycle.h"
 
 typedef enum {
     PHASE_ALLOCATE,

@@ -136,23 +136,21 @@ static bool try_locals(const Harness *harness, Study *study, const Extent *local
 }
 
 /* Gives the fastest local size, and adds the job's bars and its advice. */
-static Extent advise(Extent job, const Extent *locals, const double *item_s, json_t *curve, json_t *advice,
-                     Buffer *words) {
+static Extent advise(Extent job, const Extent *locals, const double *item_s, Result *result, Buffer *words) {
     size_t best = 0;
     for (size_t i = 0; i < LOCALS; i++) {
         best = item_s[i] < item_s[best] ? i : best;
         if (isfinite(item_s[i]))
-            curve_bar(curve, label_of(job).text, label_of(locals[i]).text,
-                      item_s[i] * (double)items_of(job) * 1e6);
+            result_add_point(result, label_of(job).text, label_of(locals[i]).text, 0,
+                             item_s[i] * (double)items_of(job) * 1e6);
     }
     double saving_s = (item_s[0] - item_s[best]) * (double)items_of(job);
     size_t advised =
         item_s[0] >= WORTHWHILE_GAIN * item_s[best] && saving_s >= WORTHWHILE_SAVING_S ? best : 0;
     Extent local = locals[advised];
     bool is_padded = padded(job.x, local.x) != job.x || padded(job.y, local.y) != job.y;
-    json_array_append_new(advice,
-                          json_pack("{ss ss sb sf}", "job", label_of(job).text, "local", label_of(local).text,
-                                    "padded", is_padded, "gain", item_s[0] / item_s[advised]));
+    list_add(&result->advice,
+             (Advice){label_of(job), label_of(local), is_padded, item_s[0] / item_s[advised]});
     if (advised)
         buffer_append_text(words,
                            label_format("%s for %s items, %s%s (%.1f times as fast)", words->size ? ";" : "",
@@ -162,22 +160,22 @@ static Extent advise(Extent job, const Extent *locals, const double *item_s, jso
     return locals[best];
 }
 
-static bool measure_best(const Harness *harness, Study *study, const Grid *grid, json_t *result,
+static bool measure_best(const Harness *harness, Study *study, const Grid *grid, Result *result,
                          Error *error) {
-    json_t *curve = curve_add(result, "bars", "Kernel time by local size, for each job",
-                              (CurveAxis){"local size", "", false}, (CurveAxis){"time", "us", true});
-    json_t *advice = json_array();
+    result_add_curve(result, (Curve){CURVE_BARS,
+                                     {"Kernel time by local size, for each job"},
+                                     {"local size", "", false},
+                                     {"time", "us", true}});
     double item_s[LOCALS] = {0};
     Buffer words = {0};
     bool ok = true;
-    json_object_set_new(result, "advice", advice);
-    harness->report_stage("sweeping");
+    progress_stage(STAGE_SWEEPING);
     for (size_t i = 0; ok && i <= JOBS; i++) {
         study->job = i < JOBS ? grid->jobs[i] : whole_buffer(study, grid->jobs[0].y > 0);
         if (i < JOBS && items_of(study->job) >= study->words)
             continue;
         if ((ok = try_locals(harness, study, grid->locals, item_s, error)))
-            study->local = advise(study->job, grid->locals, item_s, curve, advice, &words);
+            study->local = advise(study->job, grid->locals, item_s, result, &words);
     }
     if (words.size)
         result_add_note(result, "Local sizes that clearly beat the driver's choice:%s.", words.data);
@@ -201,23 +199,23 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         return false;
     study.words = size_bytes / sizeof(uint32_t);
     for (size_t i = BEST_1D; i <= DRIVER_CHOICE; i++)
-        result_set_buffer_bytes(results->of[i], size_bytes);
+        results->of[i].buffer_bytes = size_bytes;
     for (size_t i = BEST_1D; i <= BEST_2D; i++)
-        if (results->wanted[i] && !measure_best(harness, &study, &GRIDS[i], results->of[i], error))
-            results_fail(results, i, error);
+        if (results->wanted[i] && !measure_best(harness, &study, &GRIDS[i], &results->of[i], error))
+            result_fail(&results->of[i], error);
     study.job = whole_buffer(&study, false);
     study.local = (Extent){0};
     return !results->wanted[DRIVER_CHOICE] ||
-           experiment_measure(harness, &experiment, results->of[DRIVER_CHOICE], NULL, error);
+           experiment_measure(harness, &experiment, &results->of[DRIVER_CHOICE], NULL, error);
 }
 
 const Benchmark WORKGROUP_BENCHMARKS[] = {
     {run, .effort = EFFORT_BRIEF,
-     .metrics = {{"workgroup.best_1d", 1, AREA_MEMORY, "GB/s", "higher",
+     .metrics = {{"workgroup.best_1d", 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER,
                   "a += b on 2^24 words, one a work-item, with the best local size."},
-                 {"workgroup.best_2d", 1, AREA_MEMORY, "GB/s", "higher",
+                 {"workgroup.best_2d", 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER,
                   "The same as a square, with the best local size in two dimensions."},
-                 {"workgroup.driver_choice", 1, AREA_MEMORY, "GB/s", "higher",
+                 {"workgroup.driver_choice", 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER,
                   "The same in one dimension, with the local size left to the driver."}}},
     {0},
 };

@@ -15,8 +15,8 @@ typedef struct {
 static void lay_out(void *state, Setup *setup) {
     const Custom *custom = state;
     Error shown_by_bind;
-    manifest_lay_out(custom->workspace.manifest, custom->global, &setup->shape, &setup->launch,
-                     &shown_by_bind);
+    manifest_lay_out(custom->workspace.manifest, custom->global, &setup->shape, setup->launch.global,
+                     setup->launch.local, &shown_by_bind);
     setup->work = custom->workspace.manifest->work;
 }
 
@@ -25,7 +25,8 @@ static bool check_launch(const Custom *custom, const Setup *setup, Error *error)
     Launch launch = setup->launch;
     size_t items = 1;
     bool fits = true;
-    if (!manifest_lay_out(custom->workspace.manifest, custom->global, &setup->shape, &launch, error))
+    if (!manifest_lay_out(custom->workspace.manifest, custom->global, &setup->shape, launch.global,
+                          launch.local, error))
         return false;
     for (size_t i = 0; i < DIMENSIONS; i++) {
         items *= max_u64(launch.local[i], 1);
@@ -103,7 +104,7 @@ static bool find_expected(const Harness *harness, Experiment experiment, Error *
 
 bool custom_run(const Harness *harness, Results *results, Error *error) {
     const Manifest *manifest = results->benchmark->variant;
-    json_t *result = results->of[0];
+    Result *result = &results->of[0];
     Custom custom = {.kernel = KEY_KERNEL, .global = KEY_GLOBAL};
     Experiment experiment = {
         .source = manifest->source,
@@ -127,8 +128,8 @@ bool custom_run(const Harness *harness, Results *results, Error *error) {
     if (custom.saw_wrong_shape)
         result_add_note(
             result, "Some shapes gave another output and were passed over; --retune --verbose shows them.");
-    if (manifest->work / result_value(result) > RISKY_LAUNCH_S && !harness->rig->device->is_cpu)
+    if (manifest->work / result->value > RISKY_LAUNCH_S && !harness->rig->device->is_cpu)
         result_add_note(result, "A launch takes %s; a display's watchdog ends those of a few seconds.",
-                        label_seconds(manifest->work / result_value(result)).text);
+                        label_seconds(manifest->work / result->value).text);
     return true;
 }

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "agent/worker/verification/random_data.h"
 #include "agent/os/machine.h"
+#include "agent/worker/verification/random_data.h"
 
 static bool is_output(const Parameter *parameter) {
     return parameter->role == ROLE_OUT || parameter->role == ROLE_INOUT;

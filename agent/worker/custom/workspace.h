@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/shared/manifest/manifest.h"
+#include "agent/worker/opencl/launch.h"
 
 /* By argument. The rig owns the memory. */
 typedef struct {

@@ -1,7 +1,5 @@
-/* What a measurement saw, and how it reads in a run document. */
+/* What a measurement saw, and how it reads in a result. */
 #pragma once
-
-#include <jansson.h>
 
 #include "agent/worker/harness/sampler.h"
 
@@ -15,7 +13,7 @@ typedef struct {
 } Evidence;
 
 /* Adds the value, its interval, the samples and the warm-up to `result`. */
-void evidence_add(const Evidence *evidence, json_t *result);
+void evidence_add(const Evidence *evidence, Result *result);
 
 /* Adds the median of `values`, with its interval and spread, and the values as samples. */
-void evidence_add_values(const double *values, size_t count, json_t *result);
+void evidence_add_values(const double *values, size_t count, Result *result);

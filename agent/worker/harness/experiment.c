@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "agent/worker/harness/evidence.h"
+#include "agent/worker/harness/progress.h"
 #include "agent/worker/harness/tuner.h"
 #include "agent/worker/harness/tuning_cache.h"
-#include "agent/shared/result.h"
 #include "common/os/clock.h"
 #include "common/os/log.h"
 #include "common/stats.h"
@@ -29,6 +29,7 @@
 typedef struct {
     const Harness *harness;
     const Experiment *experiment;
+    const Result *result;
     double tuning_deadline_s, fastest_trial_s;
     bool tuning_cached, tuning_cut_short;
     Setup setup;
@@ -62,6 +63,7 @@ bool experiment_prepare(const Harness *harness, const Experiment *experiment, Se
     free(options);
     if (!built)
         return false;
+    progress_heartbeat();
     for (shape->local = launch_local_within(harness->rig, kernel, shape->local);; shape->local /= 2) {
         setup->launch = (Launch){.kernel = kernel, .local = {shape->local, 1, 1}};
         experiment->lay_out(experiment->state, setup);
@@ -152,7 +154,7 @@ static bool trial_out_of_time(void *context) {
 
 static bool tune(Attempt *attempt, Error *error) {
     const Trials trials = {trial_fit, trial_time, trial_out_of_time, attempt};
-    attempt->harness->report_stage("tuning, once for this device and driver");
+    progress_stage(STAGE_TUNING);
     attempt->tuning_deadline_s = clock_seconds() + attempt->harness->tuning_budget_s;
     bool ok = tuner_search(&attempt->experiment->space, &trials, &attempt->setup.shape, error);
     attempt->tuning_cut_short = trial_out_of_time(attempt);
@@ -172,8 +174,11 @@ static bool launch_chosen(void *context, size_t launches, Timing *timing, Error 
     const Experiment *experiment = attempt->experiment;
     if (experiment->vary)
         experiment->vary(experiment->state);
-    return experiment->bind(experiment->state, &attempt->setup, error) &&
-           burst_and_rest(attempt->harness, &attempt->setup.launch, launches, timing, error);
+    if (!experiment->bind(experiment->state, &attempt->setup, error) ||
+        !burst_and_rest(attempt->harness, &attempt->setup.launch, launches, timing, error))
+        return false;
+    progress_sample(attempt->result, attempt->setup.work, glanced_seconds(attempt->harness, timing));
+    return true;
 }
 
 static bool sample_and_verify(Attempt *attempt, Evidence *evidence, Error *error) {
@@ -181,14 +186,14 @@ static bool sample_and_verify(Attempt *attempt, Evidence *evidence, Error *error
     const Experiment *experiment = attempt->experiment;
     const Sampler sampler = {launch_chosen, attempt, harness->gauge.overhead_s, &harness->profile,
                              BURST_MOST_LAUNCHES};
-    harness->report_stage("warming up");
+    progress_stage(STAGE_WARMING_UP);
     if (!sampler_warm_up(&sampler, &evidence->warm_up, error) ||
         !experiment->reset(experiment->state, &attempt->setup, error))
         return false;
-    harness->report_stage("sampling");
+    progress_stage(STAGE_SAMPLING);
     if (!sampler_collect(&sampler, &evidence->warm_up, &evidence->samples, error))
         return false;
-    harness->report_stage("verifying");
+    progress_stage(STAGE_VERIFYING);
     evidence->work = attempt->setup.work;
     size_t launches = evidence->samples.count * evidence->samples.burst_length;
     return experiment->verify(experiment->state, &attempt->setup, launches, error);
@@ -197,14 +202,14 @@ static bool sample_and_verify(Attempt *attempt, Evidence *evidence, Error *error
 static char *cache_path(const Harness *harness, const Experiment *experiment) {
     char *text = programs_text(&experiment->source);
     char *source = text_format("%s\n%s", experiment->source.options ? experiment->source.options : "", text);
-    char *path = tuning_cache_path(harness->tuning_folder, harness->rig->device->description, source,
+    char *path = tuning_cache_path(harness->tuning_folder, &harness->rig->device->info, source,
                                    experiment->kernel, experiment->size);
     free(source);
     free(text);
     return path;
 }
 
-static void describe(const Attempt *attempt, const Evidence *evidence, bool is_tuned, json_t *result) {
+static void describe(const Attempt *attempt, const Evidence *evidence, bool is_tuned, Result *result) {
     evidence_add(evidence, result);
     if (!evidence->samples.by_events)
         result_add_note(result, "The driver's event times disagree with the host clock, so the host clock "
@@ -214,16 +219,16 @@ static void describe(const Attempt *attempt, const Evidence *evidence, bool is_t
             result,
             "Tuning ran out of time, so a faster shape may exist; try --retune with a longer --timeout.");
     if (is_tuned) {
-        json_t *shape = shape_to_json(&attempt->experiment->space, &attempt->setup.shape);
-        json_object_set_new(shape, "cached", json_boolean(attempt->tuning_cached));
-        json_object_set_new(result, "tuning", shape);
+        result->tuning = shape_describe(&attempt->experiment->space, &attempt->setup.shape);
+        result->tuning.is_cached = attempt->tuning_cached;
     }
 }
 
-bool experiment_measure(const Harness *harness, const Experiment *experiment, json_t *result, Setup *chosen,
+bool experiment_measure(const Harness *harness, const Experiment *experiment, Result *result, Setup *chosen,
                         Error *error) {
     const Space *space = &experiment->space;
-    Attempt attempt = {.harness = harness, .experiment = experiment, .fastest_trial_s = INFINITY};
+    Attempt attempt = {
+        .harness = harness, .experiment = experiment, .result = result, .fastest_trial_s = INFINITY};
     Evidence evidence = {0};
     Shape *shape = &attempt.setup.shape;
     bool is_tuned = space_has_choice(space) && !harness_is_smoke(harness);
@@ -241,7 +246,7 @@ bool experiment_measure(const Harness *harness, const Experiment *experiment, js
               (is_tuned || !space_has_choice(space) || try_far_corner(&attempt, error));
     if (ok)
         describe(&attempt, &evidence, is_tuned, result);
-    if (ok && path && !attempt.tuning_cached)
+    if (ok && path && !attempt.tuning_cached && harness->saves_tuning)
         tuning_cache_save(harness->tuning_folder, path, space, shape, attempt.tuning_cut_short);
     if (chosen)
         *chosen = attempt.setup;
@@ -260,6 +265,7 @@ bool experiment_glance(const Harness *harness, const Experiment *experiment, Set
         Timing timing;
         if (!burst_and_rest(harness, &setup->launch, length, &timing, error))
             return false;
+        progress_heartbeat();
         launches += length;
         each_s[i] = glanced_seconds(harness, &timing);
         /* A curve needs 1%, so only short launches get a lead. */

@@ -1,8 +1,8 @@
 /* Turns a kernel into a result: cold launch, tuning, warm-up, fresh samples, verification. */
 #pragma once
 
-#include "agent/worker/harness/harness.h"
 #include "agent/shared/space.h"
+#include "agent/worker/harness/harness.h"
 
 /* Long against the start and the tail of a launch, and short against any watchdog. */
 #define USUAL_LAUNCH_S 0.004
@@ -36,7 +36,7 @@ typedef struct {
 
 /* Adds the value and its evidence to `result`, and only once the output has been verified.
  * `chosen`, which may be NULL, gets the setup that was measured. */
-bool experiment_measure(const Harness *harness, const Experiment *experiment, json_t *result, Setup *chosen,
+bool experiment_measure(const Harness *harness, const Experiment *experiment, Result *result, Setup *chosen,
                         Error *error);
 
 /* For one point of a curve: the median of a few verified launches. Of `setup` it takes the shape, and the

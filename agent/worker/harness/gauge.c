@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "agent/worker/harness/progress.h"
 #include "common/stats.h"
 
 #define OVERHEAD_LAUNCHES 15
@@ -22,6 +23,7 @@ static bool measure_overhead(Rig *rig, Gauge *gauge, Error *error) {
         if (!launch_burst(rig, &nothing, 1, &timing, error))
             return false;
         host_s[i] = timing.host_s;
+        progress_heartbeat();
     }
     /* Low, because an overhead that a busy moment inflated would excuse events that are too short. */
     gauge->overhead_s = stats_quantile(host_s, OVERHEAD_LAUNCHES, 0.25);
@@ -42,6 +44,7 @@ static bool time_fill(Rig *rig, size_t size_bytes, Gauge *gauge, double *fastest
         if (!launch_burst(rig, &fill, 1, &timings[i], error))
             return false;
         *fastest_s = fmin(*fastest_s, timings[i].host_s);
+        progress_heartbeat();
     }
     gauge->events_agree = timing_events_agree(timings, FILL_LAUNCHES, gauge->overhead_s);
     return true;

@@ -1,8 +1,7 @@
 #include "agent/worker/harness/harness.h"
 
-#include "agent/worker/harness/sizing.h"
 #include "agent/os/machine.h"
-#include "agent/shared/result.h"
+#include "agent/worker/harness/sizing.h"
 
 #define SMOKE_BUFFER_BYTES (MIB / 16)
 #define GAUGE_MOST_BYTES (256 * MIB)
@@ -43,14 +42,14 @@ bool harness_prepare(Harness *harness, Error *error) {
     return gauge_take(harness->rig, most_bytes, &harness->gauge, error);
 }
 
-bool harness_size_buffers(const Harness *harness, unsigned count, size_t *size_bytes, json_t *result,
+bool harness_size_buffers(const Harness *harness, unsigned count, size_t *size_bytes, Result *result,
                           Error *error) {
     const Capacity capacity = capacity_of(harness);
     Sizing sizing = {.buffer_bytes = SMOKE_BUFFER_BYTES};
     if (!harness_is_smoke(harness) && !sizing_choose(&capacity, count, &sizing, error))
         return false;
     *size_bytes = (size_t)sizing.buffer_bytes;
-    result_set_buffer_bytes(result, sizing.buffer_bytes);
+    result->buffer_bytes = sizing.buffer_bytes;
     if (sizing.caveat)
         result_add_note(result, "%s", sizing.caveat);
     return true;

@@ -2,22 +2,22 @@
  * experiment.h measures a kernel with it, and operation.h anything else. */
 #pragma once
 
-#include "agent/worker/harness/gauge.h"
+#include "agent/shared/benchmark.h"
 #include "agent/shared/profile.h"
+#include "agent/worker/harness/gauge.h"
 
 /* Display watchdogs strike at 2 s or later. The margin is for shapes that the tuner finds to be bad. */
 #define LONGEST_LAUNCH_S 0.05
 
-typedef struct {
+struct Harness {
     Rig *rig;
     Profile profile;
     Gauge gauge;
     const char *tuning_folder; /* NULL to keep no tuning */
-    bool retune;
+    bool retune, saves_tuning;
     double tuning_budget_s;
     uint64_t chosen_buffer_bytes; /* 0 unless the user set it */
-    void (*report_stage)(const char *stage);
-} Harness;
+};
 
 /* Takes the gauge, unless that has been done. */
 bool harness_prepare(Harness *harness, Error *error);
@@ -27,7 +27,7 @@ static inline bool harness_is_smoke(const Harness *harness) {
 }
 
 /* The size for each of `count` buffers that must outgrow the caches. It is also put in `result`. */
-bool harness_size_buffers(const Harness *harness, unsigned count, size_t *size_bytes, json_t *result,
+bool harness_size_buffers(const Harness *harness, unsigned count, size_t *size_bytes, Result *result,
                           Error *error);
 
 /* Lowers `size_bytes`, a power of two, as sizing_fit does. */

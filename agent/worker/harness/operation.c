@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "agent/worker/harness/evidence.h"
+#include "agent/worker/harness/progress.h"
 #include "common/os/clock.h"
 #include "common/stats.h"
 
@@ -15,8 +16,14 @@
 #define GLANCE_MOST_RUNS 9
 #define GLANCE_S 0.005
 
+typedef struct {
+    const Operation *operation;
+    const Result *result;
+} Repetition;
+
 static bool repeat(void *context, size_t runs, Timing *timing, Error *error) {
-    const Operation *operation = context;
+    const Repetition *repetition = context;
+    const Operation *operation = repetition->operation;
     double start_s = clock_seconds();
     *timing = (Timing){.launches = runs};
     for (size_t i = 0; i < runs; i++) {
@@ -26,6 +33,7 @@ static bool repeat(void *context, size_t runs, Timing *timing, Error *error) {
         timing->host_s += seconds;
     }
     timing->untimed_s = fmax(clock_seconds() - start_s - timing->host_s, 0);
+    progress_sample(repetition->result, operation->work, timing->host_s / (double)runs);
     return true;
 }
 
@@ -33,11 +41,11 @@ static bool reset(const Operation *operation, Error *error) {
     return !operation->reset || operation->reset(operation->state, error);
 }
 
-bool operation_measure(const Harness *harness, const Operation *operation, json_t *result, Error *error) {
-    Operation repeated = *operation;
+bool operation_measure(const Harness *harness, const Operation *operation, Result *result, Error *error) {
+    Repetition repeated = {operation, result};
     Sampler sampler = {repeat, &repeated, 0, &harness->profile, 1};
     Evidence evidence = {.work = operation->work};
-    harness->report_stage("sampling");
+    progress_stage(STAGE_SAMPLING);
     if (!repeat(&repeated, 1, &evidence.cold, error) || !sampler_warm_up(&sampler, &evidence.warm_up, error))
         return false;
     sampler.most_launches +=
@@ -58,6 +66,7 @@ bool operation_glance(const Harness *harness, const Operation *operation, double
          runs < most && (runs < GLANCE_LEAST_RUNS || clock_seconds() < end_s); runs++)
         if (!operation->run(operation->state, &each_s[runs], error))
             return false;
+    progress_heartbeat();
     *seconds = stats_quantile(each_s, runs, runs > 2 ? 0.5 : 0);
     return operation->verify(operation->state, runs, error);
 }

@@ -13,7 +13,7 @@ typedef struct {
 } Operation;
 
 /* Adds the value and its evidence to `result`, and only once the output has been verified. */
-bool operation_measure(const Harness *harness, const Operation *operation, json_t *result, Error *error);
+bool operation_measure(const Harness *harness, const Operation *operation, Result *result, Error *error);
 
 /* For one point of a curve: the median of a few verified runs. */
 bool operation_glance(const Harness *harness, const Operation *operation, double *seconds, Error *error);

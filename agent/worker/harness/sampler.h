@@ -2,9 +2,9 @@
  * It knows nothing of OpenCL, and reads no clock: time is what the launches report. */
 #pragma once
 
-#include "agent/worker/opencl/timing.h"
 #include "agent/shared/profile.h"
-#include "common/error.h"
+#include "agent/shared/result.h"
+#include "agent/worker/opencl/timing.h"
 
 /* Bounds the size of a run document. */
 #define SAMPLER_MAX_SAMPLES 1000
@@ -22,12 +22,6 @@ typedef struct {
     double launch_s; /* at its end, with what is untimed */
     bool settled;    /* false if the budget ended first */
 } WarmUp;
-
-typedef enum {
-    STOP_CONVERGED,    /* the interval became tight */
-    STOP_BUDGET,       /* the time ran out first */
-    STOP_SAMPLE_LIMIT, /* SAMPLER_MAX_SAMPLES came first */
-} Stop;
 
 typedef struct {
     double seconds[SAMPLER_MAX_SAMPLES]; /* a launch, in each burst, all by one clock */

@@ -5,24 +5,41 @@
 #include <string.h>
 
 #include "common/documents/document.h"
+#include "common/documents/signing.h"
 #include "common/os/files.h"
 #include "common/os/log.h"
-#include "common/documents/signing.h"
 
-char *tuning_cache_path(const char *folder, const json_t *device, const char *source, const char *kernel,
+char *tuning_cache_path(const char *folder, const DeviceInfo *device, const char *source, const char *kernel,
                         uint64_t size) {
-    char *key =
-        text_format("%s\n%s\n%s\n%s\n%lld\n%" PRIu64 "\n%s", text_field(device, "uid"),
-                    text_field(device, "model"), text_field(device, "platform"), text_field(device, "driver"),
-                    json_integer_value(json_object_get(device, "compute_units")), size, source);
+    char *key = text_format("%s\n%s\n%s\n%s\n%" PRIu64 "\n%" PRIu64 "\n%s", device->uid, device->model,
+                            device->platform, device->driver, device->compute_units, size, source);
     char *path = text_format("%s/%s-%.16s.json", folder, kernel, digest_of(key, strlen(key)).hex);
     free(key);
     return path;
 }
 
+/* Finds the value of one axis that the object names. */
+static bool find_value(const Space *space, size_t axis, const json_t *object, Shape *shape) {
+    for (size_t i = 0; i < space->axes[axis].count; i++) {
+        shape->values[axis] = space->axes[axis].values[i];
+        const Tuning tuning = shape_describe(space, shape);
+        const char *word = tuning.axes[axis].word.text;
+        const json_t *given = json_object_get(object, tuning.axes[axis].name.text);
+        if (*word ? text_equal(json_string_value(given), word)
+                  : json_is_integer(given) && json_integer_value(given) == shape->values[axis])
+            return true;
+    }
+    return false;
+}
+
 bool tuning_cache_load(const char *path, const Space *space, Shape *shape, bool *cut_short) {
     json_t *object = json_load_file(path, 0, NULL);
-    bool found = shape_from_json(space, object, shape);
+    json_int_t local = json_integer_value(json_object_get(object, "local"));
+    bool found = json_is_object(object) &&
+                 (local > 0 ? (local & (local - 1)) == 0 : local == 0 && space->start.local == 0);
+    *shape = (Shape){.local = (size_t)local};
+    for (size_t i = 0; found && space->axes[i].name; i++)
+        found = find_value(space, i, object, shape);
     *cut_short = json_is_true(json_object_get(object, "cut_short"));
     json_decref(object);
     return found;
@@ -30,7 +47,8 @@ bool tuning_cache_load(const char *path, const Space *space, Shape *shape, bool 
 
 void tuning_cache_save(const char *folder, const char *path, const Space *space, const Shape *shape,
                        bool cut_short) {
-    json_t *object = shape_to_json(space, shape);
+    const Tuning tuning = shape_describe(space, shape);
+    json_t *object = tuning_to_json(&tuning);
     if (cut_short)
         json_object_set_new(object, "cut_short", json_true());
     char *text = document_serialise(object);

@@ -1,11 +1,12 @@
 /* Remembers the tuner's choices, one small file each. Losing a file costs only the time to tune again. */
 #pragma once
 
+#include "agent/shared/device_info.h"
 #include "agent/shared/space.h"
 
 /* The file for this kernel on this device under this driver. A change to any of them, to the kernel's
  * source or to the problem's size gives another file. The caller frees the path. */
-char *tuning_cache_path(const char *folder, const json_t *device, const char *source, const char *kernel,
+char *tuning_cache_path(const char *folder, const DeviceInfo *device, const char *source, const char *kernel,
                         uint64_t size);
 
 /* False if the file is missing or holds no shape of this space. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/os/sysfs.h"
 #include "agent/os/machine.h"
+#include "agent/os/sysfs.h"
 #include "agent/worker/opencl/identity.h"
 #include "common/os/log.h"
 #include "common/text.h"
@@ -14,29 +14,6 @@
 #define MAX_PLATFORMS 32
 #define MAX_DEVICES 256
 #define MAX_NAME_BYTES 200 /* inside the run document's limit */
-
-static const struct {
-    const char *field;
-    cl_device_info query;
-    size_t size_bytes;
-} NUMBERS[] = {
-    {"compute_units", CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint)},
-    {"clock_mhz", CL_DEVICE_MAX_CLOCK_FREQUENCY, sizeof(cl_uint)},
-    {"memory_bytes", CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(cl_ulong)},
-    {"max_allocation_bytes", CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof(cl_ulong)},
-    {"local_memory_bytes", CL_DEVICE_LOCAL_MEM_SIZE, sizeof(cl_ulong)},
-    {"max_group_size", CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t)},
-};
-
-static const struct {
-    const char *field;
-    cl_device_info query;
-} TEXTS[] = {
-    {"name", CL_DEVICE_NAME},
-    {"vendor", CL_DEVICE_VENDOR},
-    {"opencl", CL_DEVICE_VERSION},
-    {"driver", CL_DRIVER_VERSION},
-};
 
 static bool query(cl_device_id id, cl_device_info what, void *value, size_t size) {
     return clGetDeviceInfo(id, what, size, value, NULL) == CL_SUCCESS;
@@ -61,9 +38,15 @@ static char *query_text(cl_platform_id platform, cl_device_id id, cl_uint what) 
 }
 
 /* Takes over `text`. */
-static void set_text(json_t *description, const char *field, char *text) {
-    json_object_set_new(description, field, text_to_json(*text ? text : "unknown"));
+static void set_text(char field[DEVICE_TEXT_BYTES], char *text) {
+    snprintf(field, DEVICE_TEXT_BYTES, "%s", *text ? text : "unknown");
     free(text);
+}
+
+/* Drivers say "unknown" with 0 or with all ones. Neither is a reading. */
+static uint64_t query_known(cl_device_id id, cl_device_info what, size_t size_bytes) {
+    uint64_t number = query_number(id, what, size_bytes);
+    return number <= (size_bytes == sizeof(cl_uint) ? INT32_MAX : (uint64_t)1 << 53) ? number : 0;
 }
 
 /* NVIDIA's own bus and slot queries are not used: they decode to a wrong address on some cards. */
@@ -89,7 +72,7 @@ static Uuid query_nvidia_uuid(cl_device_id id, uint64_t vendor) {
     return known ? uuid_from_bytes(bytes) : (Uuid){""};
 }
 
-static void identify(const Device *device) {
+static void identify(Device *device) {
     uint64_t vendor = query_number(device->id, CL_DEVICE_VENDOR_ID, sizeof(cl_uint));
     Uuid uuid = query_nvidia_uuid(device->id, vendor);
     char *name = query_text(NULL, device->id, CL_DEVICE_NAME), *host_cpu = machine_cpu_model("");
@@ -97,22 +80,21 @@ static void identify(const Device *device) {
         vendor == VENDOR_AMD ? query_text(NULL, device->id, CL_DEVICE_BOARD_NAME_AMD) : text_copy("");
     char *pci_address = device->is_cpu ? text_copy("") : query_pci_address(device->id, vendor);
     Clues clues = {device->is_cpu, name, board, host_cpu, uuid.text, pci_address};
-    set_text(device->description, "uid", identity_uid(&clues));
-    set_text(device->description, "model", identity_model(&clues));
-    if (*pci_address)
-        json_object_set_new(device->description, "pci_address", json_string(pci_address));
+    set_text(device->info.uid, identity_uid(&clues));
+    set_text(device->info.model, identity_model(&clues));
+    text_store(device->info.pci_address, pci_address);
     free(name);
     free(host_cpu);
     free(board);
     free(pci_address);
 }
 
-static const char *type_name(cl_device_type type) {
+static DeviceType type_of(cl_device_type type) {
     if (type & CL_DEVICE_TYPE_GPU)
-        return "gpu";
+        return DEVICE_GPU;
     if (type & CL_DEVICE_TYPE_CPU)
-        return "cpu";
-    return type & CL_DEVICE_TYPE_ACCELERATOR ? "accelerator" : "other";
+        return DEVICE_CPU;
+    return type & CL_DEVICE_TYPE_ACCELERATOR ? DEVICE_ACCELERATOR : DEVICE_OTHER;
 }
 
 static bool has_extension(cl_device_id id, const char *name) {
@@ -129,8 +111,7 @@ static bool has_extension(cl_device_id id, const char *name) {
 static void query_limits(Device *device) {
     cl_device_id id = device->id;
     size_t item_sizes[16] = {0};
-    uint64_t units = query_number(id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint));
-    device->compute_units = units > 0 && units <= INT32_MAX ? units : 1;
+    device->compute_units = max_u64(device->info.compute_units, 1);
     device->memory_bytes = query_number(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(cl_ulong));
     device->max_allocation_bytes = query_number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof(cl_ulong));
     device->local_memory_bytes = query_number(id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof(cl_ulong));
@@ -145,12 +126,18 @@ static void query_limits(Device *device) {
 }
 
 static Device probe(cl_platform_id platform, cl_device_id id) {
-    const char *type = type_name(query_number(id, CL_DEVICE_TYPE, sizeof(cl_device_type)));
-    bool is_cpu = text_equal(type, "cpu");
+    DeviceType type = type_of(query_number(id, CL_DEVICE_TYPE, sizeof(cl_device_type)));
+    bool is_cpu = type == DEVICE_CPU;
     Device device = {
         .platform = platform,
         .id = id,
-        .description = json_object(),
+        .info = {.type = type,
+                 .compute_units = query_known(id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint)),
+                 .clock_mhz = query_known(id, CL_DEVICE_MAX_CLOCK_FREQUENCY, sizeof(cl_uint)),
+                 .memory_bytes = query_known(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(cl_ulong)),
+                 .max_allocation_bytes = query_known(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof(cl_ulong)),
+                 .local_memory_bytes = query_known(id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof(cl_ulong)),
+                 .max_group_size = query_known(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t))},
         .is_cpu = is_cpu,
         .shares_host_memory = is_cpu || query_number(id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof(cl_bool)),
         .has_compiler = query_number(id, CL_DEVICE_COMPILER_AVAILABLE, sizeof(cl_bool)),
@@ -160,34 +147,27 @@ static Device probe(cl_platform_id platform, cl_device_id id) {
     };
     query_limits(&device);
     identify(&device);
-    json_object_set_new(device.description, "type", json_string(type));
-    set_text(device.description, "platform", query_text(platform, NULL, CL_PLATFORM_NAME));
-    for (size_t i = 0; i < COUNT_OF(TEXTS); i++)
-        set_text(device.description, TEXTS[i].field, query_text(NULL, id, TEXTS[i].query));
-    for (size_t i = 0; i < COUNT_OF(NUMBERS); i++) {
-        /* Drivers say "unknown" with 0 or with all ones. Neither is a reading. */
-        uint64_t number = query_number(id, NUMBERS[i].query, NUMBERS[i].size_bytes);
-        uint64_t most = NUMBERS[i].size_bytes == sizeof(cl_uint) ? INT32_MAX : (uint64_t)1 << 53;
-        if (number > 0 && number <= most)
-            json_object_set_new(device.description, NUMBERS[i].field, json_integer((json_int_t)number));
-    }
+    set_text(device.info.platform, query_text(platform, NULL, CL_PLATFORM_NAME));
+    set_text(device.info.name, query_text(NULL, id, CL_DEVICE_NAME));
+    set_text(device.info.vendor, query_text(NULL, id, CL_DEVICE_VENDOR));
+    set_text(device.info.opencl, query_text(NULL, id, CL_DEVICE_VERSION));
+    set_text(device.info.driver, query_text(NULL, id, CL_DRIVER_VERSION));
     return device;
 }
 
 static bool uid_is_taken(const Devices *devices, const Device *device) {
-    const char *uid = text_field(device->description, "uid");
     for (size_t i = 0; i < devices->count; i++)
         if (devices->items[i].platform == device->platform &&
-            text_equal(text_field(devices->items[i].description, "uid"), uid))
+            text_equal(devices->items[i].info.uid, device->info.uid))
             return true;
     return false;
 }
 
 /* Twins without an address, and tiles of one card, can only be told apart by their order. */
-static void make_uid_unique(const Devices *devices, const Device *device) {
-    char *base = text_copy(text_field(device->description, "uid"));
+static void make_uid_unique(const Devices *devices, Device *device) {
+    char *base = text_copy(device->info.uid);
     for (int twin = 2; uid_is_taken(devices, device); twin++)
-        set_text(device->description, "uid", text_format("%s-%d", base, twin));
+        set_text(device->info.uid, text_format("%s-%d", base, twin));
     free(base);
 }
 
@@ -197,8 +177,7 @@ static void add_device(Devices *devices, cl_platform_id platform, cl_device_id i
             return;
     Device device = probe(platform, id);
     make_uid_unique(devices, &device);
-    devices->items = allocated(reallocarray(devices->items, devices->count + 1, sizeof device));
-    devices->items[devices->count++] = device;
+    list_add(devices, device);
 }
 
 Devices devices_enumerate(void) {
@@ -219,11 +198,4 @@ Devices devices_enumerate(void) {
             add_device(&devices, platforms[p], ids[d]);
     }
     return devices;
-}
-
-void devices_free(Devices *devices) {
-    for (size_t i = 0; i < devices->count; i++)
-        json_decref(devices->items[i].description);
-    free(devices->items);
-    *devices = (Devices){0};
 }

@@ -1,16 +1,15 @@
 /* The devices of the drivers that this process loads. */
 #pragma once
 
-#include <jansson.h>
-
+#include "agent/shared/device_info.h"
+#include "agent/shared/space.h"
 #include "agent/worker/opencl/cl.h"
-
-#define DIMENSIONS 3
+#include "common/list.h"
 
 typedef struct {
     cl_platform_id platform;
     cl_device_id id;
-    json_t *description; /* the `device` of a run document */
+    DeviceInfo info;
     bool is_cpu, is_nvidia;
     bool shares_host_memory;
     bool has_compiler, has_fp16, has_fp64;
@@ -19,11 +18,8 @@ typedef struct {
     size_t max_image_width, max_image_height;                         /* 0 without images */
 } Device;
 
-typedef struct {
-    Device *items;
-    size_t count;
-} Devices;
+typedef LIST_OF(Device) Devices;
 
-/* A platform that fails is logged and passed over, so that it does not hide the others. */
+/* A platform that fails is logged and passed over, so that it does not hide the others. The caller frees the
+ * items. */
 Devices devices_enumerate(void);
-void devices_free(Devices *devices);

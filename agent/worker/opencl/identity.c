@@ -48,11 +48,3 @@ char *identity_uid(const Clues *clues) {
     free(model);
     return uid;
 }
-
-bool identity_is_same(const json_t *a, const json_t *b) {
-    static const char *const FIELDS[] = {"uid", "platform", "driver"};
-    for (size_t i = 0; i < COUNT_OF(FIELDS); i++)
-        if (!text_equal(text_field(a, FIELDS[i]), text_field(b, FIELDS[i])))
-            return false;
-    return true;
-}

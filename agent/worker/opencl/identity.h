@@ -1,8 +1,6 @@
 /* Names for a device that outlast reboots, driver upgrades and a change of runtime. */
 #pragma once
 
-#include <jansson.h>
-
 #include "common/base.h"
 
 /* What a driver said about a device. Unknown texts are "". */
@@ -18,6 +16,3 @@ typedef struct {
 /* The caller frees both. Devices that nothing tells apart get the same uid here. */
 char *identity_model(const Clues *clues);
 char *identity_uid(const Clues *clues);
-
-/* Whether two `device` objects are one device under one driver. */
-bool identity_is_same(const json_t *a, const json_t *b);

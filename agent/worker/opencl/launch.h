@@ -1,8 +1,8 @@
 /* Runs a kernel on the first queue, and waits for it. */
 #pragma once
 
-#include "agent/worker/opencl/timing.h"
 #include "agent/worker/opencl/programs.h"
+#include "agent/worker/opencl/timing.h"
 
 /* Dimensions that are not used have a `global` of 0. A `local` of 0 leaves the choice to the driver. */
 typedef struct {

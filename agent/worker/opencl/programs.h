@@ -1,13 +1,8 @@
 /* Compiles kernels, each once. The rig owns them. */
 #pragma once
 
+#include "agent/shared/benchmark.h"
 #include "agent/worker/opencl/rig.h"
-
-typedef struct {
-    const char *file;    /* under kernels/, unless `text` is given */
-    const char *options; /* for the compiler; may be NULL */
-    const char *text;    /* a user's source, which gets no prelude */
-} KernelSource;
 
 /* The kernels that make and check data. */
 extern const KernelSource HARNESS_SOURCE;

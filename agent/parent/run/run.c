@@ -1,0 +1,161 @@
+#include "agent/parent/run/run.h"
+
+#include "agent/os/machine.h"
+#include "common/documents/document.h"
+#include "common/text.h"
+
+void run_free(Run *run) {
+    for (size_t i = 0; i < run->results.count; i++)
+        result_free(&run->results.items[i]);
+    free(run->results.items);
+    free(run->disturbance);
+    free(run->sensor_fault);
+}
+
+size_t run_count_unmeasured(const Run *run) {
+    size_t count = 0;
+    for (size_t i = 0; i < run->results.count; i++)
+        count += result_status(&run->results.items[i]) > STATUS_UNSUPPORTED;
+    return count;
+}
+
+/* Whole numbers as integers, since reals are written with seven digits. Null unless finite. */
+static json_t *number(double value) {
+    if (!isfinite(value))
+        return json_null();
+    return value == floor(value) && fabs(value) < 0x1p53 ? json_integer((json_int_t)value) : json_real(value);
+}
+
+/* Takes over `value`. What is NULL or empty is left out. */
+static void set(json_t *object, const char *name, json_t *value) {
+    if (json_is_number(value) || json_string_length(value) || json_array_size(value) ||
+        json_object_size(value))
+        json_object_set(object, name, value);
+    json_decref(value);
+}
+
+static json_t *describe_axis(const CurveAxis *axis) {
+    return json_pack("{ss ss ss}", "label", axis->label, "unit", axis->unit, "scale",
+                     axis->is_log ? "log" : "linear");
+}
+
+static json_t *describe_curve(const Result *result, size_t index) {
+    static const char *const KINDS[] = {"line", "bars", "spans"};
+    const Curve *curve = &result->curves.items[index];
+    json_t *series = json_array(), *points_by_name = json_object();
+    for (size_t i = 0; i < result->points.count; i++) {
+        const CurvePoint *p = &result->points.items[i];
+        if (p->curve != index)
+            continue;
+        if (!json_object_get(points_by_name, p->series.text)) {
+            json_object_set_new(points_by_name, p->series.text, json_array());
+            json_array_append_new(series, json_pack("{ss sO}", "name", p->series.text, "points",
+                                                    json_object_get(points_by_name, p->series.text)));
+        }
+        json_array_append_new(json_object_get(points_by_name, p->series.text),
+                              json_pack("[oos*]",
+                                        curve->kind == CURVE_BARS ? json_string(p->label.text) : number(p->x),
+                                        number(p->y), curve->kind == CURVE_SPANS ? p->label.text : NULL));
+    }
+    json_decref(points_by_name);
+    return json_pack("{ss ss so so so}", "title", curve->title.text, "kind",
+                     KINDS[min_u64(curve->kind, CURVE_SPANS)], "x", describe_axis(&curve->x), "y",
+                     describe_axis(&curve->y), "series", series);
+}
+
+static void add_evidence(const Result *result, json_t *object) {
+    const Sampling *sampling = &result->sampling;
+    json_t *samples = json_array();
+    for (size_t i = 0; i < result->samples.count; i++)
+        json_array_append_new(samples, json_real(result->samples.items[i]));
+    json_object_set_new(object, "value", json_real(result->value));
+    if (result->samples.count >= STATS_LEAST_FOR_INTERVAL)
+        json_object_update_new(object, json_pack("{sf sf sf}", "low", result->summary.low, "high",
+                                                 result->summary.high, "spread", result->summary.spread));
+    set(object, "samples", samples);
+    if (sampling->stop)
+        json_object_update_new(object, json_pack("{ss ss s{sI sb} sI}", "stopped", STOP_NAMES[sampling->stop],
+                                                 "timer", sampling->by_events ? "events" : "host", "warm_up",
+                                                 "launches", (json_int_t)sampling->warm_up_launches,
+                                                 "settled", sampling->has_settled, "launches_per_sample",
+                                                 (json_int_t)sampling->launches_per_sample));
+    if (sampling->cold_by_host > 0)
+        set(object, "cold",
+            json_pack("{sf so*}", "by_host", sampling->cold_by_host, "by_events",
+                      sampling->cold_by_events > 0 ? json_real(sampling->cold_by_events) : NULL));
+    if (result->tuning.is_tuned) {
+        json_t *tuning = tuning_to_json(&result->tuning);
+        json_object_set_new(tuning, "cached", json_boolean(result->tuning.is_cached));
+        set(object, "tuning", tuning);
+    }
+}
+
+static void add_explanations(const Result *result, json_t *object) {
+    json_t *notes = json_array(), *facts = json_object(), *curves = json_array(), *advice = json_array();
+    for (size_t i = 0; i < result->notes.count; i++)
+        json_array_append_new(notes, text_to_json(result->notes.items[i].text));
+    for (size_t i = 0; i < result->facts.count; i++)
+        json_object_set_new(facts, result->facts.items[i].name.text, number(result->facts.items[i].value));
+    for (size_t i = 0; i < result->curves.count; i++)
+        json_array_append_new(curves, describe_curve(result, i));
+    for (const Advice *a = result->advice.items; a < result->advice.items + result->advice.count; a++)
+        json_array_append_new(advice, json_pack("{ss ss sb sf}", "job", a->job.text, "local", a->local.text,
+                                                "padded", a->is_padded, "gain", a->gain));
+    set(object, "buffer_bytes", result->buffer_bytes ? number((double)result->buffer_bytes) : NULL);
+    set(object, "verdict", json_string(result->verdict.text));
+    set(object, "notes", notes);
+    set(object, "facts", facts);
+    set(object, "curves", curves);
+    set(object, "advice", advice);
+}
+
+static json_t *describe_result(const Result *result) {
+    const Metric *metric = result->metric;
+    json_t *object =
+        json_pack("{ss si ss ss ss ss ss ss* so*}", "metric", metric->name, "method", metric->method, "area",
+                  AREA_NAMES[metric->area], "unit", metric->unit, "better",
+                  metric->better == LOWER_IS_BETTER ? "lower" : "higher", "description", metric->description,
+                  "status", STATUS_NAMES[result_status(result)], "reason_code", REASON_CODES[result->reason],
+                  "reason", result->reason ? text_to_json(result->message) : NULL);
+    if (result->has_value) {
+        add_evidence(result, object);
+        add_explanations(result, object);
+    }
+    return object;
+}
+
+json_t *run_health_to_json(const Reading *health) {
+    json_t *object = json_object(), *throttles = health->known_throttles ? json_array() : NULL;
+    for (Quantity quantity = 0; quantity < USERS; quantity++)
+        set(object, QUANTITY_NAMES[quantity], number(health->of[quantity]));
+    for (Throttle throttle = 0; throttle < THROTTLE_COUNT; throttle++)
+        if (health->active_throttles >> throttle & 1)
+            json_array_append_new(throttles, json_string(THROTTLE_NAMES[throttle]));
+    json_object_set_new(object, "throttle", throttles);
+    set(object, "governor", text_to_json(health->governor.text));
+    set(object, "firmware", text_to_json(health->firmware.text));
+    set(object, "part_number", text_to_json(health->part_number.text));
+    return object;
+}
+
+char *run_serialise(const Run *run) {
+    Machine machine = machine_describe();
+    json_t *context = json_pack(
+        "{ss so so so so ss* ss so*}", "agent", CLFLEET_VERSION, "os", text_to_json(machine.os), "kernel",
+        text_to_json(machine.kernel), "architecture", text_to_json(machine.architecture), "hostname",
+        text_to_json(machine.hostname), "boot_id", *machine.boot_id ? machine.boot_id : NULL, "profile",
+        run->profile->name, "together", run->together > 1 ? number((double)run->together) : NULL);
+    json_t *document =
+        json_pack("{ss si ss ss ss ss so so}", "kind", "run", "format", DOCUMENT_FORMAT, "id", run->id.text,
+                  "started_at", run->started_at.text, "finished_at", run->finished_at.text, "trigger",
+                  run->trigger, "context", context, "device", device_info_to_json(&run->device));
+    json_t *results = json_array();
+    for (size_t i = 0; i < run->results.count; i++)
+        json_array_append_new(results, describe_result(&run->results.items[i]));
+    set(document, "health", run_health_to_json(&run->health));
+    set(document, "disturbed", json_string(run->disturbance));
+    set(document, "results", results);
+    char *text = document_serialise(document);
+    json_decref(document);
+    return text;
+}

@@ -1,0 +1,35 @@
+/* One device's results from one pass, and the run document that they become. */
+#pragma once
+
+#include "agent/shared/device_info.h"
+#include "agent/shared/profile.h"
+#include "agent/shared/reading.h"
+#include "agent/shared/result.h"
+#include "common/os/clock.h"
+#include "common/uuid.h"
+
+/* Its results point into the plan, which must outlive it. */
+typedef struct {
+    Uuid id;
+    Timestamp started_at, finished_at;
+    const char *trigger; /* what started it */
+    const Profile *profile;
+    size_t together; /* how many devices were measured at the same time, itself included */
+    DeviceInfo device;
+    LIST_OF(Result) results;
+    Reading health;
+    char *disturbance;  /* why its values cannot be trusted; NULL if they can */
+    bool was_put_off;   /* for that reason it did not begin, or did not go on */
+    char *sensor_fault; /* why the sensors could not be read; NULL if they could, or there are none */
+} Run;
+
+void run_free(Run *run);
+
+/* The results that are neither measured nor unsupported. */
+size_t run_count_unmeasured(const Run *run);
+
+/* The document, on one line. The caller frees it. */
+char *run_serialise(const Run *run);
+
+/* Its `health`. The caller owns the object. */
+json_t *run_health_to_json(const Reading *health);

@@ -1,0 +1,28 @@
+#include "agent/parent/supervisor/workers.h"
+
+#define NO_ANSWER "no answer within the --timeout of %lld s"
+
+Child *worker_start(const Supervisor *supervisor, const char *library, bool without_cache,
+                    Assignment *assignment, Listener listener) {
+    const char *folder = supervisor->state_folder;
+    char *cache = folder ? text_format("%s/cache", folder) : NULL;
+    if (folder)
+        snprintf(assignment->tuning_folder, sizeof assignment->tuning_folder, "%s/tuning", folder);
+    text_store(assignment->root, supervisor->root);
+    assignment->timeout_s = (double)supervisor->timeout_s;
+    Child *worker =
+        loop_start(&(ChildSetup){WORKER_COMMAND, library, cache, without_cache, assignment->timeout_s},
+                   assignment, listener);
+    free(cache);
+    return worker;
+}
+
+Error worker_explain(const Supervisor *supervisor, const Ending *ending) {
+    Error fault = ending->account;
+    if (ending->cause == ENDED_IN_SILENCE && ending->is_stuck)
+        error_add_context(&fault, NO_ANSWER, supervisor->timeout_s);
+    else if (ending->cause == ENDED_IN_SILENCE)
+        error_set(&fault, ERROR_FAILED, NO_ANSWER, supervisor->timeout_s);
+    error_add_context(&fault, "while %s", STAGE_WORDS[ending->stage]);
+    return fault;
+}

@@ -1,0 +1,18 @@
+/* Starts workers, and says what became of one. */
+#pragma once
+
+#include "agent/parent/supervisor/loop.h"
+
+/* What holds for all children of a command. */
+typedef struct {
+    const char *state_folder; /* NULL if there is none */
+    long long timeout_s;      /* how long a driver may go without answering */
+    const char *root;         /* goes before /sys and /proc */
+} Supervisor;
+
+/* Fills in what the supervisor knows of the assignment. See loop_start. */
+Child *worker_start(const Supervisor *supervisor, const char *library, bool without_cache,
+                    Assignment *assignment, Listener listener);
+
+/* For one that did not end as told: "while sampling: ...". */
+Error worker_explain(const Supervisor *supervisor, const Ending *ending);

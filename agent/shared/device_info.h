@@ -1,0 +1,44 @@
+/* A device as its driver describes it: the `device` of a run document. */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/base.h"
+
+#define DEVICE_TEXT_BYTES 256
+
+typedef enum {
+    DEVICE_OTHER,
+    DEVICE_GPU,
+    DEVICE_CPU,
+    DEVICE_ACCELERATOR,
+} DeviceType;
+
+extern const char *const DEVICE_TYPE_NAMES[]; /* in the order of the enum; ends with NULL */
+
+/* What is not known is "" or 0. */
+typedef struct {
+    DeviceType type;
+    char uid[DEVICE_TEXT_BYTES], model[DEVICE_TEXT_BYTES], pci_address[DEVICE_TEXT_BYTES],
+        platform[DEVICE_TEXT_BYTES];
+    char name[DEVICE_TEXT_BYTES], vendor[DEVICE_TEXT_BYTES], opencl[DEVICE_TEXT_BYTES],
+        driver[DEVICE_TEXT_BYTES];
+    uint64_t compute_units, clock_mhz, memory_bytes, max_allocation_bytes, local_memory_bytes, max_group_size;
+} DeviceInfo;
+
+/* Whether it is the device that the server knows by these two. Either may be NULL, which names none. */
+bool device_info_is(const DeviceInfo *device, const char *uid, const char *platform);
+
+/* Whether the two are one device under one driver. */
+bool device_info_is_same(const DeviceInfo *a, const DeviceInfo *b);
+
+/* What tells a device from the others of its host, in the state folder and for people. */
+typedef struct {
+    char text[2 * DEVICE_TEXT_BYTES + 4];
+} DeviceKey;
+
+DeviceKey device_info_key(const DeviceInfo *device);
+
+/* The caller owns the object. */
+json_t *device_info_to_json(const DeviceInfo *device);
+DeviceInfo device_info_from_json(const json_t *object);

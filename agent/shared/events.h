@@ -1,0 +1,92 @@
+/* All that passes between the agent's processes: orders go down from the parent, and events come up. Both
+ * ends are one binary, so they travel as the bytes of these structs, and none of this is a contract. */
+#pragma once
+
+#include "agent/shared/device_info.h"
+#include "agent/shared/profile.h"
+#include "agent/shared/reading.h"
+#include "agent/shared/result.h"
+#include "common/os/log.h"
+#include "common/text.h"
+
+#define WORKER_COMMAND "worker"
+#define SENSOR_COMMAND "sensor"
+#define ORDER_PATH_BYTES 4096
+
+/* A child's first order. A sensor reader needs only the device and the root. */
+typedef struct {
+    DeviceInfo device;                    /* without a uid, a worker lists its driver's devices */
+    char root[ORDER_PATH_BYTES];          /* goes before /sys and /proc */
+    char tuning_folder[ORDER_PATH_BYTES]; /* "" if there is none */
+    ProfileKind profile;
+    bool retune, saves_tuning;
+    double timeout_s;
+    uint64_t buffer_bytes; /* 0 for the usual size */
+} Assignment;
+
+/* The answer to EVENT_READY: the benchmark to start. */
+typedef struct {
+    unsigned wanted;                 /* a bit for each of its metrics; with none, the worker ends */
+    size_t index;                    /* a built-in one's, in the registry */
+    char manifest[ORDER_PATH_BYTES]; /* a custom one's; else "" */
+} Order;
+
+typedef enum {
+    STAGE_STARTING,
+    STAGE_LOADING,
+    STAGE_SETTING_UP,
+    STAGE_TUNING,
+    STAGE_FILLING,
+    STAGE_WARMING_UP,
+    STAGE_SAMPLING,
+    STAGE_SWEEPING,
+    STAGE_VERIFYING,
+    STAGE_COUNT,
+} Stage;
+
+/* For people: each can follow "while". */
+extern const char *const STAGE_WORDS[STAGE_COUNT];
+
+typedef enum {
+    EVENT_DEVICE,    /* one that the driver lists */
+    EVENT_READY,     /* the worker waits for an order */
+    EVENT_PROGRESS,  /* it has entered a stage */
+    EVENT_SAMPLE,    /* what a burst has just given; nothing has verified it yet */
+    EVENT_RESULT,    /* a benchmark's come in the order of its metrics */
+    EVENT_HEARTBEAT, /* work has come back from the driver */
+    EVENT_READING,   /* from a sensor reader */
+    EVENT_LOG,
+    EVENT_COUNT,
+} EventKind;
+
+typedef struct {
+    EventKind kind;
+    union {
+        DeviceInfo device;
+        Stage stage;
+        struct {
+            double value;
+            Label unit;
+        } sample;
+        Result result; /* arrives without its `metric`; the receiver owns its lists */
+        Reading reading;
+        struct {
+            LogLevel level;
+            char text[LOG_LINE_BYTES];
+        } log;
+    };
+} Event;
+
+/* In a child: ties its life and its log to its parent's, and reads its assignment. False if no agent started
+ * it. */
+bool events_begin(const char *name, Assignment *assignment);
+void event_send(const Event *event);
+
+/* In the parent: takes the next event off the bytes that a child has sent. */
+typedef enum {
+    TAKEN_EVENT,
+    TAKEN_NOTHING, /* it has not all arrived */
+    TAKEN_GARBAGE, /* a driver has written over the child's memory, or into its pipe */
+} Taken;
+
+Taken event_take(Buffer *received, Event *event);
