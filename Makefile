@@ -17,9 +17,9 @@ SANITIZERS = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-reco
 
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I.
-COMMON_LIBRARIES = libsodium jansson inih
-AGENT_LIBRARIES = OpenCL libcurl libuv $(COMMON_LIBRARIES)
-SERVER_LIBRARIES = libmicrohttpd libpq libcurl expat zlib $(COMMON_LIBRARIES)
+COMMON_LIBRARIES = libcurl libsodium jansson inih
+AGENT_LIBRARIES = OpenCL libuv $(COMMON_LIBRARIES)
+SERVER_LIBRARIES = libmicrohttpd libpq expat zlib $(COMMON_LIBRARIES)
 includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
 link = echo "link $@" && mkdir -p $(@D) && \
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs $(1)) -lm -pthread
@@ -29,7 +29,8 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 COMMON_OBJECTS := $(call objects,$(call find_files,common,*.c))
 AGENT_OBJECTS := $(call objects,$(call find_files,agent,*.c)) $(BUILD)/embedded/kernels.o
 SERVER_OBJECTS := $(call objects,$(call find_files,server,*.c)) \
-	$(addprefix $(BUILD)/embedded/,migrations.o queries.o web.o)
+	$(addprefix $(BUILD)/embedded/,migrations.o definitions.o queries.o web.o)
+SQL_DEFINITIONS := $(call find_files,sql/functions sql/views,*.sql)
 C_SOURCES := $(call find_files,common agent server tests,*.c)
 C_FILES := $(C_SOURCES) $(call find_files,common agent server tests,*.h) $(wildcard kernels/*.cl examples/*.cl)
 # A source archive brings the dashboard bundled, and then needs no Node. The sanitized server embeds the same bundle
@@ -186,6 +187,10 @@ $(BUILD)/embedded/kernels.c: $(sort $(wildcard kernels/*.cl)) kernels
 $(BUILD)/embedded/migrations.c: $(sort $(wildcard sql/migrations/*.sql)) sql/migrations
 $(BUILD)/embedded/queries.c: $(sort $(wildcard sql/queries/*.sql)) sql/queries
 $(BUILD)/embedded/web.c: $(WEB_FILES)
+
+$(BUILD)/embedded/definitions.c: $(SQL_DEFINITIONS) sql/functions sql/views scripts/embed scripts/sql-order
+	@mkdir -p $(@D)
+	@ordered=$$(scripts/sql-order $(SQL_DEFINITIONS)) && scripts/embed EMBEDDED_DEFINITIONS $$ordered >$@
 
 $(BUILD)/embedded/%.c: scripts/embed
 	@mkdir -p $(@D)

@@ -10,6 +10,10 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+/* `AUTO(Buffer) text = {0};` is released when it goes out of scope, by the function auto_Buffer. For a type
+ * that is handled through a pointer, it is `AUTO(char) *text = ...`, and the pointer may be NULL. */
+#define AUTO(Type) __attribute__((cleanup(auto_##Type))) Type // NOLINT(bugprone-macro-parentheses)
+
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
 

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MOST_CHARACTER_BYTES 4 /* in UTF-8 */
+
 void buffer_append(Buffer *buffer, const void *data, size_t size) {
     size_t needed = buffer->size + size + 1;
     if (!buffer->data || needed > buffer->capacity) {
@@ -59,6 +61,19 @@ void texts_free(Texts *texts) {
     *texts = (Texts){0};
 }
 
+Texts text_split(const char *text, const char *separators) {
+    Texts pieces = {0};
+    for (; text && *(text += strspn(text, separators)); text += strcspn(text, separators))
+        texts_add(&pieces, allocated(strndup(text, strcspn(text, separators))));
+    return pieces;
+}
+
+Digits text_of_integer(long long number) {
+    Digits digits;
+    snprintf(digits.text, sizeof digits.text, "%lld", number);
+    return digits;
+}
+
 char *text_copy(const char *text) {
     return allocated(strdup(text));
 }
@@ -104,61 +119,41 @@ bool text_to_number(const char *text, long long least, long long most, long long
     return true;
 }
 
-/* Decodes one UTF-8 character and returns its length, or 0 if it is malformed. */
-static size_t decode(const char *text, uint32_t *code) {
-    static const uint32_t SMALLEST_OF_LENGTH[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    *code = bytes[0];
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-        return 0;
-    size_t length = 2 + (size_t)(bytes[0] >= 0xe0) + (size_t)(bytes[0] >= 0xf0);
-    *code &= 0x7fU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (bytes[i] & 0x3f);
-    }
-    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
-    return *code < SMALLEST_OF_LENGTH[length] || *code > 0x10ffff || surrogate ? 0 : length;
-}
-
-static bool is_control(uint32_t code) {
-    return code < 0x20 || (code >= 0x7f && code < 0xa0);
+static bool is_utf8(const char *bytes, size_t size) {
+    AUTO(json_t) *string = json_stringn(bytes, size);
+    return string;
 }
 
 bool text_is_utf8(const char *text) {
-    uint32_t code = 0;
-    for (size_t length = 0; *text; text += length) {
-        length = decode(text, &code);
-        if (length == 0)
-            return false;
-    }
-    return true;
+    return is_utf8(text, strlen(text));
+}
+
+/* The bytes of the control character that `text` starts with, of ASCII or of Latin-1; 0 if there is none. */
+static size_t control_length(const char *text) {
+    if (*text == '\xc2')
+        return (text[1] & 0xe0) == 0x80 ? 2 : 0;
+    return (unsigned char)*text < ' ' || *text == '\x7f';
 }
 
 bool text_has_controls(const char *text) {
-    uint32_t code = 0;
-    for (size_t length = 0; *text; text += max_u64(length, 1)) {
-        length = decode(text, &code);
-        if (length > 0 && is_control(code))
-            return true;
-    }
-    return false;
+    while (*text && !control_length(text))
+        text++;
+    return *text;
 }
 
 char *text_clean(const char *text) {
     char *clean = text_copy(text), *end = clean;
-    uint32_t code = 0;
-    for (size_t length = 0; *text; text += max_u64(length, 1)) {
-        length = decode(text, &code);
-        if (length == 0)
-            *end++ = '?';
-        else if (is_control(code))
-            *end++ = ' ';
-        else
+    for (bool is_valid = text_is_utf8(text); *text;) {
+        size_t length = 1, most = strnlen(text, MOST_CHARACTER_BYTES);
+        while (!is_valid && length <= most && !is_utf8(text, length))
+            length++;
+        if (control_length(text) || length > most) {
+            *end++ = control_length(text) ? ' ' : '?';
+            text += max_u64(control_length(text), 1);
+        } else {
             end = mempcpy(end, text, length);
+            text += length;
+        }
     }
     *end = '\0';
     const char *start = text_trim(clean);

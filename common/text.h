@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "common/base.h"
 
@@ -28,6 +29,15 @@ typedef struct {
 void texts_add(Texts *texts, char *text);
 bool texts_have(const Texts *texts, const char *text);
 void texts_free(Texts *texts);
+
+/* The pieces between any of the separators, without the empty ones. `text` may be NULL. */
+Texts text_split(const char *text, const char *separators);
+
+typedef struct {
+    char text[24];
+} Digits;
+
+Digits text_of_integer(long long number);
 
 char *text_copy(const char *text);
 char *text_format(const char *format, ...) PRINTF_LIKE(1);
@@ -73,3 +83,15 @@ static inline const char *text_plural(size_t count) {
 
 /* Edits that turn one word into the other, for "did you mean". */
 size_t text_distance(const char *a, const char *b);
+
+/* For AUTO. */
+#define auto_Buffer buffer_free
+#define auto_Texts texts_free
+
+static inline void auto_char(char **text) {
+    free(*text);
+}
+
+static inline void auto_json_t(json_t **value) {
+    json_decref(*value);
+}

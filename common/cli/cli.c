@@ -93,10 +93,10 @@ static bool take_flag(const Command *command, char ***words, Settings *settings,
 }
 
 static bool take_operand(const Command *command, const char *word, Settings *settings, Error *error) {
-    if (word[0] == '-' && word[1] && !*command->operands)
+    if (word[0] == '-' && word[1] && !command->operands)
         return refuse_flag(command, settings->options, word + 1, false, error) ||
                fail_within(error, "options start with two dashes");
-    if (!*command->operands || (settings->operands.count > 0 && !text_ends_with(command->operands, "...")))
+    if (!command->operands || (settings->operands.count > 0 && !text_ends_with(command->operands, "...")))
         return fail_invalid(error, "unexpected argument '%s'; options start with --", word);
     texts_add(&settings->operands, text_copy(word));
     return true;
@@ -125,7 +125,7 @@ static bool gather(const Program *program, const Command *command, char **words,
         if (text_starts_with(*words, "--") ? !take_flag(command, &words, settings, error)
                                            : !take_operand(command, *words++, settings, error))
             return false;
-    if (settings->operands.count == 0 && *command->operands && *command->operands != '[')
+    if (settings->operands.count == 0 && command->operands && *command->operands != '[')
         return fail_invalid(error, "'%s' needs %s", command->name, command->operands);
     for (const Option *option = program->options; option->name; option++)
         if (cli_takes(command, option) && !settings_add_variable(settings, option, error))

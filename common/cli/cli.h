@@ -19,7 +19,7 @@ typedef struct {
     const char *example; /* the arguments after the name */
     const char *options[32];
     bool (*run)(const Settings *settings, Error *error);
-    const char *operands; /* "" for none, "ID" for one, "[ID]" for at most one, "FILE..." for one or more */
+    const char *operands; /* NULL for none, "ID" for one, "[ID]" for at most one, "FILE..." for one or more */
     /* In place of `run`, for a command with exit codes of its own. `misuse` is NULL unless the settings are
      * wrong. */
     int (*run_for_code)(const Settings *settings, const Error *misuse);

@@ -19,7 +19,7 @@ void help_program(const Program *program, FILE *stream) {
 
 void help_command(const Program *program, const Command *command) {
     printf("%s\n\nUsage: clfleet-%s %s [OPTION]...%s%s\n\n", command->summary, program->name, command->name,
-           *command->operands ? " " : "", command->operands);
+           command->operands ? " " : "", command->operands ? command->operands : "");
     bool has_flag_only = false;
     for (const Option *option = program->options; option->name; option++) {
         if (!cli_takes(command, option))
@@ -47,7 +47,7 @@ static void roff(const char *markup, const char *text) {
 
 static void describe_command(const Program *program, const Command *command) {
     roff("\n.TP\n\\fB", command->name);
-    roff("\\fR \\fI", command->operands);
+    roff("\\fR \\fI", command->operands ? command->operands : "");
     roff("\\fR\n", command->summary);
     roff("\n.br\n", "Options:");
     for (size_t i = 0; i < COUNT_OF(command->options) && command->options[i]; i++)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/cli/guess.h"
+#include "common/cli/phrase.h"
 #include "common/os/files.h"
 #include "common/text.h"
 
@@ -44,13 +45,12 @@ bool settings_add(Settings *settings, const Option *option, Source source, const
         return fail_invalid(error, "'%s' can only be given as a flag", option->name);
     if (!*value)
         return fail_invalid(error, "'%s' needs a value: %s", option->name, option->argument);
-    for (size_t i = 0; i < settings->count && option->use != OPTION_REPEATS; i++) {
-        const Setting *earlier = &settings->given[i];
+    for (size_t i = 0; i < settings->given.count && option->use != OPTION_REPEATS; i++) {
+        const Setting *earlier = &settings->given.items[i];
         if (earlier->option == option && earlier->source == source && !text_equal(earlier->value, value))
             return fail_invalid(error, "'%s' is given twice, with different values", option->name);
     }
-    settings->given = allocated(reallocarray(settings->given, settings->count + 1, sizeof *settings->given));
-    settings->given[settings->count++] = (Setting){option, source, text_copy(value)};
+    list_add(&settings->given, (Setting){option, source, text_copy(value)});
     return true;
 }
 
@@ -99,25 +99,26 @@ bool settings_add_secrets(Settings *settings, const Option *file_option, Error *
 }
 
 void settings_free(Settings *settings) {
-    for (size_t i = 0; i < settings->count; i++)
-        free(settings->given[i].value);
-    free(settings->given);
+    for (size_t i = 0; i < settings->given.count; i++)
+        free(settings->given.items[i].value);
+    free(settings->given.items);
     texts_free(&settings->operands);
     *settings = (Settings){.options = settings->options};
 }
 
 Source settings_source(const Settings *settings, const char *name) {
     Source strongest = SOURCE_NONE;
-    for (size_t i = 0; i < settings->count; i++)
-        if (text_equal(settings->given[i].option->name, name) && settings->given[i].source > strongest)
-            strongest = settings->given[i].source;
+    for (size_t i = 0; i < settings->given.count; i++)
+        if (text_equal(settings->given.items[i].option->name, name) &&
+            settings->given.items[i].source > strongest)
+            strongest = settings->given.items[i].source;
     return strongest;
 }
 
 const char *settings_get_nth(const Settings *settings, const char *name, size_t index) {
     Source source = settings_source(settings, name);
-    for (size_t i = 0; i < settings->count; i++) {
-        const Setting *setting = &settings->given[i];
+    for (size_t i = 0; i < settings->given.count; i++) {
+        const Setting *setting = &settings->given.items[i];
         if (setting->source == source && text_equal(setting->option->name, name) && index-- == 0)
             return setting->value;
     }
@@ -140,4 +141,23 @@ bool settings_get_number(const Settings *settings, const char *name, long long l
     return !value || text_to_number(value, least, most, number) ||
            fail_invalid(error, "'%s' is a whole number from %lld to %lld, not '%s'", name, least, most,
                         value);
+}
+
+static double seconds_in(const char *span) {
+    double seconds = 0;
+    phrase_read_span(span, &seconds, &(Error){0});
+    return seconds;
+}
+
+bool settings_get_span(const Settings *settings, const char *name, SpanBounds bounds, double *seconds,
+                       Error *error) {
+    const char *value = settings_get(settings, name);
+    if (value && bounds.endless && strcasecmp(value, bounds.endless) == 0)
+        *seconds = 0;
+    else if (value && !phrase_read_span(value, seconds, error))
+        return fail_within(error, "'%s'", name);
+    else if (value && (*seconds < seconds_in(bounds.least) || *seconds > seconds_in(bounds.most)))
+        return fail_invalid(error, "'%s' is from %s to %s%s%s, not '%s'", name, bounds.least, bounds.most,
+                            bounds.endless ? ", or " : "", bounds.endless ? bounds.endless : "", value);
+    return true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/list.h"
 #include "common/text.h"
 
 typedef struct {
@@ -33,8 +34,7 @@ typedef struct {
 /* Starts as {.options = table}. It owns the values that the getters return. */
 typedef struct {
     const Option *options;
-    Setting *given;
-    size_t count;
+    LIST_OF(Setting) given;
     Texts operands; /* the words that are no options */
 } Settings;
 
@@ -63,3 +63,13 @@ bool settings_is_on(const Settings *settings, const char *name);
 /* Leaves `number` as it is when the option is not given. */
 bool settings_get_number(const Settings *settings, const char *name, long long least, long long most,
                          long long *number, Error *error);
+
+/* The bounds are spans themselves, as the error shows them. */
+typedef struct {
+    const char *least, *most;
+    const char *endless; /* a word that gives 0 seconds, such as "never"; may be NULL */
+} SpanBounds;
+
+/* Leaves `seconds` as it is when the option is not given. */
+bool settings_get_span(const Settings *settings, const char *name, SpanBounds bounds, double *seconds,
+                       Error *error);

@@ -12,7 +12,7 @@
  * memory. */
 #define MAX_CONTAINERS 100000
 #define MAX_LABELS 64
-#define MAX_NAME_BYTES 255
+#define MAX_NAME_BYTES DOCUMENT_MOST_NAME_BYTES
 #define MAX_LINE_BYTES 8192
 #define MAX_PROSE_BYTES 65536 /* room for a compiler's log */
 #define MAX_EXACT_NUMBER ((uint64_t)1 << 53)

@@ -7,6 +7,7 @@
 
 #define DOCUMENT_FORMAT 1
 #define DOCUMENT_MAX_BYTES (4 * MIB)
+#define DOCUMENT_MOST_NAME_BYTES 255
 #define DOCUMENT_MOST_VALUES 500000
 #define DOCUMENT_MOST_ITEMS 100 /* in each list of a check-in */
 

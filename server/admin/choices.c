@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/uuid.h"
-#include "server/analyser/pass.h"
+#include "server/refresh/pass.h"
 
 typedef struct {
     const char *finding, *state, *note, *actor;
@@ -22,7 +22,7 @@ static bool check_choosable(Transaction *transaction, const char *finding, Error
 
 static bool choose(Transaction *transaction, void *context, Error *error) {
     const Request *request = context;
-    return transaction_execute(transaction, "lock_analysis", (Parameters){0}, error) &&
+    return transaction_execute(transaction, "lock_analysis", NO_PARAMETERS, error) &&
            check_choosable(transaction, request->finding, error) &&
            transaction_execute(transaction, "choose",
                                PARAMETERS(request->finding, request->state, request->note, request->actor),
@@ -41,12 +41,11 @@ bool choices_set_state(Store *store, const char *finding, State state, const cha
 
 static bool set_flag(Store *store, const char *query, const char *what, const char *id, bool is_valid,
                      bool on, const Actor *actor, Error *error) {
-    Rows *rows = is_valid
-                     ? store_query(store, query, PARAMETERS(id, on ? "true" : "false", actor->json), error)
-                     : NULL;
-    bool has_failed = is_valid && !rows, is_found = rows && rows_count(rows) > 0;
-    rows_free(rows);
-    return !has_failed && (is_found || fail_as(error, ERROR_ABSENT, "there is no %s %s", what, id)) &&
+    AUTO(Rows) *rows =
+        is_valid ? store_query(store, query, PARAMETERS(id, on ? "true" : "false", actor->json), error)
+                 : NULL;
+    return (rows || !is_valid) &&
+           (rows_count(rows) > 0 || fail_as(error, ERROR_ABSENT, "there is no %s %s", what, id)) &&
            pass_run(store, PASS_NEWS, error);
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/documents/fields.h"
-#include "server/http/filter.h"
+#include "server/store/filter.h"
 
 #define MOST_METRICS 64
 #define MOST_BYTES 255
@@ -84,12 +84,11 @@ json_t *orders_request_runs(Store *store, const json_t *order, const Actor *acto
 static bool change_host(Store *store, const char *query, Parameters parameters, const char *what,
                         Error *error) {
     const char *host = parameters.values[0];
-    Rows *rows = text_is_utf8(host) ? store_query(store, query, parameters, error) : NULL;
-    bool has_failed = text_is_utf8(host) && !rows, is_found = rows && rows_count(rows) > 0;
-    rows_free(rows);
-    return !has_failed &&
-           (is_found || fail_as(error, ERROR_ABSENT,
-                                "there is no %s %s; 'clfleet-server host list' has their names", what, host));
+    AUTO(Rows) *rows = text_is_utf8(host) ? store_query(store, query, parameters, error) : NULL;
+    return (rows || !text_is_utf8(host)) &&
+           (rows_count(rows) > 0 ||
+            fail_as(error, ERROR_ABSENT, "there is no %s %s; 'clfleet-server host list' has their names",
+                    what, host));
 }
 
 bool orders_release_host(Store *store, const char *host, bool is_released, const Actor *actor, Error *error) {

@@ -5,7 +5,7 @@
 #include "server/analysis/levels.h"
 #include "server/analysis/segments.h"
 
-/* Healthy GPUs shift by up to 1% from one day to another. */
+/* Healthy GPUs change by up to 1% from one day to another. */
 #define LEAST_STEP 0.01
 #define LEAST_DIP 0.02
 /* A fleet has millions of places where a step could be, and its noise has heavy tails. */
@@ -24,13 +24,13 @@ typedef struct {
     size_t start;
     Anchor from, to;
     bool is_gradual;
-} Shift;
+} Change;
 
 typedef struct {
     const Panel *panel;
     const Series *series;
     Course *course;
-    Shift pending; /* slopes and small steps in one direction, which may add up to a drift */
+    Change pending; /* slopes and small steps in one direction, which may add up to a drift */
     bool has_pending;
 } Tracer;
 
@@ -56,24 +56,25 @@ static Anchor anchor_of(const Segment *segment, double level) {
     return (Anchor){level, segment->first == segment->last ? runs : runs / 4, segment->spread};
 }
 
-static double size_of(const Shift *shift) {
-    return shift->to.level - shift->from.level;
+static double size_of(const Change *change) {
+    return change->to.level - change->from.level;
 }
 
-static double error_of(const Tracer *tracer, const Shift *shift) {
-    return hypot(hypot(shift->from.spread / sqrt(shift->from.runs), shift->to.spread / sqrt(shift->to.runs)),
-                 M_SQRT2 * tracer->panel->wander);
+static double error_of(const Tracer *tracer, const Change *change) {
+    return hypot(
+        hypot(change->from.spread / sqrt(change->from.runs), change->to.spread / sqrt(change->to.runs)),
+        M_SQRT2 * tracer->panel->wander);
 }
 
-static bool counts(const Tracer *tracer, const Shift *shift) {
-    return fabs(size_of(shift)) >=
-           fmax(least_step(tracer->panel, tracer->series->noise, shift->from.runs, shift->to.runs),
-                ERRATIC_STEP_SIGMAS * error_of(tracer, shift));
+static bool counts(const Tracer *tracer, const Change *change) {
+    return fabs(size_of(change)) >=
+           fmax(least_step(tracer->panel, tracer->series->noise, change->from.runs, change->to.runs),
+                ERRATIC_STEP_SIGMAS * error_of(tracer, change));
 }
 
-static void record(Tracer *tracer, const Shift *shift) {
-    list_add(&tracer->course->moves, (Move){shift->start, shift->from.level, shift->to.level,
-                                            error_of(tracer, shift), shift->is_gradual});
+static void record(Tracer *tracer, const Change *change) {
+    list_add(&tracer->course->moves, (Move){change->start, change->from.level, change->to.level,
+                                            error_of(tracer, change), change->is_gradual});
 }
 
 static void settle(Tracer *tracer) {
@@ -82,21 +83,21 @@ static void settle(Tracer *tracer) {
     tracer->has_pending = false;
 }
 
-static void accumulate(Tracer *tracer, Shift shift) {
-    Shift *pending = &tracer->pending;
-    bool is_slight = fabs(size_of(&shift)) < fabs(size_of(pending)) / 4;
-    if (tracer->has_pending && (size_of(&shift) * size_of(pending) > 0 || is_slight)) {
-        pending->to = shift.to;
+static void accumulate(Tracer *tracer, Change change) {
+    Change *pending = &tracer->pending;
+    bool is_slight = fabs(size_of(&change)) < fabs(size_of(pending)) / 4;
+    if (tracer->has_pending && (size_of(&change) * size_of(pending) > 0 || is_slight)) {
+        pending->to = change.to;
         pending->is_gradual = true;
         return;
     }
     settle(tracer);
-    tracer->pending = shift;
+    tracer->pending = change;
     tracer->has_pending = true;
 }
 
 static void cross(Tracer *tracer, const Segment *before, const Segment *after) {
-    Shift jump = {after->start, anchor_of(before, before->last), anchor_of(after, after->first), false};
+    Change jump = {after->start, anchor_of(before, before->last), anchor_of(after, after->first), false};
     double slope = fmax(fabs(segment_slope(before)), fabs(segment_slope(after)));
     if (!counts(tracer, &jump) || fabs(size_of(&jump)) <= RUNS_OF_SLOPE_IN_A_JUMP * slope) {
         accumulate(tracer, jump);
@@ -134,8 +135,8 @@ static void find_dips(Tracer *tracer, const Segment *segment) {
             tracer->course->worst_spike =
                 fmax(tracer->course->worst_spike, segment_at(segment, start) - series->values[start]);
         } else if (end > start && start > 0) {
-            Shift fall = {start, anchor_of(segment, segment_at(segment, start)),
-                          anchor_of_runs(series, start, end), false};
+            Change fall = {start, anchor_of(segment, segment_at(segment, start)),
+                           anchor_of_runs(series, start, end), false};
             list_add(&tracer->course->dips,
                      (Dip){start, end, fall.from.level, fall.to.level, error_of(tracer, &fall)});
         }
@@ -151,9 +152,9 @@ static void trace_head(Tracer *tracer, const Segment *head) {
     if (head->end < 4 ||
         side_of(tracer->series, head, 0, limit) * side_of(tracer->series, head, 1, limit) <= 0)
         return;
-    Shift shift = {2, anchor_of_runs(tracer->series, 0, 2), anchor_of(head, head->first), false};
-    record(tracer, &shift);
-    course->first = shift.from.level;
+    Change change = {2, anchor_of_runs(tracer->series, 0, 2), anchor_of(head, head->first), false};
+    record(tracer, &change);
+    course->first = change.from.level;
     course->first_runs = 2;
 }
 
@@ -166,8 +167,8 @@ Course course_trace(const Panel *panel, const Series *series) {
         if (segment > segments.items)
             cross(&tracer, segment - 1, segment);
         if (segment->first != segment->last)
-            accumulate(&tracer, (Shift){segment->start, anchor_of(segment, segment->first),
-                                        anchor_of(segment, segment->last), true});
+            accumulate(&tracer, (Change){segment->start, anchor_of(segment, segment->first),
+                                         anchor_of(segment, segment->last), true});
         find_dips(&tracer, segment);
     }
     settle(&tracer);

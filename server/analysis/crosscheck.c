@@ -39,7 +39,7 @@ static void find_narrow_slots(const Check *check, const char *metric) {
     bool *is_narrow = array_of(bool, check->cohort->count), has_any = false;
     for (size_t i = 0; i < check->cohort->count; i++) {
         const Signal *signal = find(check, i, SHAPE_LINK, metric);
-        has_any |= is_narrow[i] = signal && signal->since == signal->device->spells.items[0].since;
+        has_any |= is_narrow[i] = signal && signal->since == signal->device->health.items[0].since;
     }
     Trait trait = has_any ? traits_find(check->cohort, is_narrow, NULL) : (Trait){0};
     double usual = 0;

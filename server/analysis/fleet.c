@@ -44,18 +44,18 @@ Series *panel_find(const Panel *panel, const Device *device) {
 }
 
 void device_add_version(Device *device, Subject subject, Moment time, const char *version) {
-    Stints *stints = &device->stints[subject];
-    Stint stint = {time, version ? version : ""};
-    if (stints->count == 0 || ((*stint.version || subject == SUBJECT_DRIVER) &&
-                               !text_equal(stint.version, stints->items[stints->count - 1].version)))
-        list_add(stints, stint);
+    VersionPeriods *versions = &device->versions[subject];
+    VersionPeriod period = {time, version ? version : ""};
+    if (versions->count == 0 || ((*period.version || subject == SUBJECT_DRIVER) &&
+                                 !text_equal(period.version, versions->items[versions->count - 1].version)))
+        list_add(versions, period);
 }
 
 const char *device_version_at(const Device *device, Subject subject, Moment time) {
-    const Stints *stints = &device->stints[subject];
+    const VersionPeriods *versions = &device->versions[subject];
     const char *version = "";
-    for (size_t i = 0; i < stints->count && stints->items[i].since <= time; i++)
-        version = stints->items[i].version;
+    for (size_t i = 0; i < versions->count && versions->items[i].since <= time; i++)
+        version = versions->items[i].version;
     return version;
 }
 
@@ -72,8 +72,8 @@ void device_free(Device *device) {
     free(device->runs.items);
     free(device->excluded.items);
     for (size_t subject = 0; subject < SUBJECT_COUNT; subject++)
-        free(device->stints[subject].items);
-    free(device->spells.items);
+        free(device->versions[subject].items);
+    free(device->health.items);
     free(device->machines.items);
 }
 

@@ -24,9 +24,9 @@ extern const char *const SUBJECT_NAMES[]; /* ends with NULL */
 typedef struct {
     Moment since;
     const char *version; /* "" if it is not known */
-} Stint;
+} VersionPeriod;
 
-typedef LIST_OF(Stint) Stints;
+typedef LIST_OF(VersionPeriod) VersionPeriods;
 
 /* The runs of a device that gave one host name, or one boot id. */
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
     Moment since, last;
     size_t runs;
     json_t *readings;
-} Spell;
+} HealthPeriod;
 
 /* Devices lie in one array, sorted by host, uid and platform. So their addresses order them in a way that
  * does not depend on which arrived first. */
@@ -52,8 +52,8 @@ typedef struct {
     Moment heard_at;                     /* when that run arrived */
     LIST_OF(Moment) runs;                /* at least one */
     LIST_OF(Moment) excluded;            /* those of them that do not count */
-    Stints stints[SUBJECT_COUNT];
-    LIST_OF(Spell) spells;
+    VersionPeriods versions[SUBJECT_COUNT];
+    LIST_OF(HealthPeriod) health;
     LIST_OF(Machine) machines;
     json_t *traits;          /* texts that may set it apart: see traits.h */
     size_t retired_siblings; /* of its model, on its host */
@@ -136,7 +136,7 @@ size_t series_find(const Series *series, Moment time);
 /* NULL if the device has no series in it. */
 Series *panel_find(const Panel *panel, const Device *device);
 
-/* Adds a run's version to the device's stints. One that is not known is taken to be the last one, but for a
+/* Adds a run's version to the device's versions. One that is not known is taken to be the last one, but for a
  * driver. */
 void device_add_version(Device *device, Subject subject, Moment time, const char *version);
 

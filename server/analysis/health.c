@@ -89,20 +89,20 @@ static void apply(const Rule *rule, const Device *device, Signals *signals) {
     signal.metric = rule->metric;
     signal.unit = rule->unit;
     signal.area = rule->area;
-    for (const Spell *spell = device->spells.items; spell < device->spells.items + device->spells.count;
-         spell++) {
-        Condition condition = rule->judge(rule, spell->readings, &signal);
+    for (const HealthPeriod *period = device->health.items;
+         period < device->health.items + device->health.count; period++) {
+        Condition condition = rule->judge(rule, period->readings, &signal);
         if (condition == SOUND && signal.runs > 0) {
-            signal.until = sound_runs ? signal.until : spell->since;
-            sound_runs += spell->runs;
+            signal.until = sound_runs ? signal.until : period->since;
+            sound_runs += period->runs;
             if (sound_runs >= calm_runs)
                 conclude(rule, &signal, signals);
         } else if (condition == FAULTY) {
             has_relapsed = signal.runs > 0 && (has_relapsed || sound_runs > 0);
-            signal.since = signal.runs ? signal.since : spell->since;
-            signal.last = spell->last;
+            signal.since = signal.runs ? signal.since : period->since;
+            signal.last = period->last;
             signal.until = 0;
-            signal.runs += spell->runs;
+            signal.runs += period->runs;
             sound_runs = 0;
         }
     }
@@ -178,9 +178,9 @@ void health_check(const Device *device, Signals *signals) {
     for (size_t i = 0; i < COUNT_OF(RULES); i++)
         apply(&RULES[i], device, signals);
     Counter counter = {.count = NAN};
-    for (const Spell *spell = device->spells.items; spell < device->spells.items + device->spells.count;
-         spell++)
-        counter_read(&counter, spell->since, spell->last, readings_get(spell->readings, "ecc_corrected"));
+    for (const HealthPeriod *period = device->health.items;
+         period < device->health.items + device->health.count; period++)
+        counter_read(&counter, period->since, period->last, readings_get(period->readings, "ecc_corrected"));
     find_bursts(&counter, burst_on(device, "health.ecc_corrected"), signals);
 }
 

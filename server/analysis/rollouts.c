@@ -27,14 +27,14 @@ static Moment settled_at(const Device *device, Moment since) {
 }
 
 static void add_moves(Rollouts *rollouts, const Device *device, Subject subject) {
-    const Stints *stints = &device->stints[subject];
-    for (size_t i = 1; i < stints->count; i++) {
-        const Stint *old = &stints->items[i - 1], *new = &stints->items[i];
+    const VersionPeriods *versions = &device->versions[subject];
+    for (size_t i = 1; i < versions->count; i++) {
+        const VersionPeriod *old = &versions->items[i - 1], *new = &versions->items[i];
         if (!*old->version || !*new->version)
             continue;
         Rollout *rollout = rollout_of(rollouts, subject, old->version, new->version);
         list_add(&rollout->movers,
-                 ((Mover){device, old->since, new->since, i + 1 < stints->count ? new[1].since : INT64_MAX,
+                 ((Mover){device, old->since, new->since, i + 1 < versions->count ? new[1].since : INT64_MAX,
                           settled_at(device, new->since)}));
     }
 }

@@ -29,19 +29,20 @@ static Moment moment_of(const Switch *change) {
     return times[change->start] - (times[change->start] - times[change->start - 1]) / 2;
 }
 
-static size_t stint_end(const Series *series, Subject subject, size_t stint) {
-    const Stints *stints = &series->device->stints[subject];
-    return stint + 1 < stints->count ? series_find(series, stints->items[stint + 1].since) : series->count;
+static size_t period_end(const Series *series, Subject subject, size_t period) {
+    const VersionPeriods *versions = &series->device->versions[subject];
+    return period + 1 < versions->count ? series_find(series, versions->items[period + 1].since)
+                                        : series->count;
 }
 
 /* The series' runs on the version that it had at the moment. */
 static Sides sides_of(const Series *series, Subject subject, Moment moment) {
-    const Stints *stints = &series->device->stints[subject];
-    size_t stint = 0;
-    while (stint + 1 < stints->count && stints->items[stint + 1].since <= moment)
-        stint++;
-    return (Sides){stint ? stint_end(series, subject, stint - 1) : 0, series_find(series, moment),
-                   stint_end(series, subject, stint)};
+    const VersionPeriods *versions = &series->device->versions[subject];
+    size_t period = 0;
+    while (period + 1 < versions->count && versions->items[period + 1].since <= moment)
+        period++;
+    return (Sides){period ? period_end(series, subject, period - 1) : 0, series_find(series, moment),
+                   period_end(series, subject, period)};
 }
 
 static bool has_both(Sides sides) {
@@ -54,7 +55,7 @@ static bool stays_through(const Series *series, const Switch *change, Sides *sid
     Moment moment = moment_of(change);
     *sides = sides_of(series, change->subject, moment);
     for (Subject other = SUBJECT_DRIVER; other < SUBJECT_COUNT && has_both(*sides); other++) {
-        if (other == change->subject || series->device->stints[other].count < 2 ||
+        if (other == change->subject || series->device->versions[other].count < 2 ||
             !has_both(sides_of(change->series, other, moment)))
             continue;
         Sides kept = sides_of(series, other, moment);
@@ -218,12 +219,12 @@ static void measure(Switch *change, const Panel *panel, size_t earliest, size_t 
 
 static void find_in_series(Series *series, Subject subject, const Panel *panel, size_t wanted,
                            Switches *switches) {
-    const Stints *stints = &series->device->stints[subject];
+    const VersionPeriods *versions = &series->device->versions[subject];
     const char *previous = "";
     size_t earliest = 0, start = 0;
-    for (size_t stint = 0; stint < stints->count; stint++) {
-        const char *version = stints->items[stint].version;
-        size_t end = stint_end(series, subject, stint);
+    for (size_t period = 0; period < versions->count; period++) {
+        const char *version = versions->items[period].version;
+        size_t end = period_end(series, subject, period);
         if (end == start)
             continue;
         if (*previous && *version && !text_equal(previous, version)) {
@@ -241,7 +242,7 @@ Switches switches_find(Panel *panel, Subject subject) {
     Switches switches = {0};
     size_t expected = 1;
     for (size_t i = 0; i < panel->count; i++)
-        expected += max_u64(panel->series[i].device->stints[subject].count, 1) - 1;
+        expected += max_u64(panel->series[i].device->versions[subject].count, 1) - 1;
     size_t wanted = min_u64(MOST_CONTROLS, max_u64(FEWEST_CONTROLS, CONTROLS_PER_PANEL / expected));
     for (size_t i = 0; i < panel->count; i++)
         find_in_series(&panel->series[i], subject, panel, wanted, &switches);

@@ -223,8 +223,8 @@ static bool revive(void *context, Error *error) {
     return !cluster->is_dead;
 }
 
-Duty cluster_duty(Cluster *cluster) {
-    return (Duty){"the private cluster's restart", 0.5, revive, cluster};
+Task cluster_task(Cluster *cluster) {
+    return (Task){"the private cluster's restart", 0.5, revive, cluster};
 }
 
 void cluster_close(Cluster *cluster) {

@@ -3,7 +3,7 @@
  * Open and close it only while the process has one thread. */
 #pragma once
 
-#include "server/threads/chore.h"
+#include "server/threads/periodic.h"
 
 typedef struct Cluster Cluster;
 
@@ -18,7 +18,7 @@ const char *cluster_conninfo(const Cluster *cluster);
 const char *cluster_bin(const Cluster *cluster);
 int cluster_folder_fd(const Cluster *cluster);
 
-/* A server's duty to start it again after it has been killed. One that was stopped in order stays so. */
-Duty cluster_duty(Cluster *cluster);
+/* A server's task to start it again after it has been killed. One that was stopped in order stays so. */
+Task cluster_task(Cluster *cluster);
 
 void cluster_close(Cluster *cluster);

@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/cli/phrase.h"
 #include "common/documents/fields.h"
 #include "common/os/log.h"
 #include "server/admin/orders.h"
@@ -13,7 +12,6 @@
 #include "server/commands/print.h"
 
 #define MOST_NAME_BYTES 255
-#define LONGEST_LIFETIME_S (100 * 365 * 86400.0)
 
 static bool read_terms(const Settings *settings, TokenTerms *terms, Error *error) {
     *terms = (TokenTerms){.scope = settings_get(settings, "scope"), .name = settings_get(settings, "name")};
@@ -22,25 +20,18 @@ static bool read_terms(const Settings *settings, TokenTerms *terms, Error *error
     if (terms->name && (!text_is_utf8(terms->name) || strlen(terms->name) > MOST_NAME_BYTES))
         return fail_invalid(error, "--name must be UTF-8, and at most %d bytes", MOST_NAME_BYTES);
     /* An enrolment token is copied to every machine, and is needed only for the roll-out. */
-    const char *expires = settings_get(settings, "expires"),
-               *usual = text_equal(terms->scope, "enroll") ? "30d" : "1y";
-    if (!(expires && strcasecmp(expires, "never") == 0) &&
-        !(phrase_read_span(expires ? expires : usual, &terms->lifetime_s, error) && terms->lifetime_s >= 1 &&
-          terms->lifetime_s <= LONGEST_LIFETIME_S))
-        return fail_invalid(
-            error, "--expires is never, or a time from 1s to 100y, such as 12h or 90d; not '%s'", expires);
-    return settings_get_number(settings, "uses", 1, INT32_MAX, &terms->uses, error);
+    terms->lifetime_s = (text_equal(terms->scope, "enroll") ? 30 : 365) * 86400.0;
+    return settings_get_span(settings, "expires", (SpanBounds){"1s", "100y", "never"}, &terms->lifetime_s,
+                             error) &&
+           settings_get_number(settings, "uses", 1, INT32_MAX, &terms->uses, error);
 }
 
 bool command_token_create(const Settings *settings, Error *error) {
     TokenTerms terms;
     Token token;
-    Database database = {0};
     Actor actor = actor_of_command();
-    bool ok = read_terms(settings, &terms, error) && database_open(settings, 1, &database, error) &&
-              tokens_create(database.store, &terms, &actor, &token, error);
-    database_close(&database);
-    if (!ok)
+    Store *store = read_terms(settings, &terms, error) ? database_open(settings, error) : NULL;
+    if (!store || !tokens_create(store, &terms, &actor, &token, error))
         return false;
     log_info("Token %lld %s%s.", token.id, *token.expires_at.text ? "expires at " : "never expires",
              token.expires_at.text);
@@ -48,19 +39,21 @@ bool command_token_create(const Settings *settings, Error *error) {
     return true;
 }
 
-static bool revoke_token(Store *store, const Settings *settings, Error *error) {
+bool command_token_revoke(const Settings *settings, Error *error) {
+    Store *store = database_open(settings, error);
     Actor actor = actor_of_command();
     long long id = 0;
-    if (!tokens_revoke(store, settings->operands.items[0], &actor, &id, error))
+    if (!store || !tokens_revoke(store, settings->operands.items[0], &actor, &id, error))
         return false;
     print_line("Token %lld is revoked, and its sign-ins have ended. Hosts that it let in stay enrolled.", id);
     return true;
 }
 
-static bool revoke_host(Store *store, const Settings *settings, Error *error) {
+bool command_host_revoke(const Settings *settings, Error *error) {
+    Store *store = database_open(settings, error);
     const char *host = settings->operands.items[0];
     Actor actor = actor_of_command();
-    if (!orders_revoke_host(store, host, &actor, error))
+    if (!store || !orders_revoke_host(store, host, &actor, error))
         return false;
     print_line(
         "The key of %s is revoked. 'retire' takes its devices off the pages; 'release' lets it enrol anew.",
@@ -81,12 +74,4 @@ bool command_host_list(const Settings *settings, Error *error) {
 
 bool command_audit(const Settings *settings, Error *error) {
     return listing_show_table(settings, "list_audit", NAMES("time", "actor", "action", "subject"), error);
-}
-
-bool command_token_revoke(const Settings *settings, Error *error) {
-    return database_use(settings, revoke_token, error);
-}
-
-bool command_host_revoke(const Settings *settings, Error *error) {
-    return database_use(settings, revoke_host, error);
 }

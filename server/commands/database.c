@@ -5,6 +5,9 @@
 #include "common/os/files.h"
 #include "server/store/conninfo.h"
 
+static Database database;
+static Store *store;
+
 sigset_t database_hold_signals(void) {
     static const int ENDING[] = {SIGINT, SIGTERM, SIGHUP};
     sigset_t signals;
@@ -32,40 +35,36 @@ static Cluster *open_cluster(const Settings *settings, Error *error) {
     return cluster;
 }
 
-bool database_reach(const Settings *settings, Database *database, Error *error) {
+const Database *database_reach(const Settings *settings, Error *error) {
     /* The two options exclude each other, so the one from the stronger source stands. */
     Source external = settings_source(settings, "database"), private = settings_source(settings, "data-dir");
-    *database = (Database){0};
-    if (external == private && external != SOURCE_NONE)
-        return fail_invalid(error, "give either 'database' or 'data-dir', not both");
-    if (external <= private && !(database->cluster = open_cluster(settings, error)))
-        return false;
-    database->conninfo =
-        database->cluster ? cluster_conninfo(database->cluster) : settings_get(settings, "database");
-    return conninfo_check(database->conninfo, error);
+    if (external == private && external != SOURCE_NONE) {
+        error_set(error, ERROR_INVALID, "give either 'database' or 'data-dir', not both");
+        return NULL;
+    }
+    if (external <= private && !database.cluster && !(database.cluster = open_cluster(settings, error)))
+        return NULL;
+    database.conninfo =
+        database.cluster ? cluster_conninfo(database.cluster) : settings_get(settings, "database");
+    return conninfo_check(database.conninfo, error) ? &database : NULL;
 }
 
-bool database_open(const Settings *settings, size_t pool_size, Database *database, Error *error) {
-    if (!database_reach(settings, database, error))
-        return false;
-    database->store = store_open(database->conninfo, pool_size, error);
-    if (!database->store && !database->cluster && error->kind == ERROR_UNAVAILABLE)
+Store *database_open_pool(const Settings *settings, size_t pool_size, Error *error) {
+    if (store || !database_reach(settings, error))
+        return store;
+    store = store_open(database.conninfo, pool_size, error);
+    if (!store && !database.cluster && error->kind == ERROR_UNAVAILABLE)
         error_add_context(error, "check 'database', and that PostgreSQL runs");
-    return database->store;
+    return store;
 }
 
-void database_close(Database *database) {
-    store_close(database->store);
-    cluster_close(database->cluster);
-    *database = (Database){0};
+Store *database_open(const Settings *settings, Error *error) {
+    return database_open_pool(settings, 1, error);
 }
 
-bool database_use(const Settings *settings,
-                  bool (*work)(Store *store, const Settings *settings, Error *error), Error *error) {
-    Database database;
-    bool ok = database_open(settings, 1, &database, error) && work(database.store, settings, error);
-    database_close(&database);
-    return ok;
+void database_close(void) {
+    store_close(store);
+    cluster_close(database.cluster);
 }
 
 bool database_is_interrupted(void) {

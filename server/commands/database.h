@@ -1,4 +1,5 @@
-/* The database that the settings name: someone else's, or the private cluster. */
+/* The database that the settings name: someone else's, or the private cluster. A process has one, which is
+ * opened when its command first needs it, and closed by main. */
 #pragma once
 
 #include <signal.h>
@@ -10,20 +11,16 @@
 typedef struct {
     Cluster *cluster; /* NULL with --database */
     const char *conninfo;
-    Store *store;
 } Database;
 
-/* The caller closes it either way. */
-bool database_open(const Settings *settings, size_t pool_size, Database *database, Error *error);
+/* Finds it, or starts it, without touching the schema. NULL on failure. */
+const Database *database_reach(const Settings *settings, Error *error);
 
-/* The same without the store, and so without touching the schema. */
-bool database_reach(const Settings *settings, Database *database, Error *error);
+/* Connects too, and brings the schema up to date. NULL on failure. A command needs one connection. */
+Store *database_open(const Settings *settings, Error *error);
+Store *database_open_pool(const Settings *settings, size_t pool_size, Error *error);
 
-void database_close(Database *database);
-
-/* Runs `work` on it, and closes it. */
-bool database_use(const Settings *settings,
-                  bool (*work)(Store *store, const Settings *settings, Error *error), Error *error);
+void database_close(void);
 
 /* Whether one of the signals below has come while it was held. */
 bool database_is_interrupted(void);

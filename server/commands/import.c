@@ -2,7 +2,6 @@
 
 #include "common/documents/sealed.h"
 #include "common/os/log.h"
-#include "server/analyser/pass.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
 #include "server/commands/print.h"
@@ -10,13 +9,14 @@
 #include "server/import/file.h"
 #include "server/import/load.h"
 #include "server/import/numbers.h"
+#include "server/refresh/pass.h"
 
 #define VALUES_FOR_NEW_STATISTICS 5000
 
 typedef struct {
     const Settings *settings;
     ImportOptions options;
-    Database database; /* opened by the first file that can be read */
+    Store *store; /* opened by the first file that can be read */
     size_t added, refused;
 } Import;
 
@@ -53,7 +53,7 @@ static void report(const char *path, const Batch *batch, size_t added) {
 }
 
 static bool open_database(Import *import, Error *error) {
-    return import->database.store || database_open(import->settings, 1, &import->database, error);
+    return (import->store = database_open(import->settings, error));
 }
 
 /* A file that is refused does not stop the others. */
@@ -73,7 +73,7 @@ static bool import_results(Import *import, const char *path, Error *error) {
     for (size_t i = 0; i < batch.skipped.count; i++)
         log_warning("%s: %s", path, batch.skipped.items[i]);
     bool ok = !is_read || open_database(import, error);
-    if (ok && is_read && load_batch(import->database.store, &batch, path, &added, &refusal)) {
+    if (ok && is_read && load_batch(import->store, &batch, path, &added, &refusal)) {
         report(path, &batch, added);
         import->added += added;
     } else {
@@ -87,7 +87,7 @@ static bool import_carried(Import *import, const char *path, Error *error) {
     if (!open_database(import, error))
         return false;
     Error refusal;
-    char *line = carried_import(import->database.store, path, &refusal);
+    char *line = carried_import(import->store, path, &refusal);
     if (!line)
         return refuse(import, path, &refusal, error);
     print_line("%s: %s", path, line);
@@ -101,9 +101,9 @@ static bool import_file(Import *import, const char *path, Error *error) {
 }
 
 static bool analyse(const Import *import, Error *error) {
-    Store *store = import->database.store;
+    Store *store = import->store;
     return (import->added < VALUES_FOR_NEW_STATISTICS ||
-            store_execute(store, "update_statistics", (Parameters){0}, error)) &&
+            store_execute(store, "update_statistics", NO_PARAMETERS, error)) &&
            pass_run(store, PASS_NEWS, error);
 }
 
@@ -113,8 +113,7 @@ bool command_import(const Settings *settings, Error *error) {
     bool ok = read_options(settings, &import.options, error);
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = import_file(&import, paths->items[i], error);
-    ok = ok && (!import.database.store || analyse(&import, error));
-    database_close(&import.database);
+    ok = ok && (!import.store || analyse(&import, error));
     return ok && (!import.refused || fail(error, "%zu of %zu files refused; nothing of those was stored",
                                           import.refused, paths->count));
 }

@@ -4,7 +4,7 @@
 
 #include "server/commands/database.h"
 #include "server/commands/print.h"
-#include "server/http/filter.h"
+#include "server/store/filter.h"
 
 json_t *listing_filter(const Settings *settings, Error *error) {
     static const char *const FILTERS[] = {"host",  "device", "model", "platform", "driver", "metric",
@@ -34,18 +34,12 @@ json_t *listing_fetch(Store *store, const char *query, const json_t *filter, Err
 
 bool listing_show_table(const Settings *settings, const char *query, const char *const *columns,
                         Error *error) {
-    Database database = {0};
-    json_t *filter = listing_filter(settings, error);
-    json_t *items = filter && database_open(settings, 1, &database, error)
-                        ? listing_fetch(database.store, query, filter, error)
-                        : NULL;
-    bool ok = items;
-    database_close(&database);
-    if (ok && settings_is_on(settings, "json"))
+    AUTO(json_t) *filter = listing_filter(settings, error);
+    Store *store = filter ? database_open(settings, error) : NULL;
+    AUTO(json_t) *items = store ? listing_fetch(store, query, filter, error) : NULL;
+    if (items && settings_is_on(settings, "json"))
         print_json_list(items);
-    else if (ok)
+    else if (items)
         print_table(items, columns);
-    json_decref(items);
-    json_decref(filter);
-    return ok;
+    return items;
 }

@@ -11,11 +11,9 @@
 
 static json_t *read_metrics(const Settings *settings) {
     json_t *metrics = json_array();
-    char *copy = text_copy(settings_get(settings, "only") ? settings_get(settings, "only") : ""),
-         *rest = NULL;
-    for (const char *glob = strtok_r(copy, ", \t", &rest); glob; glob = strtok_r(NULL, ", \t", &rest))
-        json_array_append_new(metrics, text_to_json(glob));
-    free(copy);
+    AUTO(Texts) globs = text_split(settings_get(settings, "only"), ", \t");
+    for (size_t i = 0; i < globs.count; i++)
+        json_array_append_new(metrics, text_to_json(globs.items[i]));
     return metrics;
 }
 
@@ -29,9 +27,11 @@ static json_t *read_order(const Settings *settings) {
     return order;
 }
 
-static bool request_runs(Store *store, const Settings *settings, Error *error) {
+bool command_request(const Settings *settings, Error *error) {
+    Store *store = database_open(settings, error);
     Actor actor = actor_of_command();
-    json_t *order = read_order(settings), *counts = orders_request_runs(store, order, &actor, error);
+    json_t *order = read_order(settings),
+           *counts = store ? orders_request_runs(store, order, &actor, error) : NULL;
     json_decref(order);
     if (!counts)
         return false;
@@ -47,23 +47,17 @@ static bool request_runs(Store *store, const Settings *settings, Error *error) {
     return true;
 }
 
-static bool release(Store *store, const Settings *settings, Error *error) {
+bool command_release(const Settings *settings, Error *error) {
+    if (!settings_get(settings, "host"))
+        return fail_invalid(error, "'release' needs --host");
+    Store *store = database_open(settings, error);
     const char *host = settings_get(settings, "host");
     bool undo = settings_is_on(settings, "undo");
     Actor actor = actor_of_command();
-    if (!orders_release_host(store, host, !undo, &actor, error))
+    if (!store || !orders_release_host(store, host, !undo, &actor, error))
         return false;
     print_line(undo ? "%s stays with its key."
                     : "For a day, one new key may enrol as %s and take over its history.",
                host);
     return true;
-}
-
-bool command_request(const Settings *settings, Error *error) {
-    return database_use(settings, request_runs, error);
-}
-
-bool command_release(const Settings *settings, Error *error) {
-    return (settings_get(settings, "host") || fail_invalid(error, "'release' needs --host")) &&
-           database_use(settings, release, error);
 }

@@ -5,13 +5,13 @@
 #include "common/documents/fields.h"
 #include "common/os/log.h"
 #include "server/admin/actor.h"
-#include "server/analyser/pass.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
 #include "server/commands/listing.h"
 #include "server/commands/print.h"
 #include "server/import/figures.h"
 #include "server/import/numbers.h"
+#include "server/refresh/pass.h"
 
 #define LEAST_TOLERANCE_PERCENT 0.5
 #define MOST_TOLERANCE_PERCENT 90
@@ -122,13 +122,11 @@ static bool pin(Store *store, const Reference *reference, Error *error) {
 
 bool command_reference_set(const Settings *settings, Error *error) {
     Reference reference = {0};
-    Database database = {0};
-    bool ok = read_reference(settings, &reference, error) && database_open(settings, 1, &database, error) &&
-              pin(database.store, &reference, error);
+    Store *store = read_reference(settings, &reference, error) ? database_open(settings, error) : NULL;
+    bool ok = store && pin(store, &reference, error);
     if (ok)
         print_line("%s is now judged against that reference too. 'findings' lists what is slower.",
                    reference.model);
-    database_close(&database);
     free(reference.label);
     free(reference.file);
     free(reference.tolerance);
@@ -142,21 +140,18 @@ bool command_reference_list(const Settings *settings, Error *error) {
                               error);
 }
 
-static bool unpin(Store *store, const Settings *settings, Error *error) {
+bool command_reference_remove(const Settings *settings, Error *error) {
+    if (!settings_get(settings, "model"))
+        return fail_invalid(error, "'reference remove' needs --model");
+    Store *store = database_open(settings, error);
     const char *model = settings_get(settings, "model");
     Actor actor = actor_of_command();
-    Rows *rows = store_query(store, "remove_reference", PARAMETERS(model, actor.json), error);
-    bool ok =
-        rows &&
-        (rows_count(rows) > 0 || fail_as(error, ERROR_ABSENT, "the model '%s' has no reference", model)) &&
-        pass_run(store, PASS_NEWS, error);
-    rows_free(rows);
-    if (ok)
-        print_line("%s has no reference any more.", model);
-    return ok;
-}
-
-bool command_reference_remove(const Settings *settings, Error *error) {
-    return (settings_get(settings, "model") || fail_invalid(error, "'reference remove' needs --model")) &&
-           database_use(settings, unpin, error);
+    AUTO(Rows) *rows =
+        store ? store_query(store, "remove_reference", PARAMETERS(model, actor.json), error) : NULL;
+    if (!rows ||
+        !(rows_count(rows) > 0 || fail_as(error, ERROR_ABSENT, "the model '%s' has no reference", model)) ||
+        !pass_run(store, PASS_NEWS, error))
+        return false;
+    print_line("%s has no reference any more.", model);
+    return true;
 }

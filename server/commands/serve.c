@@ -1,80 +1,80 @@
 #include "common/os/log.h"
-#include "server/alerts/courier.h"
-#include "server/analyser/background.h"
+#include "server/alerts/sender.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
+#include "server/handlers/routes.h"
 #include "server/http/listener.h"
 #include "server/http/server.h"
+#include "server/refresh/background.h"
 #include "server/upkeep/retention.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:8470"
 
-typedef LIST_OF(Chore *) Chores;
+typedef LIST_OF(Periodic *) Periodics;
 
 typedef struct {
     Service service;
     Listener listener;
-    Database database;
+    Cluster *cluster; /* NULL with --database */
     Background background;
     Retention retention;
-    Courier *couriers;
-    Chores chores, deliveries;
+    Sender *senders;
+    Periodics tasks, deliveries;
 } Serving;
 
-static bool start(Chores *chores, Duty duty, Error *error) {
-    Chore *chore = chore_start(duty, error);
-    if (chore)
-        list_add(chores, chore);
-    return chore;
+static bool start(Periodics *tasks, Task task, Error *error) {
+    Periodic *periodic = periodic_start(task, error);
+    if (periodic)
+        list_add(tasks, periodic);
+    return periodic;
 }
 
 /* Webhooks come before analysis, so that they miss nothing of its first pass. */
-static bool start_chores(Serving *serving, Error *error) {
+static bool start_tasks(Serving *serving, Error *error) {
     Service *service = &serving->service;
-    serving->couriers = array_of(Courier, service->webhooks.count);
+    serving->senders = array_of(Sender, service->webhooks.count);
     for (size_t i = 0; i < service->webhooks.count; i++) {
-        Courier *courier = &serving->couriers[i];
-        *courier = (Courier){.store = service->store, .webhook = &service->webhooks.items[i]};
-        if (!courier_register(courier, error) || !start(&serving->deliveries, courier_duty(courier), error))
+        Sender *sender = &serving->senders[i];
+        *sender = (Sender){.store = service->store, .webhook = &service->webhooks.items[i]};
+        if (!sender_register(sender, error) || !start(&serving->deliveries, sender_task(sender), error))
             return false;
     }
     serving->background = (Background){.store = service->store, .writers = service->writers};
     serving->retention.store = service->store;
-    return start(&serving->chores, background_duty(&serving->background), error) &&
-           start(&serving->chores, retention_duty(&serving->retention), error) &&
-           (!serving->database.cluster ||
-            start(&serving->chores, cluster_duty(serving->database.cluster), error));
+    return start(&serving->tasks, background_task(&serving->background), error) &&
+           start(&serving->tasks, retention_task(&serving->retention), error) &&
+           (!serving->cluster || start(&serving->tasks, cluster_task(serving->cluster), error));
 }
 
-static void for_each(const Chores *chores, void (*act)(Chore *chore)) {
-    for (size_t i = 0; i < chores->count; i++)
-        act(chores->items[i]);
+static void for_each(const Periodics *tasks, void (*act)(Periodic *periodic)) {
+    for (size_t i = 0; i < tasks->count; i++)
+        act(tasks->items[i]);
 }
 
 /* Requests and a webhook's message get time to end. A pass of analysis can take minutes, and is simply broken
  * off. */
 static void wind_up(Serving *serving, Server *server) {
-    for_each(&serving->deliveries, chore_dismiss);
+    for_each(&serving->deliveries, periodic_cancel);
     if (server)
         server_drain(server);
-    for_each(&serving->chores, chore_dismiss);
+    for_each(&serving->tasks, periodic_cancel);
     for (size_t i = 0; i < serving->deliveries.count; i++)
-        chore_await(serving->deliveries.items[i], WEBHOOK_TIMEOUT_S + 1);
+        periodic_await(serving->deliveries.items[i], WEBHOOK_TIMEOUT_S + 1);
     store_interrupt(serving->service.store);
     if (server)
         server_stop(server);
-    for_each(&serving->deliveries, chore_stop);
-    for_each(&serving->chores, chore_stop);
+    for_each(&serving->deliveries, periodic_stop);
+    for_each(&serving->tasks, periodic_stop);
     free(serving->deliveries.items);
-    free(serving->chores.items);
-    free(serving->couriers);
+    free(serving->tasks.items);
+    free(serving->senders);
 }
 
 static bool serve_until_signal(Serving *serving, Error *error) {
     sigset_t ending = database_hold_signals(); /* before any thread starts, so that none takes them */
-    serving->service.store = serving->database.store;
-    Server *server =
-        start_chores(serving, error) ? server_start(serving->listener.fd, &serving->service, error) : NULL;
+    Server *server = start_tasks(serving, error)
+                         ? server_start(serving->listener.fd, &serving->service, routes_dispatch, error)
+                         : NULL;
     bool ok = server;
     if (ok) {
         log_info("Listening on %s://%s", serving->service.certificate ? "https" : "http",
@@ -94,9 +94,9 @@ bool command_serve(const Settings *settings, Error *error) {
     bool ok = service_configure(&serving.service, settings, error) &&
               retention_read(&serving.retention, settings, error) &&
               listener_open(address ? address : DEFAULT_ADDRESS, &serving.listener, error) &&
-              database_open(settings, serving.service.pool_size, &serving.database, error) &&
-              serve_until_signal(&serving, error);
-    database_close(&serving.database);
+              (serving.service.store = database_open_pool(settings, serving.service.pool_size, error));
+    serving.cluster = ok ? database_reach(settings, error)->cluster : NULL;
+    ok = ok && serve_until_signal(&serving, error);
     service_free(&serving.service);
     return ok;
 }

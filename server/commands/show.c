@@ -4,13 +4,13 @@
 
 #include "common/cli/cli.h"
 #include "common/os/log.h"
-#include "server/analyser/pass.h"
 #include "server/analysis/decision.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
 #include "server/commands/listing.h"
 #include "server/commands/print.h"
 #include "server/export/export.h"
+#include "server/refresh/pass.h"
 
 enum {
     EXIT_HOLD = 2,
@@ -49,7 +49,7 @@ static bool show_items(Store *store, const Settings *settings, const json_t *fil
 }
 
 static bool show(const Settings *settings, const char *query, Printer *print, json_t *shown, Error *error) {
-    Database database = {0};
+    Store *store = NULL;
     bool as_csv = settings_is_on(settings, "csv");
     json_t *filter = listing_filter(settings, error);
     if (filter && settings->operands.count > 0)
@@ -59,10 +59,9 @@ static bool show(const Settings *settings, const char *query, Printer *print, js
     bool ok = filter &&
               (!as_csv || !settings_is_on(settings, "json") ||
                fail_invalid(error, "give either --json or --csv")) &&
-              database_open(settings, 1, &database, error) && pass_run(database.store, PASS_NEWS, error) &&
-              (as_csv ? show_csv(database.store, filter, error)
-                      : show_items(database.store, settings, filter, query, print, shown, error));
-    database_close(&database);
+              (store = database_open(settings, error)) && pass_run(store, PASS_NEWS, error) &&
+              (as_csv ? show_csv(store, filter, error)
+                      : show_items(store, settings, filter, query, print, shown, error));
     json_decref(filter);
     return ok;
 }

@@ -1,10 +1,10 @@
 /* Looking after the database, and trying the webhooks. */
 #include "common/uuid.h"
 #include "server/alerts/webhooks.h"
-#include "server/analyser/pass.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
 #include "server/commands/print.h"
+#include "server/refresh/pass.h"
 #include "server/upkeep/backup.h"
 #include "server/upkeep/retention.h"
 #include "server/upkeep/verify.h"
@@ -13,10 +13,10 @@ static void print_problem(const char *run, const char *host, const char *problem
     print_line("run %s of %s: %s", run, host, problem);
 }
 
-static bool verify(Store *store, const Settings *settings, Error *error) {
+bool command_verify(const Settings *settings, Error *error) {
+    Store *store = database_open(settings, error);
     Verification found = {.report = print_problem, .is_interrupted = database_is_interrupted};
-    (void)settings;
-    if (!verify_all(store, &found, error))
+    if (!store || !verify_all(store, &found, error))
         return false;
     print_line(
         "Checked %zu signed run%s: %zu problem%s. Without bytes to check: %zu imported, %zu past retention.",
@@ -26,60 +26,52 @@ static bool verify(Store *store, const Settings *settings, Error *error) {
            fail(error, "what is stored is not what was signed; restore a backup, or 'exclude' those runs");
 }
 
-bool command_verify(const Settings *settings, Error *error) {
-    return database_use(settings, verify, error);
-}
-
 bool command_prune(const Settings *settings, Error *error) {
     Retention retention;
-    Database database = {0};
     Dropped dropped;
     Actor actor = actor_of_command();
-    bool ok = retention_read(&retention, settings, error) &&
-              (retention.results_s + retention.samples_s > 0 ||
-               fail_invalid(error, "'prune' needs --keep-results or --keep-samples")) &&
-              database_open(settings, 1, &database, error);
-    retention.store = database.store;
-    ok = ok && retention_apply(&retention, &actor, &dropped, error) &&
-         pass_run(database.store, PASS_NEWS, error);
-    database_close(&database);
-    if (ok)
-        print_line("Dropped %zu month%s of results, and the samples of %zu other run%s.", dropped.months,
-                   text_plural(dropped.months), dropped.originals, text_plural(dropped.originals));
-    return ok;
+    if (!retention_read(&retention, settings, error))
+        return false;
+    if (retention.results_s + retention.samples_s == 0)
+        return fail_invalid(error, "'prune' needs --keep-results or --keep-samples");
+    if (!(retention.store = database_open(settings, error)) ||
+        !retention_apply(&retention, &actor, &dropped, error) || !pass_run(retention.store, PASS_NEWS, error))
+        return false;
+    print_line("Dropped %zu month%s of results, and the samples of %zu other run%s.", dropped.months,
+               text_plural(dropped.months), dropped.originals, text_plural(dropped.originals));
+    return true;
 }
 
-static BackupSource source_of(const Database *database, const Settings *settings) {
+static bool find_source(const Settings *settings, BackupSource *source, Error *error) {
+    const Database *database = database_reach(settings, error);
+    if (!database)
+        return false;
     const Cluster *cluster = database->cluster;
-    return (BackupSource){database->conninfo,
-                          cluster ? cluster_bin(cluster) : settings_get(settings, "postgres-bin"),
-                          cluster ? cluster_folder_fd(cluster) : -1};
+    *source = (BackupSource){database->conninfo,
+                             cluster ? cluster_bin(cluster) : settings_get(settings, "postgres-bin"),
+                             cluster ? cluster_folder_fd(cluster) : -1};
+    return true;
 }
 
 bool command_backup(const Settings *settings, Error *error) {
     const char *path = settings->operands.items[0];
-    Database database;
-    bool ok = database_reach(settings, &database, error);
-    BackupSource source = source_of(&database, settings);
-    ok = ok && backup_write(&source, path, error);
-    database_close(&database);
-    if (ok)
-        print_line("Wrote %s.", path);
-    return ok;
+    BackupSource source;
+    if (!find_source(settings, &source, error) || !backup_write(&source, path, error))
+        return false;
+    print_line("Wrote %s.", path);
+    return true;
 }
 
 bool command_restore(const Settings *settings, Error *error) {
     const char *path = settings->operands.items[0];
-    Database database;
-    bool ok = database_reach(settings, &database, error);
-    BackupSource target = source_of(&database, settings);
-    ok = ok && backup_restore(&target, path, error) &&
-         (database.store = store_open(database.conninfo, 1, error)) &&
-         store_execute(database.store, "update_statistics", (Parameters){0}, error);
-    database_close(&database);
-    if (ok)
-        print_line("Restored %s. 'clfleet-server verify' checks its signatures.", path);
-    return ok;
+    BackupSource target;
+    if (!find_source(settings, &target, error) || !backup_restore(&target, path, error))
+        return false;
+    Store *store = database_open(settings, error);
+    if (!store || !store_execute(store, "update_statistics", NO_PARAMETERS, error))
+        return false;
+    print_line("Restored %s. 'clfleet-server verify' checks its signatures.", path);
+    return true;
 }
 
 bool command_webhook_test(const Settings *settings, Error *error) {

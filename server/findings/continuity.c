@@ -52,13 +52,13 @@ static bool has_worsened(const Signal *signal, const Signal *old) {
     return signal->kind != KIND_IMPROVEMENT && signal->high < old->low - WORSE_BY;
 }
 
-void continuity_match(Members *members, const Precedents *precedents) {
+void continuity_match(Members *members, const EarlierMembers *earlier) {
     list_sort(members, members_compare);
-    for (const Member *old = precedents->items; old < precedents->items + precedents->count; old++) {
+    for (const Member *old = earlier->items; old < earlier->items + earlier->count; old++) {
         Member *member = successor_of(members, &old->signal);
-        if (member && *old->heritage.text &&
-            (!*member->heritage.text || old->signal.since == member->signal.since))
-            member->heritage = old->heritage;
+        if (member && *old->previous_id.text &&
+            (!*member->previous_id.text || old->signal.since == member->signal.since))
+            member->previous_id = old->previous_id;
         if (member && old->choice > member->choice) {
             member->choice = old->choice;
             member->chosen = has_worsened(&member->signal, &old->signal) ? STATE_OPEN : old->chosen;
@@ -143,20 +143,20 @@ static int by_claim(const void *a, const void *b) {
 }
 
 /* Where findings merge, the id of the one that began first lives on. */
-static FindingId heritage_of(const Finding *finding, const json_t *taken) {
+static FindingId previous_id_of(const Finding *finding, const json_t *taken) {
     const Member *eldest = NULL;
     for (const Member *member = finding->members; member < finding->members + finding->count; member++)
-        if (*member->heritage.text && (!eldest || member->signal.since < eldest->signal.since) &&
-            !json_object_get(taken, member->heritage.text))
+        if (*member->previous_id.text && (!eldest || member->signal.since < eldest->signal.since) &&
+            !json_object_get(taken, member->previous_id.text))
             eldest = member;
-    return eldest ? eldest->heritage : (FindingId){0};
+    return eldest ? eldest->previous_id : (FindingId){0};
 }
 
 void continuity_settle(Findings *findings) {
     json_t *taken = json_object();
     list_sort(findings, by_claim);
     for (size_t i = 0; i < findings->count; i++)
-        claim(&findings->items[i], heritage_of(&findings->items[i], taken), taken);
+        claim(&findings->items[i], previous_id_of(&findings->items[i], taken), taken);
     for (Finding *finding = findings->items; finding < findings->items + findings->count; finding++) {
         for (unsigned attempt = 0; !*finding->id.text; attempt++)
             claim(finding, new_id(finding, attempt), taken);

@@ -23,8 +23,8 @@ typedef struct {
 
 typedef struct {
     Signal signal;
-    FindingId heritage; /* the finding that it was in before; "" if it is new */
-    int64_t choice;     /* the latest that fits it; 0 if none does */
+    FindingId previous_id; /* the finding that it was in before; "" if it is new */
+    int64_t choice;        /* the latest that fits it; 0 if none does */
     State chosen;
 
     /* Used while grouping. */

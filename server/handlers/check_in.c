@@ -15,6 +15,20 @@ static json_t *pick_items(const json_t *items, const char *const *names) {
     return picked;
 }
 
+/* Format 1 lets a notice hold anything under these names, so what does not name a device is ignored. */
+static json_t *pick_notices(const json_t *notices) {
+    static const Field DEVICE[] = {
+        {"uid", FIELD_TEXT, .required = true, .limit = DOCUMENT_MOST_NAME_BYTES},
+        {"platform", FIELD_TEXT, .required = true, .limit = DOCUMENT_MOST_NAME_BYTES},
+        {0}};
+    json_t *picked = pick_items(notices, NAMES("kind", "subject", "message", "since"));
+    for (size_t i = 0; i < json_array_size(notices); i++)
+        if (fields_check(json_array_get(notices, i), "", DEVICE, &(Error){0}))
+            json_object_update_new(json_array_get(picked, i),
+                                   fields_pick(json_array_get(notices, i), NAMES("uid", "platform")));
+    return picked;
+}
+
 /* PostgreSQL reads fewer zones than RFC 3339 allows. */
 static void put_in_utc(json_t *object, const char *name) {
     Timestamp utc;
@@ -24,9 +38,7 @@ static void put_in_utc(json_t *object, const char *name) {
 
 static char *checked_fields(const json_t *document) {
     json_t *fields = fields_pick(document, NAMES("challenge", "agent", "spooled"));
-    json_object_set_new(
-        fields, "notices",
-        pick_items(json_object_get(document, "notices"), NAMES("kind", "subject", "message", "since")));
+    json_object_set_new(fields, "notices", pick_notices(json_object_get(document, "notices")));
     json_object_set_new(fields, "done",
                         pick_items(json_object_get(document, "done"), NAMES("id", "refusal")));
     if (fields_get(document, "daemon")) {

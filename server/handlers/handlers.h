@@ -1,4 +1,4 @@
-/* One handler a route. server/http/routes.c has checked access and parameters before it is called. */
+/* One handler a route. server/handlers/routes.c has checked access and parameters before it is called. */
 #pragma once
 
 #include "server/http/reply.h"

@@ -6,12 +6,12 @@
 #include "common/os/files.h"
 #include "server/export/prometheus.h"
 #include "server/handlers/handlers.h"
-#include "server/http/routes.h"
+#include "server/handlers/routes.h"
 #include "server/http/stream.h"
 
 Reply handle_health(const Request *request) {
     Error error;
-    if (!store_execute(request->service->store, "ping", (Parameters){0}, &error))
+    if (!store_execute(request->service->store, "ping", NO_PARAMETERS, &error))
         return reply_error(&error);
     return reply_json(MHD_HTTP_OK, json_pack("{ss}", "status", "ok"));
 }

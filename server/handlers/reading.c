@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "server/handlers/handlers.h"
-#include "server/http/filter.h"
+#include "server/store/filter.h"
 
 /* `rows` holds one more than `limit` if there is a next page. */
 static Reply reply_page(const Rows *rows, size_t limit) {

@@ -27,7 +27,7 @@ static Reply reply_cookie(const Request *request, const char *value) {
  */
 static Reply reply_access(const Request *request, const char *scope) {
     Error error;
-    Rows *simulated = store_query(request->service->store, "is_simulated", (Parameters){0}, &error);
+    Rows *simulated = store_query(request->service->store, "is_simulated", NO_PARAMETERS, &error);
     if (!simulated)
         return reply_error(&error);
     json_t *state = state_of(request, scope);

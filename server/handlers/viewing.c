@@ -1,6 +1,6 @@
 /* The documents of server/views. */
 #include "server/handlers/handlers.h"
-#include "server/http/filter.h"
+#include "server/store/filter.h"
 #include "server/views/views.h"
 
 static Reply reply_view(const Request *request, View *view, bool describe) {

@@ -23,9 +23,10 @@ static bool parse(const char *text, struct in6_addr *address) {
 }
 
 bool address_add_networks(Networks *networks, const char *text, Error *error) {
-    char *copy = text_copy(text), *rest = NULL;
+    AUTO(Texts) items = text_split(text, ", \t");
     bool ok = true;
-    for (char *item = strtok_r(copy, ", \t", &rest); ok && item; item = strtok_r(NULL, ", \t", &rest)) {
+    for (size_t i = 0; ok && i < items.count; i++) {
+        char *item = items.items[i];
         const char *start = strsep(&item, "/");
         long long most = strchr(start, ':') ? 128 : 32, bits = most;
         Network network;
@@ -34,7 +35,6 @@ bool address_add_networks(Networks *networks, const char *text, Error *error) {
         if (ok)
             list_add(networks, network);
     }
-    free(copy);
     return ok || fail_invalid(
                      error, "an address such as 127.0.0.1 or a network such as 10.1.0.0/16, not '%s'", text);
 }

@@ -34,7 +34,7 @@ void limiter_destroy(Limiter *limiter) {
     free(limiter);
 }
 
-/* Its own, else the one in its set that owes least. */
+/* Its own, else the one in its set that has spent least. */
 static Account *find_account(Limiter *limiter, uint64_t name) {
     Account *set = limiter->accounts[name % SETS], *least = set;
     for (Account *account = set; account < set + WAYS; account++) {
@@ -54,10 +54,10 @@ static double consult(Limiter *limiter, const char *name, double now_s, bool spe
     crypto_shorthash((unsigned char *)&hash, (const unsigned char *)name, strlen(name), limiter->salt);
     pthread_mutex_lock(&limiter->mutex);
     Account *account = find_account(limiter, hash);
-    double owed_s = account->name == hash ? fmax(account->refilled_at_s - now_s, 0) : 0;
-    double wait_s = fmax(owed_s - (rate.burst - 1) / rate.per_second, 0);
+    double spent_s = account->name == hash ? fmax(account->refilled_at_s - now_s, 0) : 0;
+    double wait_s = fmax(spent_s - (rate.burst - 1) / rate.per_second, 0);
     if (spend && wait_s == 0)
-        *account = (Account){hash, now_s + owed_s + 1 / rate.per_second};
+        *account = (Account){hash, now_s + spent_s + 1 / rate.per_second};
     pthread_mutex_unlock(&limiter->mutex);
     return wait_s;
 }

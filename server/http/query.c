@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "server/http/filter.h"
+#include "server/store/filter.h"
 
 typedef struct {
     const char *const *allowed;

@@ -10,12 +10,11 @@
 #include "common/documents/document.h"
 #include "common/os/clock.h"
 #include "common/os/log.h"
-#include "server/http/patrol.h"
-#include "server/http/routes.h"
-#include "server/threads/chore.h"
+#include "server/http/connections.h"
+#include "server/threads/periodic.h"
 
 #define THREAD_STACK_BYTES ((size_t)MIB)
-#define PATROL_S 0.25
+#define CHECK_S 0.25
 #define DRAIN_S 20
 #define DRAIN_POLL_S 0.02
 #define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
@@ -27,9 +26,10 @@
 
 struct Server {
     Service *service;
+    Dispatch *dispatch;
     struct MHD_Daemon *daemon;
-    Patrol *patrol;
-    Chore *rounds;
+    Connections *connections;
+    Periodic *checks;
     Gate *bodies;
     int listening_fd; /* once the daemon has given it back; else -1 */
     atomic_bool is_draining;
@@ -49,21 +49,21 @@ typedef struct {
     bool url_holds_nul;
 } Exchange;
 
-static void on_connection(void *context, struct MHD_Connection *connection, void **visit,
+static void on_connection(void *context, struct MHD_Connection *connection, void **client,
                           enum MHD_ConnectionNotificationCode code) {
     Server *server = context;
     if (code == MHD_CONNECTION_NOTIFY_STARTED)
-        *visit = patrol_begin_visit(
-            server->patrol,
+        *client = connections_add(
+            server->connections,
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
     else
-        patrol_end_visit(server->patrol, *visit);
+        connections_remove(server->connections, *client);
 }
 
 static void set_phase(const Server *server, struct MHD_Connection *connection, Phase phase) {
-    patrol_set_phase(server->patrol,
-                     MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context,
-                     phase);
+    connections_set_phase(
+        server->connections,
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context, phase);
 }
 
 /* The only callback that sees the URL before %00 has cut it short. */
@@ -178,7 +178,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (exchange->url_holds_nul)
         return send_reply(server, request,
                           reply_problem(PROBLEM_BAD_PARAMETER, "the URL must not hold %%00"));
-    return send_reply(server, request, routes_dispatch(request));
+    return send_reply(server, request, server->dispatch(request));
 }
 
 static void prepare_process(void) {
@@ -195,11 +195,11 @@ static void prepare_process(void) {
 #endif
 }
 
-static bool go_round(void *context, Error *error) {
+static bool cut_overdue(void *context, Error *error) {
     Server *server = context;
     (void)error;
-    server->service->connections =
-        patrol_round(server->patrol, (Pressure){gate_count(server->bodies).waiting > 0, server->is_draining});
+    server->service->connections = connections_cut_overdue(
+        server->connections, (Pressure){gate_count(server->bodies).waiting > 0, server->is_draining});
     return true;
 }
 
@@ -216,7 +216,7 @@ static struct MHD_Daemon *start_daemon(Server *server, int listening_fd) {
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
         MHD_OPTION_URI_LOG_CALLBACK, begin_exchange, server,
         MHD_OPTION_NOTIFY_COMPLETED, end_exchange, server,
-        MHD_OPTION_CONNECTION_LIMIT, PATROL_MOST_CONNECTIONS,
+        MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MOST,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)service->client_timeout_s,
         MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES,
         MHD_OPTION_ARRAY, service->certificate ? tls : tls + COUNT_OF(tls) - 1,
@@ -224,10 +224,11 @@ static struct MHD_Daemon *start_daemon(Server *server, int listening_fd) {
     // clang-format on
 }
 
-Server *server_start(int listening_fd, Service *service, Error *error) {
+Server *server_start(int listening_fd, Service *service, Dispatch *dispatch, Error *error) {
     Server *server = allocated(malloc(sizeof *server));
     *server = (Server){.service = service,
-                       .patrol = patrol_create((double)service->client_timeout_s),
+                       .dispatch = dispatch,
+                       .connections = connections_create((double)service->client_timeout_s),
                        .bodies = gate_create(BODY_BUDGET_BYTES),
                        .listening_fd = -1};
     prepare_process();
@@ -239,7 +240,8 @@ Server *server_start(int listening_fd, Service *service, Error *error) {
                   "one's key in PEM, without a passphrase");
     else if (!server->daemon)
         error_set(error, ERROR_FAILED, "cannot start the HTTP server: %m");
-    else if ((server->rounds = chore_start((Duty){"the patrol", PATROL_S, go_round, server}, error)))
+    else if ((server->checks =
+                  periodic_start((Task){"the check of connections", CHECK_S, cut_overdue, server}, error)))
         return server;
     server_stop(server);
     return NULL;
@@ -252,7 +254,7 @@ void server_drain(Server *server) {
     shutdown(server->listening_fd, SHUT_RDWR);
     size_t left = 0;
     for (double end_s = clock_seconds() + DRAIN_S;
-         (left = patrol_round(server->patrol, (Pressure){.is_draining = true})) > 0 &&
+         (left = connections_cut_overdue(server->connections, (Pressure){.is_draining = true})) > 0 &&
          clock_seconds() < end_s;)
         clock_sleep(DRAIN_POLL_S);
     if (left > 0)
@@ -260,12 +262,12 @@ void server_drain(Server *server) {
 }
 
 void server_stop(Server *server) {
-    chore_stop(server->rounds);
+    periodic_stop(server->checks);
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
     if (server->listening_fd >= 0)
         close(server->listening_fd);
-    patrol_destroy(server->patrol);
+    connections_destroy(server->connections);
     gate_destroy(server->bodies);
     free(server);
 }

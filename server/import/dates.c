@@ -112,7 +112,7 @@ static bool take_part(const char **text, Spelling *spelling) {
     return space > 0;
 }
 
-static bool spell(const char *text, Spelling *spelling) {
+static bool period(const char *text, Spelling *spelling) {
     char spaced[2 * MOST_BYTES];
     *spelling = (Spelling){0};
     if (strlen(text) >= MOST_BYTES)
@@ -140,7 +140,7 @@ static bool is_open(const Spelling *spelling) {
 DateOrder dates_evident_order(const char *text) {
     Spelling spelling;
     /* 26-12-01 may just as well start with its year. */
-    if (!spell(text, &spelling) || !is_open(&spelling) ||
+    if (!period(text, &spelling) || !is_open(&spelling) ||
         (spelling.separator == '-' && spelling.digits[2] <= 2))
         return DATES_UNKNOWN;
     return spelling.numbers[0] > 12   ? DATES_DAY_FIRST
@@ -178,7 +178,7 @@ bool dates_read(const char *text, DateOrder order, Moment *moment, Error *error)
     Spelling spelling;
     if (read_count(text, moment))
         return true;
-    if (!spell(text, &spelling))
+    if (!period(text, &spelling))
         return fail_invalid(
             error, "'%s' is not a time; write it like 2026-12-01 03:00:00, with a zone as Z or +01:00", text);
     if (!is_open(&spelling))

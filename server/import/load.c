@@ -82,18 +82,18 @@ static bool merge(Transaction *transaction, void *context, Error *error) {
                                         "import_runs"};
     Load *load = context;
     const Batch *batch = load->batch;
-    bool ok = transaction_execute(transaction, "begin_import", (Parameters){0}, error) &&
+    bool ok = transaction_execute(transaction, "begin_import", NO_PARAMETERS, error) &&
               send(transaction, "stage_devices", batch, batch->devices.count, write_device, error) &&
               send(transaction, "stage_runs", batch, batch->runs.count, write_run, error) &&
               send(transaction, "stage_series", batch, batch->series.count, write_series, error) &&
               send(transaction, "stage_values", batch, batch->values.count, write_value, error);
     for (size_t i = 0; ok && i < COUNT_OF(STEPS); i++)
-        ok = transaction_execute(transaction, STEPS[i], (Parameters){0}, error);
-    Rows *added = ok ? transaction_query(transaction, "import_values", (Parameters){0}, error) : NULL;
+        ok = transaction_execute(transaction, STEPS[i], NO_PARAMETERS, error);
+    Rows *added = ok ? transaction_query(transaction, "import_values", NO_PARAMETERS, error) : NULL;
     ok = added;
     load->added = ok ? (size_t)rows_integer(added, 0, 0) : 0;
     rows_free(added);
-    return ok && transaction_execute(transaction, "import_ranks", (Parameters){0}, error) &&
+    return ok && transaction_execute(transaction, "import_ranks", NO_PARAMETERS, error) &&
            log_import(transaction, load, error);
 }
 

@@ -105,7 +105,7 @@ Rows *connection_query_binary(PGconn *connection, const char *name, Parameters p
 }
 
 bool connection_copy(PGconn *connection, const char *name, const char *data, size_t size, Error *error) {
-    PGresult *result = send_query(connection, name, (Parameters){0}, false, error);
+    PGresult *result = send_query(connection, name, NO_PARAMETERS, false, error);
     if (!result)
         return false;
     PQclear(result);
@@ -121,8 +121,5 @@ bool connection_copy(PGconn *connection, const char *name, const char *data, siz
 }
 
 bool connection_script(PGconn *connection, const char *sql, Error *error) {
-    Rows *rows = checked(connection, PQexec(connection, sql), error);
-    bool ok = rows;
-    PQclear(rows);
-    return ok;
+    return rows_discard(checked(connection, PQexec(connection, sql), error));
 }

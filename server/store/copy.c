@@ -1,12 +1,10 @@
 #include "server/store/copy.h"
 
-#include <inttypes.h>
 #include <math.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define HEX_BLOCK_BYTES 1024
 
 void copy_text(Buffer *rows, const char *text) {
     if (!text)
@@ -22,16 +20,11 @@ void copy_text(Buffer *rows, const char *text) {
 }
 
 void copy_integer(Buffer *rows, int64_t number) {
-    char text[24];
-    snprintf(text, sizeof text, "%" PRId64, number);
-    copy_text(rows, text);
+    copy_text(rows, text_of_integer(number).text);
 }
 
 void copy_unless_zero(Buffer *rows, int64_t number) {
-    if (number)
-        copy_integer(rows, number);
-    else
-        copy_text(rows, NULL);
+    copy_text(rows, number ? text_of_integer(number).text : NULL);
 }
 
 void copy_number(Buffer *rows, double number) {
@@ -41,8 +34,7 @@ void copy_number(Buffer *rows, double number) {
 }
 
 void copy_time(Buffer *rows, Moment moment) {
-    Timestamp timestamp = clock_format(moment);
-    copy_text(rows, timestamp.text);
+    copy_text(rows, clock_format(moment).text);
 }
 
 void copy_json(Buffer *rows, const json_t *value) {
@@ -52,19 +44,10 @@ void copy_json(Buffer *rows, const json_t *value) {
 }
 
 void copy_bytes(Buffer *rows, const Buffer *bytes) {
-    buffer_append_text(rows, "\\\\x");
-    for (size_t i = 0; i < bytes->size; i += HEX_BLOCK_BYTES) {
-        static const char DIGITS[] = "0123456789abcdef";
-        const unsigned char *block = (const unsigned char *)bytes->data + i;
-        char hex[2 * HEX_BLOCK_BYTES];
-        size_t size = min_u64(HEX_BLOCK_BYTES, bytes->size - i);
-        for (size_t j = 0; j < size; j++) {
-            hex[2 * j] = DIGITS[block[j] >> 4];
-            hex[2 * j + 1] = DIGITS[block[j] & 15];
-        }
-        buffer_append(rows, hex, 2 * size);
-    }
-    buffer_append_text(rows, "\t");
+    size_t size = 2 * bytes->size + 1;
+    AUTO(char) *hex = allocated(malloc(size));
+    buffer_format(rows, "\\\\x%s\t",
+                  sodium_bin2hex(hex, size, (const unsigned char *)bytes->data, bytes->size));
 }
 
 void copy_end_row(Buffer *rows) {

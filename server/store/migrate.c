@@ -1,6 +1,5 @@
 #include "server/store/migrate.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/embedded.h"
@@ -8,50 +7,53 @@
 #include "server/store/connection.h"
 #include "server/store/queries.h"
 
-extern const Embedded EMBEDDED_MIGRATIONS[];
+/* Raise it with any change in sql/functions or sql/views. A server leaves those of a later revision alone. */
+#define DEFINITIONS_REVISION 1
+
+extern const Embedded EMBEDDED_MIGRATIONS[], EMBEDDED_DEFINITIONS[];
 
 static bool run_script(PGconn *connection, const char *name, Error *error) {
     const char *sql = queries_find(name, error);
     return sql && connection_script(connection, sql, error);
 }
 
-static bool read_version(PGconn *connection, long *version, Error *error) {
-    Rows *rows = connection_query(connection, "schema_version", (Parameters){0}, error);
-    if (!rows)
-        return false;
-    *version = strtol(rows_text(rows, 0, 0), NULL, 10);
-    rows_free(rows);
-    return true;
-}
-
-static bool apply(PGconn *connection, long version, Error *error) {
+static bool apply_migration(PGconn *connection, long version, Error *error) {
     const Embedded *file = &EMBEDDED_MIGRATIONS[version - 1];
-    char number[24];
-    snprintf(number, sizeof number, "%ld", version);
     if (strtol(file->name, NULL, 10) != version)
         return fail(error, "migration %s is out of sequence: %ld was expected", file->name, version);
     log_debug("applying migration %s", file->name);
-    Rows *rows = connection_script(connection, file->data, error)
-                     ? connection_query(connection, "record_migration", PARAMETERS(number, file->name), error)
-                     : NULL;
-    bool ok = rows;
-    rows_free(rows);
-    return ok || fail_within(error, "migration %s", file->name);
+    return (connection_script(connection, file->data, error) &&
+            rows_discard(connection_query(connection, "record_migration",
+                                          PARAMETERS(text_of_integer(version).text, file->name), error))) ||
+           fail_within(error, "migration %s", file->name);
+}
+
+static bool upgrade(PGconn *connection, long version, long newest, Error *error) {
+    bool ok = run_script(connection, "begin_upgrade", error);
+    while (ok && version < newest)
+        ok = apply_migration(connection, ++version, error);
+    for (const Embedded *file = EMBEDDED_DEFINITIONS; ok && file->name; file++)
+        ok = connection_script(connection, file->data, error) || fail_within(error, "%s", file->name);
+    return ok &&
+           rows_discard(connection_query(connection, "record_definitions",
+                                         PARAMETERS(text_of_integer(DEFINITIONS_REVISION).text), error));
 }
 
 bool migrate(PGconn *connection, Error *error) {
-    long version = 0, newest = 0;
+    AUTO(Rows) *stored = run_script(connection, "begin_migrations", error)
+                             ? connection_query(connection, "schema_version", NO_PARAMETERS, error)
+                             : NULL;
+    if (!stored)
+        return fail_within(error, "cannot prepare the database");
+    long version = rows_integer(stored, 0, 0), revision = rows_integer(stored, 0, 1), newest = 0;
     while (EMBEDDED_MIGRATIONS[newest].name)
         newest++;
-    if (!run_script(connection, "begin_migrations", error) || !read_version(connection, &version, error))
-        return fail_within(error, "cannot prepare the database");
     if (version > newest)
         return fail(
             error,
             "the database has schema %ld, from a newer release; this one knows %ld. Upgrade clfleet-server",
             version, newest);
-    while (version < newest)
-        if (!apply(connection, ++version, error))
-            return false;
-    return run_script(connection, "commit", error);
+    bool is_current = version == newest && revision >= DEFINITIONS_REVISION;
+    return (is_current || upgrade(connection, version, newest, error)) &&
+           run_script(connection, "commit", error);
 }

@@ -1,4 +1,5 @@
-/* Applies the files of sql/migrations that the database lacks, in one transaction. File N is version N. */
+/* Brings the schema up to date, in one transaction: first the files of sql/migrations that the database
+ * lacks, where file N is version N, and then all of sql/functions and sql/views. */
 #pragma once
 
 #include <libpq-fe.h>

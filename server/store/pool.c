@@ -18,7 +18,7 @@ typedef struct {
     bool is_taken;
 } Slot;
 
-struct Pool {
+struct Store {
     char *conninfo;
     Gate *gate;
     pthread_mutex_t mutex;
@@ -27,17 +27,17 @@ struct Pool {
     Slot slots[];
 };
 
-Pool *pool_create(const char *conninfo, size_t size) {
-    Pool *pool = allocated(calloc(1, sizeof *pool + size * sizeof(Slot)));
-    pool->conninfo = text_copy(conninfo);
-    pool->gate = gate_create(size);
-    pool->size = size;
-    pthread_mutex_init(&pool->mutex, NULL);
-    return pool;
+Store *pool_create(const char *conninfo, size_t size) {
+    Store *store = allocated(calloc(1, sizeof *store + size * sizeof(Slot)));
+    store->conninfo = text_copy(conninfo);
+    store->gate = gate_create(size);
+    store->size = size;
+    pthread_mutex_init(&store->mutex, NULL);
+    return store;
 }
 
-static void close_idle(Pool *pool) {
-    for (Slot *slot = pool->slots; slot < pool->slots + pool->size; slot++) {
+static void close_idle(Store *store) {
+    for (Slot *slot = store->slots; slot < store->slots + store->size; slot++) {
         if (slot->is_taken || !slot->connection)
             continue;
         PQfinish(slot->connection);
@@ -46,74 +46,78 @@ static void close_idle(Pool *pool) {
     }
 }
 
-void pool_destroy(Pool *pool) {
-    close_idle(pool);
-    gate_destroy(pool->gate);
-    pthread_mutex_destroy(&pool->mutex);
-    free(pool->conninfo);
-    free(pool);
+void store_close(Store *store) {
+    if (!store)
+        return;
+    close_idle(store);
+    gate_destroy(store->gate);
+    pthread_mutex_destroy(&store->mutex);
+    free(store->conninfo);
+    free(store);
 }
 
 /* One with a connection if there is any. The gate has made sure that one is free. NULL once interrupted. */
-static Slot *take_slot(Pool *pool) {
+static Slot *take_slot(Store *store) {
     Slot *chosen = NULL;
-    pthread_mutex_lock(&pool->mutex);
-    for (Slot *slot = pool->slots; slot < pool->slots + pool->size && !pool->is_interrupted; slot++)
+    pthread_mutex_lock(&store->mutex);
+    for (Slot *slot = store->slots; slot < store->slots + store->size && !store->is_interrupted; slot++)
         if (!slot->is_taken && (!chosen || (!chosen->connection && slot->connection)))
             chosen = slot;
     if (chosen)
         chosen->is_taken = true;
-    pthread_mutex_unlock(&pool->mutex);
+    pthread_mutex_unlock(&store->mutex);
     return chosen;
 }
 
-static PGconn *connect_slot(Pool *pool, Slot *slot, Error *error) {
-    PGconn *connection = connection_open(pool->conninfo, error);
-    pthread_mutex_lock(&pool->mutex);
+static PGconn *connect_slot(Store *store, Slot *slot, Error *error) {
+    PGconn *connection = connection_open(store->conninfo, error);
+    pthread_mutex_lock(&store->mutex);
     slot->connection = connection;
     slot->is_taken = connection;
     slot->socket = connection ? fcntl(PQsocket(connection), F_DUPFD_CLOEXEC, 0) : -1;
     if (!connection)
-        close_idle(pool);
-    else if (pool->is_interrupted)
+        close_idle(store);
+    else if (store->is_interrupted)
         shutdown(slot->socket, SHUT_RDWR);
-    pthread_mutex_unlock(&pool->mutex);
+    pthread_mutex_unlock(&store->mutex);
     return connection;
 }
 
-PGconn *pool_take(Pool *pool, Error *error) {
-    if (!gate_enter(pool->gate, 1, WAIT_S)) {
+PGconn *pool_take(Store *store, Error *error) {
+    if (!gate_enter(store->gate, 1, WAIT_S)) {
         error_set(error, ERROR_UNAVAILABLE, "no database connection came free within %d s", WAIT_S);
         return NULL;
     }
-    Slot *slot = take_slot(pool);
-    PGconn *connection = !slot ? NULL : slot->connection ? slot->connection : connect_slot(pool, slot, error);
+    Slot *slot = take_slot(store);
+    PGconn *connection = !slot              ? NULL
+                         : slot->connection ? slot->connection
+                                            : connect_slot(store, slot, error);
     if (!slot)
         error_set(error, ERROR_UNAVAILABLE, "the server is stopping");
     if (!connection)
-        gate_leave(pool->gate, 1);
+        gate_leave(store->gate, 1);
     return connection;
 }
 
-void pool_give_back(Pool *pool, PGconn *connection, bool broken) {
-    pthread_mutex_lock(&pool->mutex);
-    for (Slot *slot = pool->slots; slot < pool->slots + pool->size; slot++)
+void pool_give_back(Store *store, PGconn *connection, bool broken) {
+    pthread_mutex_lock(&store->mutex);
+    for (Slot *slot = store->slots; slot < store->slots + store->size; slot++)
         slot->is_taken &= slot->connection != connection;
     if (broken)
-        close_idle(pool);
-    pthread_mutex_unlock(&pool->mutex);
-    gate_leave(pool->gate, 1);
+        close_idle(store);
+    pthread_mutex_unlock(&store->mutex);
+    gate_leave(store->gate, 1);
 }
 
-void pool_interrupt(Pool *pool) {
-    pthread_mutex_lock(&pool->mutex);
-    pool->is_interrupted = true;
-    for (Slot *slot = pool->slots; slot < pool->slots + pool->size; slot++)
+void store_interrupt(Store *store) {
+    pthread_mutex_lock(&store->mutex);
+    store->is_interrupted = true;
+    for (Slot *slot = store->slots; slot < store->slots + store->size; slot++)
         if (slot->is_taken && slot->connection)
             shutdown(slot->socket, SHUT_RDWR);
-    pthread_mutex_unlock(&pool->mutex);
+    pthread_mutex_unlock(&store->mutex);
 }
 
-GateCounts pool_count(Pool *pool) {
-    return gate_count(pool->gate);
+GateCounts store_count(Store *store) {
+    return gate_count(store->gate);
 }

@@ -13,45 +13,30 @@
 
 #define NOTABLE_S 0.1
 
-struct Store {
-    Pool *pool;
-};
+/* An upgrade locks whole tables, so it can lose a deadlock against a server that is running. */
+#define UPGRADE_TRIES 5
 
 Store *store_open(const char *conninfo, size_t pool_size, Error *error) {
-    PGconn *connection = connection_open(conninfo, error);
-    bool ready = connection && migrate(connection, error);
-    PQfinish(connection);
-    if (!ready)
-        return NULL;
-    Store *store = allocated(malloc(sizeof *store));
-    store->pool = pool_create(conninfo, pool_size);
-    return store;
-}
-
-void store_close(Store *store) {
-    if (store)
-        pool_destroy(store->pool);
-    free(store);
-}
-
-void store_interrupt(Store *store) {
-    pool_interrupt(store->pool);
-}
-
-GateCounts store_count(Store *store) {
-    return pool_count(store->pool);
+    bool is_ready = false, may_retry = true;
+    for (int tries = 0; !is_ready && may_retry && tries < UPGRADE_TRIES; tries++) {
+        PGconn *connection = connection_open(conninfo, error);
+        is_ready = connection && migrate(connection, error);
+        may_retry = connection && !is_ready && error->kind == ERROR_UNAVAILABLE;
+        PQfinish(connection);
+    }
+    return is_ready ? pool_create(conninfo, pool_size) : NULL;
 }
 
 Rows *store_query(Store *store, const char *name, Parameters parameters, Error *error) {
     Rows *rows = NULL;
     /* An idle connection may have died with a restart of the database. That is worth one more try. */
     for (int tries = 0; tries < 2; tries++) {
-        PGconn *connection = pool_take(store->pool, error);
+        PGconn *connection = pool_take(store, error);
         if (!connection)
             return NULL;
         rows = connection_query(connection, name, parameters, error);
         bool broken = !rows && error->kind == ERROR_UNAVAILABLE;
-        pool_give_back(store->pool, connection, broken);
+        pool_give_back(store, connection, broken);
         if (!broken)
             break;
     }
@@ -59,10 +44,7 @@ Rows *store_query(Store *store, const char *name, Parameters parameters, Error *
 }
 
 bool store_execute(Store *store, const char *name, Parameters parameters, Error *error) {
-    Rows *rows = store_query(store, name, parameters, error);
-    bool ok = rows;
-    rows_free(rows);
-    return ok;
+    return rows_discard(store_query(store, name, parameters, error));
 }
 
 struct Transaction {
@@ -73,19 +55,19 @@ bool store_transact(Store *store, bool (*work)(Transaction *transaction, void *c
                     void *context, Error *error) {
     Transaction transaction = {0};
     for (int tries = 0; !transaction.connection; tries++) {
-        if (tries == 2 || !(transaction.connection = pool_take(store->pool, error)))
+        if (tries == 2 || !(transaction.connection = pool_take(store, error)))
             return false;
-        if (transaction_execute(&transaction, "begin", (Parameters){0}, error))
+        if (transaction_execute(&transaction, "begin", NO_PARAMETERS, error))
             break;
-        pool_give_back(store->pool, transaction.connection, true);
+        pool_give_back(store, transaction.connection, true);
         transaction.connection = NULL;
     }
     Error ignored;
     bool ok = work(&transaction, context, error) &&
-              transaction_execute(&transaction, "commit", (Parameters){0}, error);
+              transaction_execute(&transaction, "commit", NO_PARAMETERS, error);
     bool is_usable = ok || (error->kind != ERROR_UNAVAILABLE &&
-                            transaction_execute(&transaction, "rollback", (Parameters){0}, &ignored));
-    pool_give_back(store->pool, transaction.connection, !is_usable);
+                            transaction_execute(&transaction, "rollback", NO_PARAMETERS, &ignored));
+    pool_give_back(store, transaction.connection, !is_usable);
     return ok;
 }
 
@@ -103,10 +85,7 @@ Rows *transaction_query_binary(Transaction *transaction, const char *name, Param
 }
 
 bool transaction_execute(Transaction *transaction, const char *name, Parameters parameters, Error *error) {
-    Rows *rows = transaction_query(transaction, name, parameters, error);
-    bool ok = rows;
-    rows_free(rows);
-    return ok;
+    return rows_discard(transaction_query(transaction, name, parameters, error));
 }
 
 bool transaction_copy(Transaction *transaction, const char *name, Buffer *rows, Error *error) {
@@ -150,6 +129,12 @@ void rows_free(Rows *rows) {
     PQclear(rows);
 }
 
+bool rows_discard(Rows *rows) {
+    bool has_succeeded = rows;
+    PQclear(rows);
+    return has_succeeded;
+}
+
 Presence store_ping(const char *conninfo) {
     PGPing answer = PQping(conninfo);
     if (answer == PQPING_OK)
@@ -159,7 +144,7 @@ Presence store_ping(const char *conninfo) {
 
 bool store_has_schema(const char *conninfo, bool *has_schema, Error *error) {
     PGconn *connection = connection_open(conninfo, error);
-    Rows *rows = connection ? connection_query(connection, "has_schema", (Parameters){0}, error) : NULL;
+    Rows *rows = connection ? connection_query(connection, "has_schema", NO_PARAMETERS, error) : NULL;
     bool ok = rows;
     *has_schema = rows && rows_true(rows, 0, 0);
     rows_free(rows);

@@ -28,6 +28,8 @@ typedef struct {
 #define PARAMETERS(...)                                                                                      \
     ((Parameters){(const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__})), NULL})
 
+#define NO_PARAMETERS ((Parameters){0})
+
 /* Runs one statement as its own transaction; NULL on failure. It is sent again if its connection turns out
  * to be dead, so it must be safe to repeat. The caller frees the rows. */
 Rows *store_query(Store *store, const char *name, Parameters parameters, Error *error);
@@ -50,7 +52,7 @@ bool transaction_execute(Transaction *transaction, const char *name, Parameters 
 /* Sends the rows, built with copy.h, and empties the buffer. */
 bool transaction_copy(Transaction *transaction, const char *name, Buffer *rows, Error *error);
 
-size_t rows_count(const Rows *rows);
+size_t rows_count(const Rows *rows);                                /* 0 for NULL */
 const char *rows_text(const Rows *rows, size_t row, size_t column); /* "" for NULL */
 bool rows_true(const Rows *rows, size_t row, size_t column);
 int64_t rows_integer(const Rows *rows, size_t row, size_t column);        /* 0 for NULL */
@@ -58,6 +60,13 @@ double rows_number(const Rows *rows, size_t row, size_t column);          /* NAN
 size_t rows_size(const Rows *rows, size_t row, size_t column);            /* in bytes */
 int64_t rows_binary_integer(const Rows *rows, size_t row, size_t column); /* of a bigint */
 void rows_free(Rows *rows);
+
+static inline void auto_Rows(Rows **rows) {
+    rows_free(*rows);
+}
+
+/* Frees them, and says whether the query that gave them succeeded. */
+bool rows_discard(Rows *rows);
 
 typedef enum {
     PRESENCE_ABSENT,

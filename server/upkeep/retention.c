@@ -1,35 +1,20 @@
 #include "server/upkeep/retention.h"
 
 #include <stdio.h>
-#include <strings.h>
 
-#include "common/cli/phrase.h"
 #include "common/os/clock.h"
 #include "common/os/log.h"
 
-#define DAY_S 86400.0
-/* Analysis needs weeks of history, and a slip such as 12m for twelve months must not drop it all. */
-#define LEAST_RESULTS_DAYS 30
-#define LEAST_SAMPLES_DAYS 1
-#define MOST_DAYS 36500
 #define INTERVAL_S (6 * 3600)
 #define INTERVAL_AFTER_FAILURE_S 600
 
-static bool read_span(const Settings *settings, const char *name, int least_days, double *seconds,
-                      Error *error) {
-    const char *text = settings_get(settings, name);
-    if (!text || strcasecmp(text, "forever") == 0)
-        return true;
-    return (phrase_read_span(text, seconds, error) && *seconds >= least_days * DAY_S &&
-            *seconds <= MOST_DAYS * DAY_S) ||
-           fail_invalid(error, "'%s' is forever, or a time from %dd to 100y, such as 90d or 2y; not '%s'",
-                        name, least_days, text);
-}
-
 bool retention_read(Retention *retention, const Settings *settings, Error *error) {
     *retention = (Retention){0};
-    return read_span(settings, "keep-results", LEAST_RESULTS_DAYS, &retention->results_s, error) &&
-           read_span(settings, "keep-samples", LEAST_SAMPLES_DAYS, &retention->samples_s, error);
+    /* Analysis needs weeks of history, and a slip such as 12m for twelve months must not drop it all. */
+    return settings_get_span(settings, "keep-results", (SpanBounds){"30d", "100y", "forever"},
+                             &retention->results_s, error) &&
+           settings_get_span(settings, "keep-samples", (SpanBounds){"1d", "100y", "forever"},
+                             &retention->samples_s, error);
 }
 
 typedef struct {
@@ -41,7 +26,7 @@ typedef struct {
 /* Under the analysis lock, so that no pass reads a month while it goes and no two servers drop it. */
 static bool drop_month(Transaction *transaction, void *context, Error *error) {
     Month *month = context;
-    Rows *rows = transaction_execute(transaction, "lock_analysis", (Parameters){0}, error)
+    Rows *rows = transaction_execute(transaction, "lock_analysis", NO_PARAMETERS, error)
                      ? transaction_query(transaction, "drop_oldest_month",
                                          PARAMETERS(month->keep_s, month->actor->json), error)
                      : NULL;
@@ -90,7 +75,7 @@ static bool take_turn(void *context, Error *error) {
     Actor actor = actor_of_server();
     Dropped dropped;
     bool ok = retention_apply(retention, &actor, &dropped, error) &&
-              store_execute(retention->store, "sweep_alerts", (Parameters){0}, error);
+              store_execute(retention->store, "sweep_alerts", NO_PARAMETERS, error);
     if (dropped.months + dropped.originals > 0)
         log_info("Retention has dropped %zu month%s of results, and the samples of %zu other run%s.",
                  dropped.months, text_plural(dropped.months), dropped.originals,
@@ -100,6 +85,6 @@ static bool take_turn(void *context, Error *error) {
     return ok;
 }
 
-Duty retention_duty(Retention *retention) {
-    return (Duty){"retention", 1, take_turn, retention};
+Task retention_task(Retention *retention) {
+    return (Task){"retention", 1, take_turn, retention};
 }

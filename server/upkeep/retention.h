@@ -4,7 +4,7 @@
 #include "common/cli/settings.h"
 #include "server/admin/actor.h"
 #include "server/store/store.h"
-#include "server/threads/chore.h"
+#include "server/threads/periodic.h"
 
 typedef struct {
     Store *store;
@@ -24,4 +24,4 @@ bool retention_read(Retention *retention, const Settings *settings, Error *error
 bool retention_apply(const Retention *retention, const Actor *actor, Dropped *dropped, Error *error);
 
 /* Applies it soon after the start, and then every few hours. It also sweeps the outbox. */
-Duty retention_duty(Retention *retention);
+Task retention_task(Retention *retention);

@@ -74,7 +74,7 @@ static const char *check_original(const Rows *rows, size_t row, Buffer *sound) {
 
 static bool check_page(Transaction *transaction, void *context, Error *error) {
     Progress *progress = context;
-    Rows *rows = transaction_execute(transaction, "begin_verification", (Parameters){0}, error)
+    Rows *rows = transaction_execute(transaction, "begin_verification", NO_PARAMETERS, error)
                      ? transaction_query_binary(transaction, "load_originals",
                                                 PARAMETERS(progress->last_host, progress->last_run), error)
                      : NULL;
@@ -104,9 +104,9 @@ static bool check_page(Transaction *transaction, void *context, Error *error) {
 }
 
 static bool check_rest(Store *store, Verification *verification, Error *error) {
-    if (!report_rows(verification, store_query(store, "find_strays", (Parameters){0}, error)))
+    if (!report_rows(verification, store_query(store, "find_strays", NO_PARAMETERS, error)))
         return false;
-    Rows *counts = store_query(store, "count_unverifiable", (Parameters){0}, error);
+    Rows *counts = store_query(store, "count_unverifiable", NO_PARAMETERS, error);
     if (!counts)
         return false;
     verification->imported = (size_t)rows_integer(counts, 0, 0);

@@ -6,7 +6,7 @@
 #include "server/analysis/areas.h"
 #include "server/analysis/contrast.h"
 #include "server/analysis/levels.h"
-#include "server/http/filter.h"
+#include "server/store/filter.h"
 #include "server/views/views.h"
 
 /* The columns of load_sides, and of load_run_results. */

@@ -34,7 +34,8 @@ static Board board_at(const Rows *rows, size_t row) {
                               text_equal(rows_text(rows, row, 8), "lower")},
                    .knows_noise = rows_binary_integer(rows, row, 9),
                    .description = rows_text(rows, row, 10),
-                   .packed = rows_text(rows, row, 11),
+                   .places = rows_text(rows, row, 11),
+                   .noises = rows_text(rows, row, 12),
                    .count = rows_size(rows, row, 11) / PACKED_PLACE_BYTES};
 }
 
@@ -86,12 +87,11 @@ bool survey_next(const Survey *survey, Walk *walk, Entry *entry) {
     for (; survey->devices.count > 0 && walk->board < survey->boards.count; walk->board++, walk->index = 0) {
         entry->board = &survey->boards.items[walk->board];
         while (walk->index < entry->board->count) {
-            const char *packed = entry->board->packed + PACKED_PLACE_BYTES * walk->index++;
-            int64_t id = packing_device_id(packed);
-            entry->device = *slot_of(survey, id);
+            size_t index = walk->index++;
+            entry->device = *slot_of(survey, packing_device_id(entry->board->places, index));
             if (!entry->device || (walk->picked && !walk->picked[entry->device - survey->devices.items]))
                 continue;
-            entry->place = packing_read_place(packed);
+            entry->place = packing_read_place(entry->board->places, entry->board->noises, index);
             if (entry->place.time >= survey->from)
                 return true;
         }

@@ -16,7 +16,7 @@ typedef struct {
     int64_t compute_units, memory_bytes;
     Metric metric;
     bool knows_noise;
-    const char *packed;
+    const char *places, *noises; /* see server/store/packing.h */
     size_t count;
 } Board;
 

@@ -1,4 +1,4 @@
--- Check-ins, requests and keys; see sql/migrations/006_agents.sql. Lists are as in reading.sql.
+-- Check-ins, requests and keys. Lists are as in reading.sql.
 
 -- name: check_in
 -- $1 host, $2 checked fields, $3 re-runs a day. Sent twice, it is refused, and the agent tries again.

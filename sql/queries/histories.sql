@@ -33,7 +33,7 @@ kept AS MATERIALIZED (
            left(r.context->>'kernel', 255) AS kernel,
            left(coalesce(r.health->>'firmware', r.context->>'firmware', r.context->>'vbios', r.device->>'firmware'), 255) AS firmware,
            left(r.context->>'hostname', 255) AS hostname, left(r.context->>'boot_id', 255) AS boot_id,
-           -- An ordinary value of a gauge is kept as `low`, or each run would be a spell of its own.
+           -- An ordinary value of a gauge is kept as `low`, or each run would be a period of its own.
            CASE WHEN r.health IS NOT NULL OR r.context ?| (SELECT array_agg(name) FROM wanted) THEN (
                SELECT jsonb_object_agg(name, CASE WHEN number_in(reading) BETWEEN low AND high THEN to_jsonb(low) ELSE reading END)
                FROM (SELECT *, coalesce(r.health->name, r.context->name) AS reading FROM wanted OFFSET 0) found
@@ -42,13 +42,13 @@ kept AS MATERIALIZED (
         SELECT * FROM dated_runs WHERE (host_id, device_id) = (d.host_id, d.id) AND device->>'model' = d.model
         ORDER BY time DESC, id LIMIT $3) r),
 edges AS (
-    SELECT *, ARRAY[driver, kernel, firmware] IS DISTINCT FROM lag(ARRAY[driver, kernel, firmware]) OVER w AS starts_stint,
-           readings IS DISTINCT FROM lag(readings) OVER w AS starts_spell
+    SELECT *, ARRAY[driver, kernel, firmware] IS DISTINCT FROM lag(ARRAY[driver, kernel, firmware]) OVER w AS has_new_version,
+           readings IS DISTINCT FROM lag(readings) OVER w AS has_new_readings
     FROM kept WHERE counts WINDOW w AS (PARTITION BY device_id ORDER BY time, driver, readings)),
 -- The planner expects one device, and would otherwise work each of these out anew for every device.
-stints AS MATERIALIZED (
-    SELECT device_id, jsonb_agg(jsonb_build_array(microseconds(time), driver, kernel, firmware) ORDER BY time, driver) AS stints
-    FROM edges WHERE starts_stint GROUP BY device_id),
+versions AS MATERIALIZED (
+    SELECT device_id, jsonb_agg(jsonb_build_array(microseconds(time), driver, kernel, firmware) ORDER BY time, driver) AS periods
+    FROM edges WHERE has_new_version GROUP BY device_id),
 machines AS MATERIALIZED (
     SELECT device_id, jsonb_agg(machine ORDER BY place) AS machines
     FROM (SELECT device_id, row_number() OVER (PARTITION BY device_id ORDER BY max(time) DESC, name, value) AS place,
@@ -68,11 +68,11 @@ traits AS MATERIALIZED (
         SELECT jsonb_object_agg(left(key, 64), left(value, 100)) AS traits
         FROM (SELECT * FROM jsonb_each_text(r.context - '{hostname,boot_id,profile,agent}'::text[] - ARRAY(SELECT name FROM wanted))
               LIMIT 24) few) own),
-spells AS MATERIALIZED (
-    SELECT device_id, jsonb_agg(spell ORDER BY number) AS spells
+health AS MATERIALIZED (
+    SELECT device_id, jsonb_agg(item ORDER BY number) AS periods
     FROM (SELECT device_id, number,
-                 jsonb_build_array(microseconds(min(time)), microseconds(max(time)), count(*), readings) AS spell
-          FROM (SELECT *, sum(starts_spell::integer) OVER (PARTITION BY device_id ORDER BY time, driver, readings) AS number
+                 jsonb_build_array(microseconds(min(time)), microseconds(max(time)), count(*), readings) AS item
+          FROM (SELECT *, sum(has_new_readings::integer) OVER (PARTITION BY device_id ORDER BY time, driver, readings) AS number
                 FROM edges WHERE readings IS NOT NULL) numbered
           GROUP BY device_id, number, readings) grouped
     GROUP BY device_id),
@@ -87,10 +87,10 @@ attendance AS (
 packed_devices AS (
     INSERT INTO device_histories
     SELECT d.host_id, d.id, d.model, d.platform, d.compute_units, d.memory_bytes, a.has_agent, a.heard_at, a.times,
-           coalesce(t.stints, '[]'), coalesce(p.spells, '[]'), NULL, a.excluded_times, coalesce(x.traits, '{}'),
+           coalesce(t.periods, '[]'), coalesce(p.periods, '[]'), NULL, a.excluded_times, coalesce(x.traits, '{}'),
            coalesce(m.machines, '[]')
     FROM changed d JOIN attendance a ON a.device_id = d.id
-    LEFT JOIN stints t ON t.device_id = d.id LEFT JOIN spells p ON p.device_id = d.id
+    LEFT JOIN versions t ON t.device_id = d.id LEFT JOIN health p ON p.device_id = d.id
     LEFT JOIN traits x ON x.device_id = d.id LEFT JOIN machines m ON m.device_id = d.id),
 scope AS MATERIALIZED (
     SELECT d.host_id, d.id, d.model, d.platform, a.earliest, a.moved,
@@ -126,6 +126,7 @@ packed_series AS (
 SELECT DISTINCT model, platform FROM changed;
 
 -- name: load_devices
+-- The columns `stints` and `spells` hold the periods of one version, and those of the same health readings.
 -- Read in binary.
 SELECT p.host_id, p.device_id, h.name, d.uid, p.model, p.platform, coalesce(p.compute_units, 0)::bigint,
        coalesce(p.memory_bytes, 0), p.has_agent::integer::bigint, microseconds(p.heard_at), p.times, p.stints::text,

@@ -35,14 +35,12 @@ FROM fleet($1) f JOIN devices d USING (host_id, id) WHERE id > $3 AND isfinite(d
 SELECT d.id, d.host, d.uid, d.platform, d.model, s.metric, s.unit, s.value
 FROM (SELECT * FROM fleet($1) WHERE id > $3 ORDER BY id LIMIT $2 / 10) d
 LEFT JOIN LATERAL (
-    SELECT metric, unit, value FROM (
-        SELECT DISTINCT ON (metric) metric, unit, value, run_id FROM series
-        WHERE (host_id, device_id) = (d.host_id, d.id) AND CASE WHEN $1::jsonb ? 'metric' THEN metric_passes($1, metric) ELSE metric = ANY (
-            '{memory.read,memory.write,memory.copy,memory.triad,memory.latency,compute.fp16,compute.fp32,compute.fp64,
-              transfer.to_device,transfer.to_host,launch.roundtrip}') END
-        ORDER BY metric, ranked_at DESC, run_id DESC) latest
-    WHERE run_id = ANY (ARRAY(SELECT id FROM runs WHERE (host_id, id) = (d.host_id, run_id) AND excluded_at IS NULL
-                                                    AND device->>'model' = d.model))) s ON true
+    SELECT metric, unit, value FROM latest_results
+    WHERE (host_id, device_id) = (d.host_id, d.id) AND is_current
+      AND CASE WHEN $1::jsonb ? 'metric' THEN metric_passes($1, metric) ELSE metric = ANY (
+          '{memory.read,memory.write,memory.copy,memory.triad,memory.latency,compute.fp16,compute.fp32,compute.fp64,
+            transfer.to_device,transfer.to_host,launch.roundtrip}') END
+    ORDER BY metric) s ON true
 ORDER BY d.id;
 
 -- name: gauge_server

@@ -12,23 +12,16 @@ WHERE d.id > $2 AND id_passes($1, d.id) AND device_passes($1, h.name, h.labels, 
 ORDER BY d.id LIMIT $3;
 
 -- name: list_latest
--- Of a metric that a device has under several methods, the one measured last.
-SELECT s.id, json_build_object(
-    'device_id', d.id, 'host', h.name, 'uid', d.uid, 'platform', d.platform, 'model', r.device->>'model',
-    'driver', r.device->>'driver', 'metric', s.metric, 'method', s.method, 'unit', s.unit, 'better', s.better,
-    'description', s.description, 'run', s.run_id, 'time', rfc3339(s.time), 'status', s.status,
-    'value', s.value, 'low', s.low, 'high', s.high, 'spread', s.spread, 'reason', s.reason,
-    'reason_code', reason_code_of(s.reason_code, s.status, s.reason), 'area', s.area, 'disturbed', r.disturbed)
-FROM series s
-JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id)
-JOIN hosts h ON h.id = s.host_id
-JOIN runs r ON (r.host_id, r.id) = (s.host_id, s.run_id)
-WHERE s.id > $2 AND r.excluded_at IS NULL AND id_passes($1, d.id) AND metric_passes($1, s.metric)
-  AND device_passes($1, h.name, h.labels, d.uid, d.platform, r.device->>'model', r.device->>'driver')
-  AND NOT EXISTS (SELECT FROM series newer
-                  WHERE (newer.host_id, newer.device_id, newer.metric) = (s.host_id, s.device_id, s.metric)
-                    AND (newer.ranked_at, newer.run_id) > (s.ranked_at, s.run_id))
-ORDER BY s.id LIMIT $3;
+SELECT l.id, json_build_object(
+    'device_id', l.device_id, 'host', h.name, 'uid', l.uid, 'platform', l.platform, 'model', l.model, 'driver', l.driver,
+    'metric', l.metric, 'method', l.method, 'unit', l.unit, 'better', l.better, 'description', l.description,
+    'run', l.run_id, 'time', rfc3339(l.time), 'status', l.status, 'value', l.value, 'low', l.low, 'high', l.high,
+    'spread', l.spread, 'reason', l.reason, 'reason_code', reason_code_of(l.reason_code, l.status, l.reason),
+    'area', l.area, 'disturbed', l.disturbed)
+FROM latest_results l JOIN hosts h ON h.id = l.host_id
+WHERE l.id > $2 AND id_passes($1, l.device_id) AND metric_passes($1, l.metric)
+  AND device_passes($1, h.name, h.labels, l.uid, l.platform, l.model, l.driver)
+ORDER BY l.id LIMIT $3;
 
 -- name: list_runs
 -- The newest first; the cursor is a row number.

@@ -11,7 +11,7 @@ SELECT s.cohort_id, m.model, m.platform, coalesce(c.compute_units, 0)::bigint, c
        CASE WHEN $2 THEN (
            SELECT left(r.description, 500) FROM (SELECT host_id, device_id FROM series_histories WHERE measure_id = m.id LIMIT 1) p
            JOIN series r ON (r.host_id, r.device_id, r.metric, r.method) = (p.host_id, p.device_id, m.metric, m.method)) END,
-       s.places
+       s.places, s.shown_noises
 FROM standings s JOIN measures m ON m.id = s.measure_id JOIN cohorts c ON c.id = s.cohort_id
 WHERE s.devices > 0 AND cohort_passes($1, c.id, c.model, c.platform) AND metric_passes($1, m.metric)
   AND (NOT $1::jsonb ?| '{host,device_id}' OR c.id IN (

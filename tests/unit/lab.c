@@ -122,7 +122,8 @@ static void add_device(Outcome *outcome, const Lab *lab, size_t number, size_t d
             device_add_version(&device, subject, time, lab->versions[number][subject][day]);
         json_object_set_new(device.traits, "driver", json_string(lab->versions[number][SUBJECT_DRIVER][day]));
         if (lab->readings[number][day])
-            list_add(&device.spells, ((Spell){time, time, 1, keep(outcome, lab->readings[number][day])}));
+            list_add(&device.health,
+                     ((HealthPeriod){time, time, 1, keep(outcome, lab->readings[number][day])}));
     }
     device.pace = pace_of(device.runs.items, device.runs.count);
     if (device.runs.count > 0)

@@ -102,8 +102,10 @@ static bool read_settings(const Settings *settings, Daemon *daemon, Error *error
     bool ok = planning_read(settings, &plan, error) && planning_check_compares(&plan, error) &&
               pass_read_options(settings, &supervisor, error) &&
               schedule_load(settings, daemon->uplink.folder, &daemon->schedule, error) &&
-              schedule_read_span(settings, "check-in", 1, &daemon->contact.period_s, error) &&
-              schedule_read_span(settings, "retry", 1, &daemon->first_retry_s, error);
+              settings_get_span(settings, "check-in", (SpanBounds){"1 s", SCHEDULE_LONGEST_SPAN, NULL},
+                                &daemon->contact.period_s, error) &&
+              settings_get_span(settings, "retry", (SpanBounds){"1 s", SCHEDULE_LONGEST_SPAN, NULL},
+                                &daemon->first_retry_s, error);
     daemon->root = supervisor.root;
     plan_free(&plan);
     return ok;

@@ -101,10 +101,10 @@ static void make_scheduled_runs(Attempt *attempt) {
     for (size_t i = 0; has_plan && i < inventory->count; i++) {
         const FoundDevice *device = &inventory->items[i];
         const char *trigger = selection_has_device(settings, inventory, i)
-                                  ? schedule_owes(attempt->schedule, &device->info, device->fault)
+                                  ? schedule_due_trigger(attempt->schedule, &device->info, device->fault)
                                   : NULL;
         if (trigger && measure(attempt, device, &plan, trigger))
-            schedule_settle(attempt->schedule, &device->info, device->fault);
+            schedule_mark_measured(attempt->schedule, &device->info, device->fault);
     }
     plan_free(&plan);
 }

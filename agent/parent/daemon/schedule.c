@@ -5,36 +5,26 @@
 
 #include "agent/os/machine.h"
 #include "agent/parent/state/state.h"
-#include "common/cli/phrase.h"
 #include "common/os/log.h"
 
 #define FILE_NAME "schedule.json"
 #define DEFAULT_INTERVAL_S 86400
 #define DEFAULT_JITTER_SHARE 0.1
-#define LONGEST_SPAN_DAYS 365
 #define LONGEST_LAG_S 300
 
 double schedule_random(double least, double most) {
     return least + (most - least) * randombytes_random() / UINT32_MAX;
 }
 
-bool schedule_read_span(const Settings *settings, const char *name, double least_s, double *seconds,
-                        Error *error) {
-    const char *text = settings_get(settings, name);
-    if (text && !phrase_read_span(text, seconds, error))
-        return fail_within(error, "'%s'", name);
-    return (*seconds >= least_s && *seconds <= LONGEST_SPAN_DAYS * 86400.0) ||
-           fail_invalid(error, "'%s' is from %.0f s to %d days, not '%s'", name, least_s, LONGEST_SPAN_DAYS,
-                        text);
-}
-
 static bool read_settings(const Settings *settings, Schedule *schedule, Error *error) {
     const char *text = NULL;
     schedule->interval_s = DEFAULT_INTERVAL_S;
-    if (!schedule_read_span(settings, "interval", 1, &schedule->interval_s, error))
+    if (!settings_get_span(settings, "interval", (SpanBounds){"1 s", SCHEDULE_LONGEST_SPAN, NULL},
+                           &schedule->interval_s, error))
         return false;
     schedule->jitter_s = DEFAULT_JITTER_SHARE * schedule->interval_s;
-    if (!schedule_read_span(settings, "jitter", 0, &schedule->jitter_s, error))
+    if (!settings_get_span(settings, "jitter", (SpanBounds){"0 s", SCHEDULE_LONGEST_SPAN, NULL},
+                           &schedule->jitter_s, error))
         return false;
     if (schedule->jitter_s >= schedule->interval_s)
         return fail_invalid(error, "'jitter' must be shorter than 'interval'");
@@ -109,7 +99,7 @@ static json_t *setup_of(const DeviceInfo *device, bool is_broken) {
                      text_to_json(machine_describe().kernel), is_broken);
 }
 
-const char *schedule_owes(const Schedule *schedule, const DeviceInfo *device, bool is_broken) {
+const char *schedule_due_trigger(const Schedule *schedule, const DeviceInfo *device, bool is_broken) {
     const DeviceKey key = device_info_key(device);
     const json_t *entry = json_object_get(schedule->devices, key.text);
     json_t *setup = setup_of(device, is_broken);
@@ -118,7 +108,7 @@ const char *schedule_owes(const Schedule *schedule, const DeviceInfo *device, bo
     return has_changed ? "change" : json_is_true(json_object_get(entry, "is_owed")) ? "schedule" : NULL;
 }
 
-void schedule_settle(Schedule *schedule, const DeviceInfo *device, bool is_broken) {
+void schedule_mark_measured(Schedule *schedule, const DeviceInfo *device, bool is_broken) {
     const DeviceKey key = device_info_key(device);
     json_object_set_new(schedule->devices, key.text, json_pack("{so}", "setup", setup_of(device, is_broken)));
     save(schedule);

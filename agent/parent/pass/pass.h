@@ -20,7 +20,7 @@ typedef struct {
 bool pass_read_options(const Settings *settings, Supervisor *supervisor, Error *error);
 
 /* Waits for the machine for `wait_s`, unless --wait says otherwise; after that it fails with
- * ERROR_UNAVAILABLE. It also fails if there is no device. The caller ends the pass either endpoint. */
+ * ERROR_UNAVAILABLE. It also fails if there is no device. The caller ends the pass either way. */
 bool pass_begin(Pass *pass, long long wait_s, Error *error);
 void pass_end(Pass *pass);
 

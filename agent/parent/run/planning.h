@@ -4,7 +4,7 @@
 #include "agent/parent/run/plan.h"
 #include "common/cli/settings.h"
 
-/* The caller frees the plan either endpoint. */
+/* The caller frees the plan either way. */
 bool planning_read(const Settings *settings, Plan *plan, Error *error);
 
 /* The same, but quick unless a flag says otherwise: a profile in the file is meant for the daemon. */

@@ -21,7 +21,7 @@ typedef struct {
     LIST_OF(BrokenDriver) broken; /* each has been logged */
 } Inventory;
 
-/* Fails if there is no device at all. The caller frees the inventory either endpoint. */
+/* Fails if there is no device at all. The caller frees the inventory either way. */
 bool inventory_take(const Supervisor *supervisor, Inventory *inventory, Error *error);
 
 /* Adds a device at the end, unless it is there already. */

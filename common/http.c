@@ -1,0 +1,71 @@
+#include "common/http.h"
+
+#include <math.h>
+#include <string.h>
+
+#define CONNECT_TIMEOUT_S 10L
+#define IDLE_CONNECTION_S 600L
+#define MOST_ANSWER_BYTES MIB
+/* A slip in a proxy's configuration must not silence a fleet for days. */
+#define LONGEST_PAUSE_S 3600
+
+static size_t collect(char *data, size_t size, size_t count, void *context) {
+    Buffer *received = context;
+    if (received->size > MOST_ANSWER_BYTES)
+        return 0;
+    buffer_append(received, data, size * count);
+    return size * count;
+}
+
+static int check_for_stop(void *post, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+                          curl_off_t sent) {
+    (void)to_get, (void)got, (void)to_send, (void)sent;
+    return ((const HttpPost *)post)->should_stop();
+}
+
+HttpAnswer http_post(CURL *curl, const HttpPost *post) {
+    HttpAnswer answer = {0};
+    struct curl_slist *headers = allocated(curl_slist_append(NULL, "Content-Type: application/json"));
+    for (size_t i = 0; i < post->headers->count; i++)
+        headers = allocated(curl_slist_append(headers, post->headers->items[i]));
+    curl_easy_setopt(curl, CURLOPT_URL, post->url);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, post->user_agent);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, post->body);
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)post->size);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, post->timeout_s);
+    curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, IDLE_CONNECTION_S);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)!post->should_stop);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_for_stop);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, post);
+    curl_easy_setopt(curl, CURLOPT_PROXY, post->proxy);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &answer.body);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, answer.detail);
+    if (post->ca_file) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, post->ca_file);
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    }
+    answer.code = curl_easy_perform(curl);
+    curl_off_t pause_s = 0;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &answer.status);
+    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &pause_s);
+    answer.retry_after_s = fmin(fmax((double)pause_s, 0), LONGEST_PAUSE_S);
+    curl_easy_reset(curl);
+    curl_slist_free_all(headers);
+    return answer;
+}
+
+char *http_host_of(const char *url) {
+    CURLU *parts = allocated(curl_url());
+    char *host = NULL;
+    if ((strncasecmp(url, "http://", 7) == 0 || strncasecmp(url, "https://", 8) == 0) &&
+        curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK)
+        curl_url_get(parts, CURLUPART_HOST, &host, 0);
+    char *copy = host ? text_copy(host) : NULL;
+    curl_free(host);
+    curl_url_cleanup(parts);
+    return copy;
+}

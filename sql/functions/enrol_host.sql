@@ -1,0 +1,43 @@
+-- True if the key is new. NULL labels leave the host's as they are. Only a new key uses the token, so a host whose receipt
+-- was lost can ask again with a token that is used up.
+CREATE OR REPLACE FUNCTION enrol_host(new_key bytea, new_name text, new_labels jsonb, actor jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    named hosts;
+    held  host_keys;
+BEGIN
+    PERFORM commit_durably();
+    INSERT INTO hosts AS h (name, labels) VALUES (new_name, coalesce(new_labels, '{}'))
+    ON CONFLICT (name) DO UPDATE SET labels = coalesce(new_labels, h.labels)
+    RETURNING * INTO named;
+
+    SELECT * INTO held FROM host_keys WHERE public_key = new_key;
+    IF held.token_id IS DISTINCT FROM token_of(actor) AND token_of(actor) IS NOT NULL THEN
+        UPDATE tokens SET uses_left = uses_left - (held.host_id IS NULL)::integer, last_used_at = now()
+        WHERE id = token_of(actor) AND coalesce(uses_left, 1) > 0;
+        IF NOT FOUND THEN
+            RAISE 'Authorization: the token is used up; ask an admin for a new one' USING ERRCODE = 'CF401';
+        END IF;
+    END IF;
+    IF held.revoked_at IS NOT NULL THEN
+        RAISE 'Clfleet-Key: this key has been revoked; delete key.pem in the agent''s state folder, and enrol again'
+            USING ERRCODE = 'CF409';
+    ELSIF held.host_id <> named.id THEN
+        RAISE 'host: this key is already enrolled as "%"', (SELECT name FROM hosts WHERE id = held.host_id) USING ERRCODE = 'CF409';
+    ELSIF held.host_id = named.id THEN
+        RETURN false;
+    END IF;
+
+    -- A revoked key holds the name too, or whoever has a token could write to that host's history.
+    IF named.released_until > now() THEN
+        UPDATE host_keys SET revoked_at = now() WHERE host_id = named.id AND revoked_at IS NULL;
+        UPDATE hosts SET released_until = NULL WHERE id = named.id;
+    ELSIF EXISTS (SELECT FROM host_keys WHERE host_id = named.id) THEN
+        RAISE 'host: another key holds the name "%"; if the machine was re-imaged, an admin can free the name with '
+              '"clfleet-server release"', new_name USING ERRCODE = 'CF409';
+    END IF;
+    INSERT INTO host_keys (public_key, host_id, token_id) VALUES (new_key, named.id, token_of(actor)) ON CONFLICT DO NOTHING;
+    IF NOT FOUND THEN
+        RAISE 'host: this key is already enrolled under another name' USING ERRCODE = 'CF409';
+    END IF;
+    RETURN audit(actor, 'enroll', jsonb_build_object('host', new_name, 'key', encode(new_key, 'base64')));
+END $$;
