@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void *allocated(void *pointer) {
     if (!pointer) {
@@ -9,4 +10,10 @@ void *allocated(void *pointer) {
         abort();
     }
     return pointer;
+}
+
+void auto_free(void *variable) {
+    void *pointer = NULL;
+    memcpy(&pointer, variable, sizeof pointer);
+    free(pointer);
 }

@@ -10,9 +10,12 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
-/* `AUTO(Buffer) text = {0};` is released when it goes out of scope, by the function auto_Buffer. For a type
- * that is handled through a pointer, it is `AUTO(char) *text = ...`, and the pointer may be NULL. */
+/* Variables that own something until the end of their scope. `AUTO_FREE char *name` is given to free, and so
+ * are the items of a list. `AUTO(Buffer) text` and `AUTO(json_t) *value` go to auto_Buffer and so on. */
+#define AUTO_FREE __attribute__((cleanup(auto_free)))
 #define AUTO(Type) __attribute__((cleanup(auto_##Type))) Type // NOLINT(bugprone-macro-parentheses)
+
+void auto_free(void *variable);
 
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)

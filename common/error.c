@@ -1,22 +1,15 @@
 #include "common/error.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include "common/text.h"
 
 void error_set(Error *error, ErrorKind kind, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
     error->kind = kind;
-    vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
+    text_store_arguments(error->message, format);
 }
 
 void error_add_context(Error *error, const char *format, ...) {
     Error cause = *error;
     char context[sizeof error->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(context, sizeof context, format, arguments);
-    va_end(arguments);
+    text_store_arguments(context, format);
     error_set(error, cause.kind, "%s: %s", context, cause.message);
 }

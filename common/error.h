@@ -32,4 +32,5 @@ void error_add_context(Error *error, const char *format, ...) PRINTF_LIKE(2);
 #define fail(error, ...) fail_as(error, ERROR_FAILED, __VA_ARGS__)
 #define fail_invalid(error, ...) fail_as(error, ERROR_INVALID, __VA_ARGS__)
 #define fail_wrong(error, ...) fail_as(error, ERROR_WRONG, "wrong result: " __VA_ARGS__)
+#define fail_null(error, kind, ...) (error_set(error, kind, __VA_ARGS__), NULL)
 #define fail_within(error, ...) (error_add_context(error, __VA_ARGS__), false)

@@ -20,8 +20,7 @@ static double *copy_of(const double *values, size_t count) {
     return memcpy(allocated(malloc(count * sizeof *values)), values, count * sizeof *values);
 }
 
-/* Hoare's partition of values[low..high] around the value in the middle. Gives the lower part's last index.
- */
+/* Hoare's partition of values[low..high] around the middle value. Gives the lower part's last index. */
 static size_t partition(double *values, size_t low, size_t high) {
     double pivot = values[low + (high - low) / 2];
     for (;; low++, high--) {
@@ -49,13 +48,13 @@ double stats_select(double *values, size_t count, size_t rank) {
 }
 
 double stats_quantile(const double *values, size_t count, double fraction) {
-    double *work = copy_of(values, count), position = fraction * (double)(count - 1);
+    AUTO_FREE double *work = copy_of(values, count);
+    double position = fraction * (double)(count - 1);
     size_t below = (size_t)position;
     double quantile = stats_select(work, count, below);
     if (position > (double)below)
         quantile +=
             (position - (double)below) * (stats_select(work + below + 1, count - below - 1, 0) - quantile);
-    free(work);
     return quantile;
 }
 
@@ -78,16 +77,14 @@ static size_t values_outside_interval(size_t count) {
 }
 
 double stats_spread(const double *values, size_t count, double centre) {
-    double *distances = copy_of(values, count);
+    AUTO_FREE double *distances = copy_of(values, count);
     for (size_t i = 0; i < count; i++)
         distances[i] = fabs(distances[i] - centre);
-    double spread = MAD_TO_SIGMA * stats_median(distances, count);
-    free(distances);
-    return spread;
+    return MAD_TO_SIGMA * stats_median(distances, count);
 }
 
 Summary stats_summarise(const double *values, size_t count) {
-    double *sorted = copy_of(values, count);
+    AUTO_FREE double *sorted = copy_of(values, count);
     size_t outside = values_outside_interval(count);
     stats_sort(sorted, count);
     Summary summary = {
@@ -97,7 +94,6 @@ Summary stats_summarise(const double *values, size_t count) {
     };
     if (summary.median != 0)
         summary.spread = stats_spread(values, count, summary.median) / fabs(summary.median);
-    free(sorted);
     return summary;
 }
 

@@ -14,8 +14,7 @@ typedef struct {
 
 void stats_sort(double *values, size_t count);
 
-/* The value that sorting would put at `rank`, in linear time. It ends up there, with none larger before it.
- */
+/* The value that sorting would put at `rank`, in linear time. It ends up there, after no larger one. */
 double stats_select(double *values, size_t count, size_t rank);
 
 /* The MAD around `centre`, scaled to a standard deviation. */

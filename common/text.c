@@ -25,13 +25,12 @@ void buffer_append_text(Buffer *buffer, const char *text) {
 }
 
 void buffer_format(Buffer *buffer, const char *format, ...) {
-    char *text = NULL;
+    AUTO_FREE char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     buffer_append(buffer, allocated(length < 0 ? NULL : text), (size_t)length);
-    free(text);
 }
 
 void buffer_drop(Buffer *buffer, size_t size) {
@@ -61,11 +60,9 @@ void texts_free(Texts *texts) {
     *texts = (Texts){0};
 }
 
-Texts text_split(const char *text, const char *separators) {
-    Texts pieces = {0};
-    for (; text && *(text += strspn(text, separators)); text += strcspn(text, separators))
-        texts_add(&pieces, allocated(strndup(text, strcspn(text, separators))));
-    return pieces;
+void texts_add_items(Texts *texts, const char *list) {
+    for (; list && *(list += strspn(list, ", \t")); list += strcspn(list, ", \t"))
+        texts_add(texts, allocated(strndup(list, strcspn(list, ", \t"))));
 }
 
 Digits text_of_integer(long long number) {
@@ -161,10 +158,8 @@ char *text_clean(const char *text) {
 }
 
 json_t *text_to_json(const char *text) {
-    char *clean = text_clean(text);
-    json_t *string = json_string(clean);
-    free(clean);
-    return string;
+    AUTO_FREE char *clean = text_clean(text);
+    return json_string(clean);
 }
 
 const char *text_field(const json_t *object, const char *key) {
@@ -173,7 +168,7 @@ const char *text_field(const json_t *object, const char *key) {
 
 size_t text_distance(const char *a, const char *b) {
     size_t length = strlen(b);
-    size_t *row = allocated(calloc(length + 1, sizeof *row));
+    AUTO_FREE size_t *row = allocated(calloc(length + 1, sizeof *row));
     for (size_t j = 0; j <= length; j++)
         row[j] = j;
     for (; *a; a++) {
@@ -184,9 +179,7 @@ size_t text_distance(const char *a, const char *b) {
             row[j] = min_u64(replaced, min_u64(row[j], row[j - 1]) + 1);
         }
     }
-    size_t distance = row[length];
-    free(row);
-    return distance;
+    return row[length];
 }
 
 int text_index(const char *text, const char *const *names) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "common/base.h"
 
@@ -27,11 +27,10 @@ typedef struct {
 } Texts;
 
 void texts_add(Texts *texts, char *text);
+/* Adds the items of a list that has commas or blanks between them. `list` may be NULL. */
+void texts_add_items(Texts *texts, const char *list);
 bool texts_have(const Texts *texts, const char *text);
 void texts_free(Texts *texts);
-
-/* The pieces between any of the separators, without the empty ones. `text` may be NULL. */
-Texts text_split(const char *text, const char *separators);
 
 typedef struct {
     char text[24];
@@ -47,6 +46,15 @@ void text_replace(char **text, const char *other);
 
 /* Copies as much as fits into an array of char. */
 #define text_store(array, text) ((void)snprintf(array, sizeof(array), "%s", text))
+
+/* For a function like printf: prints its arguments into an array of char. */
+#define text_store_arguments(array, format)                                                                  \
+    do {                                                                                                     \
+        va_list arguments;                                                                                   \
+        va_start(arguments, format);                                                                         \
+        vsnprintf(array, sizeof(array), format, arguments);                                                  \
+        va_end(arguments);                                                                                   \
+    } while (0)
 
 /* False if either is NULL. */
 bool text_equal(const char *a, const char *b);
@@ -87,10 +95,6 @@ size_t text_distance(const char *a, const char *b);
 /* For AUTO. */
 #define auto_Buffer buffer_free
 #define auto_Texts texts_free
-
-static inline void auto_char(char **text) {
-    free(*text);
-}
 
 static inline void auto_json_t(json_t **value) {
     json_decref(*value);

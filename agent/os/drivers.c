@@ -18,7 +18,7 @@ static void add_library(Texts *libraries, const char *library) {
 }
 
 static void add_icd_file(Texts *libraries, const char *path, LogLevel level) {
-    Buffer content = {0};
+    AUTO(Buffer) content = {0};
     Error error;
     if (file_read(path, MAX_ICD_FILE_BYTES, &content, &error)) {
         content.data[strcspn(content.data, "\r\n")] = '\0';
@@ -26,50 +26,45 @@ static void add_icd_file(Texts *libraries, const char *path, LogLevel level) {
     } else {
         log_at(level, "%s", error.message);
     }
-    buffer_free(&content);
 }
 
 static void add_icd_folder(Texts *libraries, const char *folder, LogLevel level) {
-    Texts files;
+    AUTO(Texts) files = {0};
     Error error;
     if (!folder_list(folder, ".icd", &files, &error))
         log_at(level, "%s", error.message);
     for (size_t i = 0; i < files.count; i++)
         add_icd_file(libraries, files.items[i], level);
-    texts_free(&files);
 }
 
 /* OCL_ICD_VENDORS is a folder, an .icd file, the name of one in the vendor folder, or a library. */
 static void add_vendors(Texts *libraries, LogLevel level) {
     const char *folder = variable_or("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
     const char *vendors = variable_or("OCL_ICD_VENDORS", folder);
-    char *in_folder = text_format("%s/%s", folder, vendors);
+    AUTO_FREE char *in_folder = text_format("%s/%s", folder, vendors);
     if (vendors == folder || file_status(vendors).is_folder)
         add_icd_folder(libraries, vendors, level);
     else if (text_ends_with(vendors, ".icd"))
         add_icd_file(libraries, !strchr(vendors, '/') && file_exists(in_folder) ? in_folder : vendors, level);
     else
         add_library(libraries, vendors);
-    free(in_folder);
 }
 
 Texts drivers_list(LogLevel level) {
     Texts libraries = {0};
-    char *names = text_copy(variable_or("OCL_ICD_FILENAMES", "")), *rest = names;
+    AUTO_FREE char *names = text_copy(variable_or("OCL_ICD_FILENAMES", ""));
+    char *rest = names;
     while (rest)
         add_library(&libraries, strsep(&rest, ":"));
-    free(names);
     add_vendors(&libraries, level);
     return libraries;
 }
 
 /* PoCL lists no device when it cannot create its cache, as under a service account without a home. */
 static bool user_cache_is_writable(void) {
-    char *folder = folder_of_user("XDG_CACHE_HOME", ".cache");
+    AUTO_FREE char *folder = folder_of_user("XDG_CACHE_HOME", ".cache");
     Error ignored;
-    bool writable = folder && folder_create(folder, &ignored) && file_is_writable(folder);
-    free(folder);
-    return writable;
+    return folder && folder_create(folder, &ignored) && file_is_writable(folder);
 }
 
 Texts drivers_environment(const char *library, const char *spare_cache_folder, bool without_cache) {

@@ -1,7 +1,5 @@
 #include "agent/os/fingerprint.h"
 
-#include <stdlib.h>
-
 #include "agent/os/drivers.h"
 #include "agent/os/sysfs.h"
 
@@ -12,26 +10,21 @@ static void add_file_state(Buffer *text, const char *path) {
 }
 
 static void add_matches(Buffer *text, const char *root, const char *pattern, bool with_content) {
-    Texts paths = sysfs_find(root, pattern);
+    AUTO(Texts) paths = sysfs_find(root, pattern);
     for (size_t i = 0; i < paths.count; i++) {
-        char *content = with_content ? sysfs_read(paths.items[i], NULL) : NULL;
+        AUTO_FREE char *content = with_content ? sysfs_read(paths.items[i], NULL) : NULL;
         buffer_format(text, "%s %s\n", paths.items[i], content ? content : "");
-        free(content);
     }
-    texts_free(&paths);
 }
 
 /* A new kernel needs a reboot, and the daemon lists the devices whenever it starts. */
 Digest fingerprint_take(const char *root) {
-    Buffer text = {0};
-    Texts libraries = drivers_list(LOG_DEBUG);
+    AUTO(Buffer) text = {0};
+    AUTO(Texts) libraries = drivers_list(LOG_DEBUG);
     for (size_t i = 0; i < libraries.count; i++)
         add_file_state(&text, libraries.items[i]);
-    texts_free(&libraries);
     add_file_state(&text, "/etc/ld.so.cache"); /* stands for the libraries that are named without a folder */
     add_matches(&text, root, "sys/module/{nvidia,amdgpu,i915,xe}/{version,srcversion}", true);
     add_matches(&text, root, "{sys/bus/pci/devices/*,dev/dri/render*,dev/nvidia[0-9]*}", false);
-    Digest digest = digest_of(text.data, text.size);
-    buffer_free(&text);
-    return digest;
+    return digest_of(text.data, text.size);
 }

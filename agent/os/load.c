@@ -19,15 +19,13 @@ static double tick_s(void) {
 }
 
 static double time_of_process(pid_t pid) {
-    char *path = text_format("/proc/%d/stat", pid), *text = sysfs_read(path, NULL);
+    AUTO_FREE char *path = text_format("/proc/%d/stat", pid), *text = sysfs_read(path, NULL);
     char *field = text ? strrchr(text, ')') : NULL;
     double ticks = 0;
     for (int i = 0; field && i <= FIELDS_BEFORE_TIMES; i++)
         field = strchr(field + 1, ' ');
     for (int i = 0; field && i < 4; i++)
         ticks += strtod(field, &field);
-    free(text);
-    free(path);
     return ticks * tick_s();
 }
 
@@ -38,7 +36,7 @@ Load load_read(const char *root, const int *children, size_t count) {
     cpu_set_t allowed;
     CPU_ZERO(&allowed);
     sched_getaffinity(0, sizeof allowed, &allowed);
-    char *text = sysfs_read(root, "proc/stat");
+    AUTO_FREE char *text = sysfs_read(root, "proc/stat");
     for (char *line = text; line && (line = strstr(line, "\ncpu"));) {
         unsigned long cpu = strtoul(line + strlen("\ncpu"), &line, 10);
         if (cpu >= CPU_SETSIZE || !CPU_ISSET(cpu, &allowed))
@@ -49,7 +47,6 @@ Load load_read(const char *root, const int *children, size_t count) {
     }
     load.busy_s = load.cpus ? load.busy_s : NAN;
     load.at_s = clock_seconds();
-    free(text);
     return load;
 }
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -68,10 +67,8 @@ void lock_release(int *lock) {
 }
 
 static int open_daemon_lock(const char *folder, int flags) {
-    char *path = text_format("%s/daemon.lock", folder);
-    int fd = open(path, flags | O_CLOEXEC, 0600);
-    free(path);
-    return fd;
+    AUTO_FREE char *path = text_format("%s/daemon.lock", folder);
+    return open(path, flags | O_CLOEXEC, 0600);
 }
 
 static long holder_of(int fd) {

@@ -11,7 +11,8 @@
 
 /* The rest of the first line of folder/file that holds `marker`, or NULL. The caller frees it. */
 static char *read_after(const char *folder, const char *file, const char *marker, bool at_start) {
-    char *path = text_format("%s/%s", folder, file), *line = NULL, *found = NULL;
+    AUTO_FREE char *path = text_format("%s/%s", folder, file), *line = NULL;
+    char *found = NULL;
     size_t capacity = 0;
     FILE *stream = fopen(path, "re");
     while (stream && !found && getline(&line, &capacity, stream) > 0) {
@@ -21,29 +22,25 @@ static char *read_after(const char *folder, const char *file, const char *marker
     }
     if (stream)
         fclose(stream);
-    free(line);
-    free(path);
     return found;
 }
 
 /* The number after `prefix` at the start of a line, else `fallback`. */
 static uint64_t read_number(const char *folder, const char *file, const char *prefix, uint64_t fallback) {
-    char *text = read_after(folder, file, prefix, true), *end = text;
+    AUTO_FREE char *text = read_after(folder, file, prefix, true);
+    char *end = text;
     uint64_t number = text ? strtoull(text, &end, 10) : 0;
     bool found = end != text;
-    free(text);
     return found ? number : fallback;
 }
 
 char *machine_cpu_model(const char *root) {
-    char *rest = read_after(root, "proc/cpuinfo", "model name", true);
-    char *model = text_clean(rest ? rest + strspn(rest, ": ") : "");
-    free(rest);
-    return model;
+    AUTO_FREE char *rest = read_after(root, "proc/cpuinfo", "model name", true);
+    return text_clean(rest ? rest + strspn(rest, ": ") : "");
 }
 
 uint64_t machine_cache_bytes(const char *root) {
-    char *pattern = text_format("%s/sys/devices/system/cpu/cpu[0-9]*/cache/index[0-9]*", root);
+    AUTO_FREE char *pattern = text_format("%s/sys/devices/system/cpu/cpu[0-9]*/cache/index[0-9]*", root);
     uint64_t total_kib = 0, last_level = 0;
     glob_t caches = {0};
     glob(pattern, GLOB_NOSORT, NULL, &caches);
@@ -58,7 +55,6 @@ uint64_t machine_cache_bytes(const char *root) {
         last_level = level;
     }
     globfree(&caches);
-    free(pattern);
     return total_kib * 1024;
 }
 
@@ -77,19 +73,17 @@ static const CgroupVersion CGROUPS[] = {
 
 /* The least room under the limits of this process's group and of all its ancestors. */
 static uint64_t cgroup_room_bytes(const char *root, const CgroupVersion *version) {
-    char *group = read_after(root, "proc/self/cgroup", version->marker, false);
+    AUTO_FREE char *group = read_after(root, "proc/self/cgroup", version->marker, false);
     uint64_t room = UINT64_MAX;
     for (char *end = group ? strchr(group, '\0') : NULL; end; end = strrchr(group, '/')) {
         *end = '\0';
-        char *folder = text_format("%s%s%s", root, version->mount, group);
+        AUTO_FREE char *folder = text_format("%s%s%s", root, version->mount, group);
         uint64_t limit = read_number(folder, version->limit, "", UINT64_MAX);
         uint64_t used = read_number(folder, version->usage, "", 0);
         used -= min_u64(used, read_number(folder, "memory.stat", version->reclaimable, 0));
         if (limit != UINT64_MAX)
             room = min_u64(room, limit - min_u64(limit, used));
-        free(folder);
     }
-    free(group);
     return room;
 }
 
@@ -104,9 +98,9 @@ uint64_t machine_available_bytes(const char *root) {
 Machine machine_describe(void) {
     uv_utsname_t system = {0};
     uv_os_uname(&system);
-    char *quoted = read_after("", "etc/os-release", "PRETTY_NAME=", true);
+    AUTO_FREE char *quoted = read_after("", "etc/os-release", "PRETTY_NAME=", true);
     char *os = quoted ? quoted + strspn(quoted, "\"'") : system.sysname;
-    char *boot = read_after("", "proc/sys/kernel/random/boot_id", "", true);
+    AUTO_FREE char *boot = read_after("", "proc/sys/kernel/random/boot_id", "", true);
     os[strcspn(os, "\"'")] = '\0';
     Machine machine = {0};
     text_store(machine.os, os);
@@ -114,8 +108,6 @@ Machine machine_describe(void) {
     text_store(machine.architecture, system.machine);
     text_store(machine.boot_id, boot ? boot : "");
     uv_os_gethostname(machine.hostname, &(size_t){sizeof machine.hostname});
-    free(boot);
-    free(quoted);
     return machine;
 }
 

@@ -13,7 +13,7 @@
 
 /* Reads a list such as "0-15,32-47". */
 static cpu_set_t read_cpus(const char *folder) {
-    char *list = sysfs_read(folder, "local_cpulist");
+    AUTO_FREE char *list = sysfs_read(folder, "local_cpulist");
     cpu_set_t cpus;
     CPU_ZERO(&cpus);
     for (char *c = list; c && *c >= '0' && *c <= '9'; c += *c == ',') {
@@ -21,7 +21,6 @@ static cpu_set_t read_cpus(const char *folder) {
         for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
             CPU_SET(cpu, &cpus);
     }
-    free(list);
     return cpus;
 }
 
@@ -41,9 +40,8 @@ static void bind_to(const char *folder, unsigned node) {
 }
 
 void placement_bind(const char *root, const char *address) {
-    char *folder = sysfs_pci_folder(root, address);
+    AUTO_FREE char *folder = sysfs_pci_folder(root, address);
     double node = folder ? sysfs_number(folder, "numa_node") : -1;
     if (node >= 0 && node < MOST_NODES)
         bind_to(folder, (unsigned)node);
-    free(folder);
 }

@@ -8,7 +8,7 @@
 #include "common/os/files.h"
 
 Texts sysfs_find(const char *folder, const char *pattern) {
-    Buffer whole = {0};
+    AUTO(Buffer) whole = {0};
     for (const char *c = folder; *c; c++)
         buffer_format(&whole, "%s%c", strchr("*?[{\\", *c) ? "\\" : "", *c);
     buffer_format(&whole, "/%s", pattern);
@@ -18,32 +18,29 @@ Texts sysfs_find(const char *folder, const char *pattern) {
     for (size_t i = 0; i < found.gl_pathc; i++)
         texts_add(&paths, text_copy(found.gl_pathv[i]));
     globfree(&found);
-    buffer_free(&whole);
     return paths;
 }
 
 char *sysfs_read(const char *folder, const char *name) {
-    char *path = name ? text_format("%s/%s", folder, name) : text_copy(folder);
+    AUTO_FREE char *path = name ? text_format("%s/%s", folder, name) : text_copy(folder);
     Buffer content = {0};
     Error ignored;
     if (!file_read(path, MIB, &content, &ignored))
         buffer_free(&content);
-    free(path);
     return content.data;
 }
 
 double sysfs_number(const char *folder, const char *name) {
-    char *text = sysfs_read(folder, name), *end = text;
+    AUTO_FREE char *text = sysfs_read(folder, name);
+    char *end = text;
     double number = text ? strtod(text, &end) : 0;
     bool is_number = end != text && isfinite(number);
-    free(text);
     return is_number ? number : NAN;
 }
 
 char *sysfs_pci_folder(const char *root, const char *address) {
     if (!*address)
         return NULL;
-    char *link = text_format("%s/sys/bus/pci/devices/%s", root, address), *folder = file_resolve(link);
-    free(link);
-    return folder;
+    AUTO_FREE char *link = text_format("%s/sys/bus/pci/devices/%s", root, address);
+    return file_resolve(link);
 }

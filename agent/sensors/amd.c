@@ -29,23 +29,20 @@ static unsigned long property(const char *properties, const char *line_start) {
 }
 
 static bool is_at(const char *node, const char *address) {
-    char *properties = sysfs_read(node, "properties");
+    AUTO_FREE char *properties = sysfs_read(node, "properties");
     unsigned long location = properties ? property(properties, "\nlocation_id ") : 0;
-    char *own = text_format("%04lx:%02lx:%02lx.%lx", properties ? property(properties, "\ndomain ") : 0,
-                            location >> 8, location >> 3 & 31, location & 7);
-    bool matches = text_equal(own, address);
-    free(own);
-    free(properties);
-    return matches;
+    AUTO_FREE char *own =
+        text_format("%04lx:%02lx:%02lx.%lx", properties ? property(properties, "\ndomain ") : 0,
+                    location >> 8, location >> 3 & 31, location & 7);
+    return text_equal(own, address);
 }
 
 static double find_kfd_id(const char *root, const char *address) {
-    Texts nodes = sysfs_find(root, KFD "topology/nodes/*");
+    AUTO(Texts) nodes = sysfs_find(root, KFD "topology/nodes/*");
     double id = NAN;
     for (size_t i = 0; i < nodes.count && isnan(id); i++)
         if (is_at(nodes.items[i], address))
             id = sysfs_number(nodes.items[i], "gpu_id");
-    texts_free(&nodes);
     return id;
 }
 
@@ -53,17 +50,15 @@ static double find_kfd_id(const char *root, const char *address) {
 static void read_users(const Sensors *sensors, Reading *reading) {
     if (isnan(kfd_id))
         return;
-    Texts processes = sysfs_find(sensors->root, KFD "proc/*");
+    AUTO(Texts) processes = sysfs_find(sensors->root, KFD "proc/*");
     size_t users = 0;
     for (size_t i = 0; i < processes.count; i++) {
-        Texts queues = sysfs_find(processes.items[i], "queues/*");
+        AUTO(Texts) queues = sysfs_find(processes.items[i], "queues/*");
         bool uses = false;
         for (size_t q = 0; q < queues.count && !uses; q++)
             uses = sysfs_number(queues.items[q], "gpuid") == kfd_id;
         users += uses;
-        texts_free(&queues);
     }
-    texts_free(&processes);
     reading_set(reading, USERS, (double)users);
 }
 

@@ -97,9 +97,8 @@ static double count_errors(int kind) {
 static int list_processes(const char *kind, ProcessInfo processes[MOST_PROCESSES]) {
     int (*list)(void *, unsigned *, ProcessInfo *) = NULL;
     for (int version = 3; version >= 2 && !list; version--) {
-        char *function = text_format("nvmlDeviceGet%sRunningProcesses_v%d", kind, version);
+        AUTO_FREE char *function = text_format("nvmlDeviceGet%sRunningProcesses_v%d", kind, version);
         list = library_find(nvml.library, function);
-        free(function);
     }
     unsigned count = MOST_PROCESSES;
     return list && list(nvml.device, &count, processes) == 0 ? (int)min_u64(count, MOST_PROCESSES) : -1;

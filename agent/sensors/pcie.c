@@ -14,15 +14,11 @@ static char *parent_of(const char *folder) {
  * ports carry the card's vendor, and there is a root port above them. */
 static char *find_outer_port(const char *folder) {
     double vendor = sysfs_number(folder, "vendor");
-    char *inner = parent_of(folder), *outer = parent_of(inner), *slot = parent_of(outer);
+    AUTO_FREE char *inner = parent_of(folder), *outer = parent_of(inner), *slot = parent_of(outer);
     bool has_switch = (vendor == VENDOR_AMD || vendor == VENDOR_INTEL) &&
                       sysfs_number(inner, "vendor") == vendor && sysfs_number(outer, "vendor") == vendor &&
                       !isnan(sysfs_number(slot, "vendor"));
-    char *port = text_copy(has_switch ? outer : folder);
-    free(slot);
-    free(outer);
-    free(inner);
-    return port;
+    return text_copy(has_switch ? outer : folder);
 }
 
 static double read_width(const char *port, const char *name) {
@@ -38,7 +34,7 @@ static double read_generation(const char *port, const char *name) {
 
 static void read_link(const Sensors *sensors, Reading *reading) {
     const char *folder = sensors->pci_folder;
-    char *port = find_outer_port(folder), *slot = parent_of(port);
+    AUTO_FREE char *port = find_outer_port(folder), *slot = parent_of(port);
     double width = read_width(port, "current_link_width"), node = sysfs_number(folder, "numa_node");
     if (!isnan(width)) {
         reading_set(reading, PCIE_WIDTH, width);
@@ -51,8 +47,6 @@ static void read_link(const Sensors *sensors, Reading *reading) {
     }
     if (node >= 0)
         reading_set(reading, NUMA_NODE, node);
-    free(slot);
-    free(port);
 }
 
 static bool open_link(Sensors *sensors) {

@@ -5,28 +5,23 @@
 #include "common/os/files.h"
 
 Label probes_read_text(const char *folder, const char *name) {
-    char *text = sysfs_read(folder, name);
-    Label label = label_format("%s", text ? text_trim(text) : "");
-    free(text);
-    return label;
+    AUTO_FREE char *text = sysfs_read(folder, name);
+    return label_format("%s", text ? text_trim(text) : "");
 }
 
 static bool is_on_chip(const char *path, const char *chip) {
-    char *name_path = file_beside(path, "name");
-    bool matches = text_starts_with(probes_read_text(name_path, NULL).text, chip);
-    free(name_path);
-    return matches;
+    AUTO_FREE char *name_path = file_beside(path, "name");
+    return text_starts_with(probes_read_text(name_path, NULL).text, chip);
 }
 
 void probes_add(Probes *probes, const char *folder, const Probe *table) {
     for (const Probe *probe = table; probe->pattern; probe++) {
-        Texts all = sysfs_find(folder, probe->pattern);
+        AUTO(Texts) all = sysfs_find(folder, probe->pattern);
         ProbeFiles found = {probe, .earlier = NAN};
         size_t stride = probe->most_files ? (all.count + probe->most_files - 1) / probe->most_files : 1;
         for (size_t i = 0; i < all.count; i += stride)
             if (!probe->chip || is_on_chip(all.items[i], probe->chip))
                 texts_add(&found.paths, text_copy(all.items[i]));
-        texts_free(&all);
         list_add(&probes->found, found);
     }
 }
@@ -56,9 +51,8 @@ static double read_files(const ProbeFiles *found) {
                                               : "";
     double highest = NAN, total = found->paths.count ? 0 : NAN;
     for (size_t i = 0; i < found->paths.count; i++) {
-        char *text = sysfs_read(found->paths.items[i], NULL);
+        AUTO_FREE char *text = sysfs_read(found->paths.items[i], NULL);
         double number = number_after(text, marker);
-        free(text);
         highest = fmax(highest, number);
         total += number;
     }

@@ -1,17 +1,14 @@
 #include "agent/shared/label.h"
 
+#include "common/text.h"
+
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #define MOST_DECIMALS 9
 
 Label label_format(const char *format, ...) {
     Label label = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(label.text, sizeof label.text, format, arguments);
-    va_end(arguments);
+    text_store_arguments(label.text, format);
     return label;
 }
 

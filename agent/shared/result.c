@@ -1,7 +1,6 @@
 #include "agent/shared/result.h"
 
 #include <math.h>
-#include <stdarg.h>
 
 #include "common/text.h"
 
@@ -65,10 +64,7 @@ double result_value_of(const Result *result, double work, double seconds) {
 
 void result_add_note(Result *result, const char *format, ...) {
     Note note = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(note.text, sizeof note.text, format, arguments);
-    va_end(arguments);
+    text_store_arguments(note.text, format);
     list_add(&result->notes, note);
 }
 

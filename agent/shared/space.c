@@ -1,7 +1,6 @@
 #include "agent/shared/space.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/text.h"
@@ -35,11 +34,10 @@ char *shape_options(const Space *space, const Shape *shape) {
     Buffer options = {0};
     buffer_append_text(&options, "");
     for (size_t i = 0; i < space_axis_count(space) - space->launch_axes; i++) {
-        char *option = text_format("-D%s=%d ", space->axes[i].name, shape->values[i]);
+        AUTO_FREE char *option = text_format("-D%s=%d ", space->axes[i].name, shape->values[i]);
         for (char *c = option; *c; c++)
             *c = (char)toupper((unsigned char)*c);
         buffer_append_text(&options, option);
-        free(option);
     }
     return options.data;
 }

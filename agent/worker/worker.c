@@ -13,8 +13,7 @@ static Rig *open_device(const Devices *devices, const DeviceInfo *wanted, Error 
     for (size_t i = 0; i < devices->count; i++)
         if (device_info_is_same(&devices->items[i].info, wanted))
             return rig_open(&devices->items[i], error);
-    error_set(error, ERROR_FAILED, "the driver no longer lists the device");
-    return NULL;
+    return fail_null(error, ERROR_FAILED, "the driver no longer lists the device");
 }
 
 static bool run_benchmark(Harness *harness, Results *results, Error *error) {
@@ -75,7 +74,7 @@ int worker_main(void) {
     /* First, so that the driver's threads and its pinned memory follow. */
     placement_bind(assignment.root, assignment.device.pci_address);
     progress_stage(STAGE_LOADING);
-    Devices devices = devices_enumerate();
+    AUTO_FREE Devices devices = devices_enumerate();
     bool is_listing = !*assignment.device.uid, ok = true;
     for (size_t i = 0; is_listing && i < devices.count; i++)
         event_send(&(Event){EVENT_DEVICE, .device = devices.items[i].info});
@@ -92,6 +91,5 @@ int worker_main(void) {
     for (Order order; ok && await_order(&order);)
         ok = obey(&harness, &order, &error);
     rig_close(harness.rig);
-    free(devices.items);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -23,11 +23,10 @@ bool cli_takes(const Command *command, const Option *option) {
 
 /* Finds the command that `*words` start with, and moves past its name. */
 static const Command *take_command(const Program *program, char ***words) {
-    char *pair = text_format("%s %s", (*words)[0], (*words)[1] ? (*words)[1] : "");
+    AUTO_FREE char *pair = text_format("%s %s", (*words)[0], (*words)[1] ? (*words)[1] : "");
     const Command *command = program->commands;
     while (command->name && !text_equal(command->name, **words) && !text_equal(command->name, pair))
         command++;
-    free(pair);
     if (!command->name)
         return NULL;
     *words += strchr(command->name, ' ') ? 2 : 1;
@@ -35,8 +34,8 @@ static const Command *take_command(const Program *program, char ***words) {
 }
 
 static void refuse_command(const Program *program, char **words) {
-    char *pair = text_format("%s %s", words[0], words[1] ? words[1] : "");
-    Buffer family = {0};
+    AUTO_FREE char *pair = text_format("%s %s", words[0], words[1] ? words[1] : "");
+    AUTO(Buffer) family = {0};
     Guess guess = {0};
     for (const Command *command = program->commands; command->name; command++) {
         guess_consider(&guess, strchr(command->name, ' ') ? pair : words[0], command->name);
@@ -49,8 +48,6 @@ static void refuse_command(const Program *program, char **words) {
         log_error("unknown command '%s'; did you mean '%s'?", family.size ? pair : words[0], guess.name);
     else
         log_error("unknown command '%s'; 'clfleet-%s --help' lists them", words[0], program->name);
-    buffer_free(&family);
-    free(pair);
 }
 
 /* Names the nearest of the command's own options. `is_known` if the name is some other command's. */
@@ -60,13 +57,12 @@ static bool refuse_flag(const Command *command, const Option *options, const cha
     for (const Option *option = options; option->name; option++)
         if (cli_takes(command, option))
             guess_consider(&guess, name, option->name);
-    char *fault = is_known ? text_format("'%s' does not take --%s", command->name, name)
-                           : text_format("unknown option '%s'", name);
+    AUTO_FREE char *fault = is_known ? text_format("'%s' does not take --%s", command->name, name)
+                                     : text_format("unknown option '%s'", name);
     if (guess.name)
         error_set(error, ERROR_INVALID, "%s; did you mean '%s'?", fault, guess.name);
     else
         error_set(error, ERROR_INVALID, "%s; '%s --help' lists its options", fault, command->name);
-    free(fault);
     return false;
 }
 
@@ -74,12 +70,11 @@ static bool refuse_flag(const Command *command, const Option *options, const cha
 static bool take_flag(const Command *command, char ***words, Settings *settings, Error *error) {
     const char *word = *(*words)++;
     const char *equals = strchrnul(word, '=');
-    char *name = text_format("%.*s", (int)(equals - word - 2), word + 2);
+    AUTO_FREE char *name = text_format("%.*s", (int)(equals - word - 2), word + 2);
     const Option *option = settings_find_option(settings, name, error);
     bool ok = option && cli_takes(command, option);
     if (!ok)
         refuse_flag(command, settings->options, name, option, error);
-    free(name);
     if (!ok)
         return false;
     const char *value = "";
@@ -105,17 +100,15 @@ static bool take_operand(const Command *command, const char *word, Settings *set
 /* Only a warning: it may be the other program's, or a script's own. */
 static void warn_of_mistyped_variables(const Program *program, const Command *command) {
     for (char **variable = program_environment(); *variable; variable++) {
-        char *name = allocated(strndup(*variable, strcspn(*variable, "=")));
+        AUTO_FREE char *name = allocated(strndup(*variable, strcspn(*variable, "=")));
         for (const Option *option = program->options; option->name && text_starts_with(name, "CLFLEET_");
              option++) {
-            char *right = settings_variable_of(option);
+            AUTO_FREE char *right = settings_variable_of(option);
             size_t slips = text_distance(name, right);
             if (slips > 0 && slips <= (strlen(option->name) > SHORT_NAME ? 2U : 1U) &&
                 cli_takes(command, option) && option->use != OPTION_FLAG_ONLY)
                 log_warning("%s is ignored; did you mean %s?", name, right);
-            free(right);
         }
-        free(name);
     }
 }
 
@@ -156,20 +149,15 @@ int cli_finish(const Error *error) {
 }
 
 static int run_command(const Program *program, const Command *command, char **words) {
-    Settings settings = {.options = program->options};
+    AUTO(Settings) settings = {.options = program->options};
     Error error = {0};
     program_survive_failed_writes();
     bool ok = (sodium_init() >= 0 || fail(&error, "libsodium cannot start")) &&
               gather(program, command, words, &settings, &error);
     log_set_verbose(settings_is_on(&settings, "verbose"));
-    if (command->run_for_code) {
-        int code = command->run_for_code(&settings, ok ? NULL : &error);
-        settings_free(&settings);
-        return code;
-    }
-    ok = ok && command->run(&settings, &error);
-    settings_free(&settings);
-    return cli_finish(ok ? NULL : &error);
+    if (command->run_for_code)
+        return command->run_for_code(&settings, ok ? NULL : &error);
+    return cli_finish(ok && command->run(&settings, &error) ? NULL : &error);
 }
 
 int cli_main(const Program *program, int argc, char **argv) {

@@ -20,23 +20,16 @@ static bool add_pair(void *context, const IniPair *pair, Error *error) {
 }
 
 char *config_file_find(const char *name, const char *suffix) {
-    char *folder = folder_of_user_config();
-    char *path = folder ? text_format("%s/clfleet/%s%s", folder, name, suffix) : NULL;
-    free(folder);
-    if (path && file_status(path).is_there)
-        return path;
-    free(path);
-    path = text_format("/etc/clfleet/%s%s", name, suffix);
-    if (file_exists(path))
-        return path;
-    free(path);
-    return NULL;
+    AUTO_FREE char *folder = folder_of_user_config(),
+                   *system = text_format("/etc/clfleet/%s%s", name, suffix);
+    AUTO_FREE char *own = folder ? text_format("%s/clfleet/%s%s", folder, name, suffix) : NULL;
+    if (own && file_status(own).is_there)
+        return text_copy(own);
+    return file_exists(system) ? text_copy(system) : NULL;
 }
 
 bool config_file_load(Settings *settings, const char *program, Error *error) {
     const char *chosen = settings_get(settings, "config");
-    char *path = chosen ? text_copy(chosen) : config_file_find(program, ".ini");
-    bool ok = !path || ini_file_read(path, add_pair, &(Reader){settings, program}, error);
-    free(path);
-    return ok;
+    AUTO_FREE char *path = chosen ? text_copy(chosen) : config_file_find(program, ".ini");
+    return !path || ini_file_read(path, add_pair, &(Reader){settings, program}, error);
 }

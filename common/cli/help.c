@@ -1,6 +1,5 @@
 #include "common/cli/help.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define FLAG_COLUMNS 22
@@ -24,13 +23,12 @@ void help_command(const Program *program, const Command *command) {
     for (const Option *option = program->options; option->name; option++) {
         if (!cli_takes(command, option))
             continue;
-        char *flag = text_format("--%s %s", option->name, option->argument ? option->argument : "");
+        AUTO_FREE char *flag = text_format("--%s %s", option->name, option->argument ? option->argument : "");
         if (strlen(flag) > FLAG_COLUMNS)
             printf("  %s\n", flag);
         printf("  %-*s %s%s\n", FLAG_COLUMNS, strlen(flag) > FLAG_COLUMNS ? "" : flag, option->help,
                option->use == OPTION_FLAG_ONLY ? " *" : "");
         has_flag_only |= option->use == OPTION_FLAG_ONLY;
-        free(flag);
     }
     printf("\nAn option --some-name%s can also be set as CLFLEET_SOME_NAME, or as some-name in %s.ini.\n"
            "\nExample: clfleet-%s %s %s\n",

@@ -90,9 +90,7 @@ static bool parse(Parser *parser, const char *path) {
 }
 
 bool ini_file_read(const char *path, IniHandler *handler, void *context, Error *error) {
-    char *text = file_read_text(path, MAX_FILE_BYTES, error);
-    bool ok =
-        text && parse(&(Parser){.handler = handler, .context = context, .rest = text, .error = error}, path);
-    free(text);
-    return ok;
+    AUTO_FREE char *text = file_read_text(path, MAX_FILE_BYTES, error);
+    return text &&
+           parse(&(Parser){.handler = handler, .context = context, .rest = text, .error = error}, path);
 }

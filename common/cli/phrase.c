@@ -45,13 +45,13 @@ bool phrase_read_span(const char *text, double *seconds, Error *error) {
     const char *rest = text + strspn(text, " \t");
     bool ok = *rest;
     for (*seconds = 0; ok && *rest; rest += strspn(rest, " \t")) {
-        char *digits = text_format("%.*s", (int)strspn(rest, "0123456789."), rest), *end = digits;
+        AUTO_FREE char *digits = text_format("%.*s", (int)strspn(rest, "0123456789."), rest);
+        char *end = digits;
         double number = strtod(digits, &end);
         rest += end - digits;
         double unit_s = take_unit_s(&rest);
         ok = end > digits && (unit_s > 0 || (number == 0 && !*rest));
         *seconds += number * unit_s;
-        free(digits);
     }
     return ok || fail_invalid(error, "a time with its unit, such as 90s, 30m, 1.5h or 1d, not '%s'", text);
 }

@@ -20,10 +20,8 @@ const Option *settings_find_option(const Settings *settings, const char *name, E
             guess_consider(&guess, name, option->name);
     }
     if (guess.name)
-        error_set(error, ERROR_INVALID, "unknown option '%s'; did you mean '%s'?", name, guess.name);
-    else
-        error_set(error, ERROR_INVALID, "unknown option '%s'; a command's --help lists them", name);
-    return NULL;
+        return fail_null(error, ERROR_INVALID, "unknown option '%s'; did you mean '%s'?", name, guess.name);
+    return fail_null(error, ERROR_INVALID, "unknown option '%s'; a command's --help lists them", name);
 }
 
 static bool parse_switch(const char *value, bool *on) {
@@ -62,12 +60,10 @@ char *settings_variable_of(const Option *option) {
 }
 
 bool settings_add_variable(Settings *settings, const Option *option, Error *error) {
-    char *variable = settings_variable_of(option);
+    AUTO_FREE char *variable = settings_variable_of(option);
     const char *value = option->use == OPTION_FLAG_ONLY ? NULL : getenv(variable);
-    bool ok = !value || !*value || settings_add(settings, option, SOURCE_ENVIRONMENT, value, error) ||
-              fail_within(error, "%s", variable);
-    free(variable);
-    return ok;
+    return !value || !*value || settings_add(settings, option, SOURCE_ENVIRONMENT, value, error) ||
+           fail_within(error, "%s", variable);
 }
 
 static bool add_lines(Settings *settings, const Option *option, Source source, char *text, Error *error) {
@@ -87,15 +83,15 @@ static bool add_lines(Settings *settings, const Option *option, Source source, c
 bool settings_add_secrets(Settings *settings, const Option *file_option, Error *error) {
     const char *path = settings_get(settings, file_option->name);
     Source source = settings_source(settings, file_option->name);
-    char *name = text_format("%.*s", (int)(strlen(file_option->name) - strlen("-file")), file_option->name);
+    AUTO_FREE char *name =
+        text_format("%.*s", (int)(strlen(file_option->name) - strlen("-file")), file_option->name);
     const Option *option = settings_find_option(settings, name, error);
-    free(name);
     if (!option || !path || settings_source(settings, option->name) > source)
         return option;
-    char *text = file_read_text(text_equal(path, "-") ? "/dev/stdin" : path, MOST_SECRET_FILE_BYTES, error);
-    bool ok = text && (add_lines(settings, option, source, text, error) || fail_within(error, "%s", path));
-    free(text);
-    return ok || fail_within(error, "'%s'", file_option->name);
+    AUTO_FREE char *text =
+        file_read_text(text_equal(path, "-") ? "/dev/stdin" : path, MOST_SECRET_FILE_BYTES, error);
+    return (text && (add_lines(settings, option, source, text, error) || fail_within(error, "%s", path))) ||
+           fail_within(error, "'%s'", file_option->name);
 }
 
 void settings_free(Settings *settings) {

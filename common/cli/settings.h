@@ -51,6 +51,7 @@ bool settings_add_variable(Settings *settings, const Option *option, Error *erro
 bool settings_add_secrets(Settings *settings, const Option *file_option, Error *error);
 
 void settings_free(Settings *settings);
+#define auto_Settings settings_free
 
 /* The strongest source that gave the option. Only its values count. */
 Source settings_source(const Settings *settings, const char *name);

@@ -41,18 +41,15 @@ static bool check_text(const json_t *value, const Field *field, Error *error) {
 }
 
 static bool check_choice(const json_t *value, const Field *field, Error *error) {
-    for (const char *const *choice = field->choices; *choice; choice++)
-        if (text_equal(whole_text(value), *choice))
-            return true;
-    Buffer list = {0};
+    if (text_index(whole_text(value), field->choices) >= 0)
+        return true;
+    AUTO(Buffer) list = {0};
     for (const char *const *choice = field->choices; *choice; choice++) {
         if (choice != field->choices)
             buffer_append_text(&list, choice[1] ? "\", \"" : "\" or \"");
         buffer_append_text(&list, *choice);
     }
-    error_set(error, ERROR_INVALID, "must be \"%s\"", list.data);
-    buffer_free(&list);
-    return false;
+    return fail_invalid(error, "must be \"%s\"", list.data);
 }
 
 static bool check_whole(const json_t *value, const Field *field, Error *error) {

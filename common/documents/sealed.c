@@ -51,10 +51,8 @@ static bool parse(const Buffer *content, Sealed *sealed, Error *error) {
 }
 
 bool sealed_read(const char *path, Sealed *sealed, Error *error) {
-    Buffer content = {0};
+    AUTO(Buffer) content = {0};
     *sealed = (Sealed){0};
-    bool ok = file_read(path, DOCUMENT_MAX_BYTES + MAX_HEADER_BYTES, &content, error) &&
-              (parse(&content, sealed, error) || fail_within(error, "the file is damaged"));
-    buffer_free(&content);
-    return ok;
+    return file_read(path, DOCUMENT_MAX_BYTES + MAX_HEADER_BYTES, &content, error) &&
+           (parse(&content, sealed, error) || fail_within(error, "the file is damaged"));
 }

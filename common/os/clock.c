@@ -49,9 +49,8 @@ Timestamp clock_describe(double seconds) {
 }
 
 Timestamp clock_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return format(now.tv_sec, now.tv_nsec / 1000000, 3);
+    Moment now = clock_moment();
+    return format(now / SECOND, now % SECOND / 1000, 3);
 }
 
 /* Reads a number of exactly `digits` digits, after one of `separators` if any are given. */

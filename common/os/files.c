@@ -41,10 +41,8 @@ char *file_resolve(const char *path) {
 }
 
 char *file_beside(const char *path, const char *name) {
-    char *copy = text_copy(path),
-         *beside = *name == '/' ? text_copy(name) : text_format("%s/%s", dirname(copy), name);
-    free(copy);
-    return beside;
+    AUTO_FREE char *copy = text_copy(path);
+    return *name == '/' ? text_copy(name) : text_format("%s/%s", dirname(copy), name);
 }
 
 bool file_read(const char *path, size_t limit_bytes, Buffer *content, Error *error) {
@@ -87,9 +85,8 @@ char *file_read_text(const char *path, size_t limit_bytes, Error *error) {
 
 /* A new name is durable only once the folder that holds it is. */
 static bool sync_parent(const char *path) {
-    char *parent = file_beside(path, ".");
+    AUTO_FREE char *parent = file_beside(path, ".");
     int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    free(parent);
     if (fd < 0)
         return errno == EACCES; /* may be entered but not listed: nothing more can be done */
     bool ok = fsync(fd) == 0 || errno == EINVAL;
@@ -114,7 +111,7 @@ static bool publish(const char *draft, const char *path, bool replace) {
 
 static bool produce_durably(const char *path, unsigned mode, bool replace, FileProducer *produce,
                             void *context, Error *error) {
-    char *draft = text_format("%s" FILE_DRAFT_MARK "XXXXXX", path);
+    AUTO_FREE char *draft = text_format("%s" FILE_DRAFT_MARK "XXXXXX", path);
     int fd = mkostemp(draft, O_CLOEXEC);
     bool ok = ((fd >= 0 && fchmod(fd, mode) == 0) || fail(error, "%m")) && produce(fd, context, error) &&
               ((fsync(fd) == 0 && publish(draft, path, replace) && sync_parent(path)) || fail(error, "%m"));
@@ -122,7 +119,6 @@ static bool produce_durably(const char *path, unsigned mode, bool replace, FileP
         close(fd);
         unlink(draft);
     }
-    free(draft);
     return ok || fail_within(error, "cannot write %s", path);
 }
 
@@ -158,7 +154,7 @@ static bool create_one(const char *path, unsigned mode, Error *error) {
 }
 
 bool folder_create(const char *path, Error *error) {
-    char *copy = text_copy(path);
+    AUTO_FREE char *copy = text_copy(path);
     bool ok = true;
     for (char *slash = strchr(copy, '/'); ok && slash; slash = strchr(slash + 1, '/')) {
         if (slash == copy || slash[strspn(slash, "/")] == '\0')
@@ -167,7 +163,6 @@ bool folder_create(const char *path, Error *error) {
         ok = create_one(copy, 0755, error);
         *slash = '/';
     }
-    free(copy);
     return ok && create_one(path, 0700, error);
 }
 
@@ -198,12 +193,9 @@ char *folder_of_user_config(void) {
 }
 
 char *folder_default_state(const char *program, Error *error) {
-    char *base = geteuid() == 0 ? text_copy("/var/lib") : folder_of_user("XDG_STATE_HOME", ".local/state");
-    if (!base) {
-        error_set(error, ERROR_INVALID, "HOME is not set, so there is no default folder");
-        return NULL;
-    }
-    char *path = text_format("%s/clfleet/%s", base, program);
-    free(base);
-    return path;
+    AUTO_FREE char *base =
+        geteuid() == 0 ? text_copy("/var/lib") : folder_of_user("XDG_STATE_HOME", ".local/state");
+    if (!base)
+        return fail_null(error, ERROR_INVALID, "HOME is not set, so there is no default folder");
+    return text_format("%s/clfleet/%s", base, program);
 }

@@ -56,8 +56,7 @@ bool folder_list(const char *path, const char *suffix, Texts *paths, Error *erro
 /* Where a program ("agent" or "server") keeps its data unless told otherwise. The caller frees it. */
 char *folder_default_state(const char *program, Error *error);
 
-/* The folder of the user's own configuration; NULL for root, who has only the system's. The caller frees it.
- */
+/* The user's own configuration folder; NULL for root, who has only the system's. The caller frees it. */
 char *folder_of_user_config(void);
 
 /* $variable, else $HOME/fallback, else NULL: the XDG rule. The caller frees it. */

@@ -1,6 +1,5 @@
 #include "common/os/log.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -23,39 +22,29 @@ void log_set_sink(LogSink sink) {
     log_sink = sink;
 }
 
-static char *clean_line(const char *format, va_list arguments) {
-    char line[LOG_LINE_BYTES];
-    vsnprintf(line, sizeof line, format, arguments);
-    return text_clean(line);
-}
-
 void log_at(LogLevel level, const char *format, ...) {
     static const char *const PREFIXES[] = {"", "", "warning: ", "error: "};
     if (level < least_level && !log_sink)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    char *line = clean_line(format, arguments);
-    va_end(arguments);
+    char raw[LOG_LINE_BYTES];
+    text_store_arguments(raw, format);
+    AUTO_FREE char *line = text_clean(raw);
     if (log_sink) {
         log_sink(level, line);
     } else {
         log_progress_clear();
         fprintf(stderr, "%s%s\n", PREFIXES[level], line);
     }
-    free(line);
 }
 
 void log_progress(const char *format, ...) {
     if (!isatty(STDERR_FILENO) || text_equal(getenv("TERM"), "dumb"))
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    char *line = clean_line(format, arguments);
-    va_end(arguments);
+    char raw[LOG_LINE_BYTES];
+    text_store_arguments(raw, format);
+    AUTO_FREE char *line = text_clean(raw);
     fprintf(stderr, ERASE_LINE WITHOUT_WRAPPING("%s"), line);
     progress_shown = true;
-    free(line);
 }
 
 void log_progress_clear(void) {

@@ -1,7 +1,6 @@
 #include "server/admin/actor.h"
 
 #include <pwd.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -25,7 +24,7 @@ Actor actor_of_command(void) {
     const char *name = getenv("SUDO_USER") ? getenv("SUDO_USER") : account ? account->pw_name : "unknown";
     char user[65];
     struct utsname system = {0};
-    snprintf(user, sizeof user, "%s", name);
+    text_store(user, name);
     uname(&system);
     return actor_of(
         json_pack("{so so}", "user", text_to_json(user), "machine", text_to_json(system.nodename)));

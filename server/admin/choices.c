@@ -11,13 +11,11 @@ typedef struct {
 } Request;
 
 static bool check_choosable(Transaction *transaction, const char *finding, Error *error) {
-    Rows *rows = transaction_query(transaction, "finding_state", PARAMETERS(finding), error);
-    bool ok = rows &&
-              (rows_count(rows) > 0 || fail_as(error, ERROR_ABSENT, "there is no finding %s", finding)) &&
-              (!text_equal(rows_text(rows, 0, 0), STATE_NAMES[STATE_RESOLVED]) ||
-               fail_as(error, ERROR_CONFLICT, "finding %s is already resolved", finding));
-    rows_free(rows);
-    return ok;
+    AUTO(Rows) *rows = transaction_query(transaction, "finding_state", PARAMETERS(finding), error);
+    return rows &&
+           (rows_count(rows) > 0 || fail_as(error, ERROR_ABSENT, "there is no finding %s", finding)) &&
+           (!text_equal(rows_text(rows, 0, 0), STATE_NAMES[STATE_RESOLVED]) ||
+            fail_as(error, ERROR_CONFLICT, "finding %s is already resolved", finding));
 }
 
 static bool choose(Transaction *transaction, void *context, Error *error) {

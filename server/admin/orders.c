@@ -1,6 +1,5 @@
 #include "server/admin/orders.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/documents/fields.h"
@@ -58,26 +57,18 @@ static bool read_order(const json_t *order, json_t *filter, Error *error) {
 }
 
 json_t *orders_request_runs(Store *store, const json_t *order, const Actor *actor, Error *error) {
-    json_t *filter = json_object(), *counts = NULL;
-    bool ok = read_order(order, filter, error);
-    char *text = allocated(json_dumps(filter, 0)), *metrics = json_dumps(fields_get(order, "metrics"), 0);
-    Rows *rows =
-        ok ? store_query(
-                 store, "create_requests",
-                 PARAMETERS(text, metrics ? metrics : "[]", text_field(order, "profile"), actor->json), error)
-           : NULL;
-    if (rows)
-        counts = json_loads(rows_text(rows, 0, 0), 0, NULL);
-    if (counts && json_integer_value(json_object_get(counts, "hosts")) == 0) {
-        error_set(error, ERROR_ABSENT, "no host with an enrolled agent matches");
-        json_decref(counts);
-        counts = NULL;
-    }
-    rows_free(rows);
-    free(metrics);
-    free(text);
-    json_decref(filter);
-    return counts;
+    AUTO(json_t) *filter = json_object();
+    if (!read_order(order, filter, error))
+        return NULL;
+    AUTO_FREE char *text = allocated(json_dumps(filter, 0)),
+                   *metrics = json_dumps(fields_get(order, "metrics"), 0);
+    AUTO(Rows) *rows = store_query(
+        store, "create_requests",
+        PARAMETERS(text, metrics ? metrics : "[]", text_field(order, "profile"), actor->json), error);
+    AUTO(json_t) *counts = rows ? json_loads(rows_text(rows, 0, 0), 0, NULL) : NULL;
+    if (counts && json_integer_value(json_object_get(counts, "hosts")) == 0)
+        return fail_null(error, ERROR_ABSENT, "no host with an enrolled agent matches");
+    return json_incref(counts);
 }
 
 /* `query` takes the name first, and gives no row if there is no such host. */

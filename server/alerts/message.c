@@ -1,6 +1,5 @@
 #include "server/alerts/message.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define LINES_IN_DIGEST 10
@@ -29,9 +28,8 @@ static json_t *compose_plain(const char *id, const json_t *alerts, const char *p
     json_t *items = json_deep_copy(alerts), *alert = NULL;
     size_t index = 0;
     json_array_foreach (items, index, alert) {
-        char *link = link_to(public_url, json_object_get(alert, "finding"));
+        AUTO_FREE char *link = link_to(public_url, json_object_get(alert, "finding"));
         json_object_set_new(alert, "url", link ? json_string(link) : json_null());
-        free(link);
     }
     size_t count = json_array_size(alerts);
     return json_pack("{ss si ss sI sI so}", "kind",
@@ -59,17 +57,16 @@ static void append_character(Buffer *text, Dialect dialect, const char *start, c
 
 /* Findings quote agents: their hosts, models, drivers and reasons. */
 static void append_phrase(Buffer *text, Dialect dialect, const char *before, const char *phrase) {
-    char *clean = text_clean(phrase);
+    AUTO_FREE char *clean = text_clean(phrase);
     const char *c = clean;
     buffer_append_text(text, before);
     for (size_t end = text->size + MOST_PHRASE_BYTES; *c && (text->size < end || (*c & 0xc0) == 0x80); c++)
         append_character(text, dialect, clean, c);
     buffer_append_text(text, *c ? "\u2026" : "");
-    free(clean);
 }
 
 static void append_link(Buffer *text, Dialect dialect, const char *public_url, const json_t *finding) {
-    char *link = link_to(public_url, finding);
+    AUTO_FREE char *link = link_to(public_url, finding);
     const char *label = json_object_get(finding, "rollout") ? "rollouts"
                         : finding                           ? text_field(finding, "id")
                                                             : "all findings";
@@ -82,7 +79,6 @@ static void append_link(Buffer *text, Dialect dialect, const char *public_url, c
     } else if (finding && !json_object_get(finding, "rollout")) {
         buffer_format(text, " (%s)", label);
     }
-    free(link);
 }
 
 static const char *lead_in(const json_t *alert) {
@@ -124,7 +120,7 @@ static void append_digest(Buffer *text, Dialect dialect, const json_t *alerts, c
 
 static json_t *compose_chat(Dialect dialect, const json_t *alerts, const char *public_url) {
     const json_t *first = json_array_get(alerts, 0), *finding = json_object_get(first, "finding");
-    Buffer text = {0};
+    AUTO(Buffer) text = {0};
     if (!first)
         buffer_append_text(&text, "clfleet: this is a test. Alerts will arrive here.");
     else if (json_array_size(alerts) > 1)
@@ -142,14 +138,11 @@ static json_t *compose_chat(Dialect dialect, const json_t *alerts, const char *p
     json_t *message = json_pack("{ss}", "text", text.data);
     if (dialect == DIALECT_SLACK)
         json_object_update_new(message, json_pack("{ss sb}", "parse", "none", "unfurl_links", false));
-    buffer_free(&text);
     return message;
 }
 
 char *message_compose(Dialect dialect, const char *id, const json_t *alerts, const char *public_url) {
-    json_t *message = dialect == DIALECT_JSON ? compose_plain(id, alerts, public_url)
-                                              : compose_chat(dialect, alerts, public_url);
-    char *body = allocated(json_dumps(message, JSON_COMPACT | JSON_REAL_PRECISION(7)));
-    json_decref(message);
-    return body;
+    AUTO(json_t) *message = dialect == DIALECT_JSON ? compose_plain(id, alerts, public_url)
+                                                    : compose_chat(dialect, alerts, public_url);
+    return allocated(json_dumps(message, JSON_COMPACT | JSON_REAL_PRECISION(7)));
 }

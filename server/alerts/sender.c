@@ -1,7 +1,6 @@
 #include "server/alerts/sender.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "common/os/log.h"
 
@@ -25,33 +24,29 @@ static bool settle(Sender *sender, Error *error) {
 
 static bool deliver(Sender *sender, const Rows *message, Error *error) {
     const char *id = rows_text(message, 0, 0);
-    json_t *alerts =
+    AUTO(json_t) *alerts =
         json_loads(rows_text(message, 0, 2), 0, NULL); /* NULL if they were swept away meanwhile */
     double asked_s = 0;
     Error refusal;
     bool is_taken = !alerts || webhook_send(sender->webhook, id, alerts, &asked_s, &refusal);
-    json_decref(alerts);
     if (is_taken) {
-        snprintf(sender->delivered.text, sizeof sender->delivered.text, "%s", id);
+        text_store(sender->delivered.text, id);
         return settle(sender, error);
     }
-    char pause_s[24];
     double backoff_s = fmin(exp2(rows_number(message, 0, 1) - 1), LONGEST_BACKOFF_S);
-    snprintf(pause_s, sizeof pause_s, "%.0f", fmax(backoff_s, asked_s));
-    log_warning("%s; trying again in %s s", refusal.message, pause_s);
+    Digits pause_s = text_of_integer(llround(fmax(backoff_s, asked_s)));
+    log_warning("%s; trying again in %s s", refusal.message, pause_s.text);
     return store_execute(sender->store, "postpone_message",
-                         PARAMETERS(sender->webhook->digest.hex, id, pause_s), error);
+                         PARAMETERS(sender->webhook->digest.hex, id, pause_s.text), error);
 }
 
 static bool take_turn(void *context, Error *error) {
     Sender *sender = context;
     if (!settle(sender, error))
         return false;
-    Rows *message =
+    AUTO(Rows) *message =
         store_query(sender->store, "lease_message", PARAMETERS(sender->webhook->digest.hex, LEASE_S), error);
-    bool ok = message && (rows_count(message) == 0 || deliver(sender, message, error));
-    rows_free(message);
-    return ok;
+    return message && (rows_count(message) == 0 || deliver(sender, message, error));
 }
 
 Task sender_task(Sender *sender) {

@@ -10,12 +10,11 @@ static const char *const SETTINGS[] = {[DIALECT_JSON] = "webhook",
                                        [DIALECT_MATTERMOST] = "mattermost-webhook"};
 
 static bool add(Webhooks *webhooks, Webhook webhook, Error *error) {
-    char *host = http_host_of(webhook.url);
+    AUTO_FREE char *host = http_host_of(webhook.url);
     if (!host)
         return fail_invalid(error, "'%s' is a URL that starts with https:// or http://",
                             SETTINGS[webhook.dialect]);
     snprintf(webhook.name, sizeof webhook.name, "%s at %s", SETTINGS[webhook.dialect], host);
-    free(host);
     webhook.digest = digest_of(webhook.url, strlen(webhook.url));
     for (size_t i = 0; i < webhooks->count; i++)
         if (text_equal(webhooks->items[i].url, webhook.url))
@@ -27,12 +26,12 @@ static bool add(Webhooks *webhooks, Webhook webhook, Error *error) {
 bool webhooks_read(Webhooks *webhooks, const Settings *settings, Error *error) {
     const char *public_url = settings_get(settings, "public-url"), *url = NULL;
     curl_global_init(CURL_GLOBAL_DEFAULT);
-    char *public_host = public_url && !strpbrk(public_url, "?#<>|()") ? http_host_of(public_url) : NULL;
+    AUTO_FREE char *public_host =
+        public_url && !strpbrk(public_url, "?#<>|()") ? http_host_of(public_url) : NULL;
     bool ok = !public_url || public_host ||
               fail_invalid(error,
                            "'public-url' is the dashboard's URL, such as https://fleet.example.org, not '%s'",
                            public_url);
-    free(public_host);
     for (Dialect dialect = 0; dialect < COUNT_OF(SETTINGS); dialect++)
         for (size_t i = 0; ok && (url = settings_get_nth(settings, SETTINGS[dialect], i)); i++)
             ok = add(webhooks, (Webhook){.url = url, .public_url = public_url, .dialect = dialect}, error);
@@ -47,7 +46,7 @@ void webhooks_free(Webhooks *webhooks) {
 bool webhook_send(const Webhook *webhook, const char *id, const json_t *alerts, double *retry_after_s,
                   Error *error) {
     CURL *curl = allocated(curl_easy_init());
-    AUTO(char) *body = message_compose(webhook->dialect, id, alerts, webhook->public_url);
+    AUTO_FREE char *body = message_compose(webhook->dialect, id, alerts, webhook->public_url);
     AUTO(Texts) headers = {0};
     texts_add(&headers, text_format("Idempotency-Key: %s", id));
     HttpAnswer got = http_post(curl, &(HttpPost){webhook->url, "clfleet-server/" CLFLEET_VERSION, &headers,

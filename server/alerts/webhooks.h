@@ -21,7 +21,6 @@ typedef LIST_OF(Webhook) Webhooks;
 bool webhooks_read(Webhooks *webhooks, const Settings *settings, Error *error);
 void webhooks_free(Webhooks *webhooks);
 
-/* `alerts` is as for message_compose. On a failure `retry_after_s` is what the destination asked for, or 0.
- */
+/* `alerts` is as for message_compose. On a failure `retry_after_s` is the pause that was asked for, or 0. */
 bool webhook_send(const Webhook *webhook, const char *id, const json_t *alerts, double *retry_after_s,
                   Error *error);

@@ -28,7 +28,7 @@ static bool is_like(const Device *smaller, const Device *larger) {
 
 Cohorts cohorts_form(Device *devices, size_t count) {
     Cohorts cohorts = {0};
-    Entry *entries = array_of(Entry, count);
+    AUTO_FREE Entry *entries = array_of(Entry, count);
     for (size_t i = 0; i < count; i++)
         entries[i].device = &devices[i];
     qsort(entries, count, sizeof *entries, by_build);
@@ -40,6 +40,5 @@ Cohorts cohorts_form(Device *devices, size_t count) {
         list_add(&cohorts, (Cohort){first->model, first->platform, first->compute_units, first->memory_bytes,
                                     end - start});
     }
-    free(entries);
     return cohorts;
 }

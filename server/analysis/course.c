@@ -161,7 +161,7 @@ static void trace_head(Tracer *tracer, const Segment *head) {
 Course course_trace(const Panel *panel, const Series *series) {
     Course course = {0};
     Tracer tracer = {.panel = panel, .series = series, .course = &course};
-    Segments segments = segments_fit(series->values, series->count, series->noise);
+    AUTO_FREE Segments segments = segments_fit(series->values, series->count, series->noise);
     trace_head(&tracer, segments.items);
     for (const Segment *segment = segments.items; segment < segments.items + segments.count; segment++) {
         if (segment > segments.items)
@@ -175,7 +175,6 @@ Course course_trace(const Panel *panel, const Series *series) {
     const Segment *tail = &segments.items[segments.count - 1];
     course.last = tail->last;
     course.last_runs = tail->end - tail->start;
-    free(segments.items);
     return course;
 }
 

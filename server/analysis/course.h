@@ -1,5 +1,4 @@
-/* The course of one series: where it started, and the changes since that are real and large enough to tell.
- */
+/* The course of one series: where it started, and the later changes that are real and large enough. */
 #pragma once
 
 #include "server/analysis/fleet.h"

@@ -36,7 +36,8 @@ static Signal *find(const Check *check, size_t device, Shape shape, const char *
 
 /* A link that has always been narrow, in the same slot of every host, is narrow by design. */
 static void find_narrow_slots(const Check *check, const char *metric) {
-    bool *is_narrow = array_of(bool, check->cohort->count), has_any = false;
+    AUTO_FREE bool *is_narrow = array_of(bool, check->cohort->count);
+    bool has_any = false;
     for (size_t i = 0; i < check->cohort->count; i++) {
         const Signal *signal = find(check, i, SHAPE_LINK, metric);
         has_any |= is_narrow[i] = signal && signal->since == signal->device->health.items[0].since;
@@ -58,7 +59,6 @@ static void find_narrow_slots(const Check *check, const char *metric) {
             signal->trait_value = trait_value(signal->device, trait.name);
         }
     trait_free(&trait);
-    free(is_narrow);
 }
 
 /* The devices that are in a healthy slower group in one metric. */
@@ -99,10 +99,10 @@ static bool are_twins(const Membership *a, const Membership *b, size_t devices) 
 /* A kind of card shows in several metrics. A device that has its level in only one of them is of the other
  * kind, and slow. */
 static void find_impostors(const Check *check) {
-    Memberships all = list_memberships(check);
+    AUTO_FREE Memberships all = list_memberships(check);
     size_t devices = check->cohort->count;
     for (const Membership *own = all.items; own < all.items + all.count; own++) {
-        bool *is_borne_out = array_of(bool, devices);
+        AUTO_FREE bool *is_borne_out = array_of(bool, devices);
         size_t twins = 0;
         for (const Membership *other = all.items; other < all.items + all.count; other++) {
             if (!are_twins(own, other, devices))
@@ -120,11 +120,9 @@ static void find_impostors(const Check *check) {
             signal->shape = SHAPE_LEVEL;
             signal->is_confirmed = signal->runs > 1;
         }
-        free(is_borne_out);
     }
     for (size_t i = 0; i < all.count; i++)
         free(all.items[i].has);
-    free(all.items);
 }
 
 /* A device that is a little slower in one metric and faster in another of the same part is another kind of

@@ -44,7 +44,7 @@ static double effect_of(const Verdicts *verdicts, const Switch *change, const Sw
 /* `switches` are those of one series. */
 static void remove_effects(const Verdicts *verdicts, const Switch *switches, size_t count) {
     Series *series = switches->series;
-    double *offsets = array_of(double, count); /* on each switch's old driver */
+    AUTO_FREE double *offsets = array_of(double, count); /* on each switch's old driver */
     for (size_t i = 0; i < count; i++) {
         size_t known = 0;
         while (known <= i && !text_equal(switches[known].from, switches[i].to))
@@ -56,7 +56,6 @@ static void remove_effects(const Verdicts *verdicts, const Switch *switches, siz
             series->values[run] -= offsets[i + 1];
     }
     series->driver_offset = offsets[count];
-    free(offsets);
 }
 
 /* The proven move up to that driver which most devices made; NULL if there is none. */

@@ -71,11 +71,10 @@ static Voters gather(const Panel *panel, const Standing *standings, bool only_re
 
 /* Values from a file are held against what devices read now, where a driver has made them faster. */
 static double pinned_by_file(const Panel *panel) {
-    double *offsets = array_of(double, panel->count);
+    AUTO_FREE double *offsets = array_of(double, panel->count);
     for (size_t i = 0; i < panel->count; i++)
         offsets[i] = panel->series[i].first_offset + panel->series[i].driver_offset;
     double gain = fmax(0, stats_median(offsets, panel->count));
-    free(offsets);
     return (panel->metric.lower_is_better ? -1 : 1) * log(panel->pinned_value) - gain;
 }
 
@@ -125,9 +124,9 @@ static bool is_large(const Voters *voters, const Mode *mode) {
 /* Devices that are slower still are no evidence either way: they may have the trait and a fault besides. */
 static Trait trait_of(const Voters *voters, const Mode *mode, const char *first) {
     const Panel *panel = voters->panel;
-    int *sides = array_of(int, panel->count); /* 1 in the mode, 2 above it */
-    bool *is_member = array_of(bool, panel->count);
-    Devices devices = {0};
+    AUTO_FREE int *sides = array_of(int, panel->count); /* 1 in the mode, 2 above it */
+    AUTO_FREE bool *is_member = array_of(bool, panel->count);
+    AUTO_FREE Devices devices = {0};
     for (size_t i = mode->start; i < voters->count; i++)
         sides[voters->points[i].series] = i < mode->end ? 1 : 2;
     for (size_t i = 0; i < panel->count; i++) {
@@ -135,19 +134,15 @@ static Trait trait_of(const Voters *voters, const Mode *mode, const char *first)
         if (sides[i])
             list_add(&devices, panel->series[i].device);
     }
-    Trait trait = traits_find(&devices, is_member, first);
-    free(devices.items);
-    free(is_member);
-    free(sides);
-    return trait;
+    return traits_find(&devices, is_member, first);
 }
 
 /* A few unrelated faults may lie near each other by chance, but not as near as cards of one kind. */
 static bool is_batch_without_trait(const Voters *voters, const Mode *norm, const Mode *mode) {
-    bool is_alike =
-        mode->hosts >= MANY_HOSTS || mode->spread <= fmax(ALIKE_SPREADS * mode_spread(voters->panel, norm),
-                                                          ALIKE_SHARE * (norm->centre - mode->centre));
-    return is_alike && mode->hosts >= HOSTS_OF_BATCH && has_repeated(voters, mode) &&
+    return (mode->hosts >= MANY_HOSTS ||
+            mode->spread <= fmax(ALIKE_SPREADS * mode_spread(voters->panel, norm),
+                                 ALIKE_SHARE * (norm->centre - mode->centre))) &&
+           mode->hosts >= HOSTS_OF_BATCH && has_repeated(voters, mode) &&
            mode->end - mode->start >= HOSTS_OF_BATCH + count_moved(voters, mode);
 }
 
@@ -194,7 +189,7 @@ static void drop_fringes(const Panel *panel, Groups *groups) {
 Groups groups_form(const Panel *panel, const Standing *standings) {
     Voters voters = gather(panel, standings, false);
     Groups groups = {.voters = voters.count, .hosts = (size_t)voters.weight, .pinned = NAN};
-    Modes modes = voters.count ? modes_find(panel, voters.points, voters.count) : (Modes){0};
+    AUTO_FREE Modes modes = voters.count ? modes_find(panel, voters.points, voters.count) : (Modes){0};
     if (modes.count > 0) {
         find_pinned(panel, standings, &modes, &groups);
         const Mode *top = modes.items;
@@ -211,7 +206,6 @@ Groups groups_form(const Panel *panel, const Standing *standings) {
         drop_fringes(panel, &groups);
         groups.norm = &groups.all.items[place];
     }
-    free(modes.items);
     free(voters.points);
     return groups;
 }

@@ -139,7 +139,7 @@ static Signal find_shared_slot(const Device *host, const Device *end) {
 }
 
 static void check_key(const Device *host, const Device *end, bool trusts_slots, Signals *signals) {
-    Machines machines = {0};
+    AUTO_FREE Machines machines = {0};
     Moment newest = 0;
     bool knows_boots = false;
     for (const Device *device = host; device < end; device++) {
@@ -159,12 +159,11 @@ static void check_key(const Device *host, const Device *end, bool trusts_slots, 
     found.until = newest - found.last > patience ? found.last + patience : 0;
     if (found.device && (found.is_confirmed || !found.until))
         list_add(signals, found);
-    free(machines.items);
 }
 
 void hosts_check(const Device *devices, size_t count, Signals *signals) {
     const Device *end = devices + count;
-    Fittings fittings = {0};
+    AUTO_FREE Fittings fittings = {0};
     size_t hosts = 0, sharing = 0;
     for (const Device *host = devices; host < end; host = end_of_host(host, end)) {
         add_fittings(host, end_of_host(host, end), &fittings);
@@ -180,5 +179,4 @@ void hosts_check(const Device *devices, size_t count, Signals *signals) {
             stop++;
         check_counts(fittings.items + start, stop - start, signals);
     }
-    free(fittings.items);
 }

@@ -1,5 +1,4 @@
-/* What is wrong with a host as a whole: it has fewer devices than its like, or is two machines with one key.
- */
+/* What is wrong with a host as a whole: it has fewer devices than its like, or shares its key. */
 #pragma once
 
 #include "server/analysis/signal.h"

@@ -106,12 +106,10 @@ static double noise_of(double *differences, size_t total, bool without_trend) {
 }
 
 double levels_noise(const double *levels, size_t count) {
-    double *differences = array_of(double, count);
+    AUTO_FREE double *differences = array_of(double, count);
     for (size_t i = 1; i < count; i++)
         differences[i - 1] = levels[i] - levels[i - 1];
-    double noise = noise_of(differences, count - 1, count >= RUNS_FOR_OWN_NOISE);
-    free(differences);
-    return noise;
+    return noise_of(differences, count - 1, count >= RUNS_FOR_OWN_NOISE);
 }
 
 static double middle_of_three(const double *levels) {
@@ -122,7 +120,7 @@ static double middle_of_three(const double *levels) {
  * itself. NAN if too few are left. */
 static double far_noise(const Series *series, double noise) {
     const double *levels = series->values;
-    double *differences = array_of(double, series->count);
+    AUTO_FREE double *differences = array_of(double, series->count);
     size_t total = 0;
     for (size_t run = 1, since = 0; run < series->count; run++) {
         if (run >= 3 && run + 3 <= series->count &&
@@ -132,14 +130,12 @@ static double far_noise(const Series *series, double noise) {
         if (run >= since + WANDER_LAG)
             differences[total++] = levels[run] - levels[run - WANDER_LAG];
     }
-    double far = 2 * total >= series->count ? noise_of(differences, total, true) : NAN;
-    free(differences);
-    return far;
+    return 2 * total >= series->count ? noise_of(differences, total, true) : NAN;
 }
 
 /* Where runs far apart differ by more than neighbours do, the excess is wander. */
 static double measure_wander(const Panel *panel, double least_noise) {
-    Numbers ratios = {0};
+    AUTO_FREE Numbers ratios = {0};
     size_t runs = 0;
     for (size_t i = 0; i < panel->count; i += 1 + panel->count / SERIES_FOR_WANDER) {
         const Series *series = &panel->series[i];
@@ -152,18 +148,17 @@ static double measure_wander(const Panel *panel, double least_noise) {
         runs += series->count;
     }
     double ratio = ratios.count ? stats_median(ratios.items, ratios.count) : 0;
-    free(ratios.items);
     return runs > 0 && ratio > 1 + 2 / sqrt((double)runs) ? panel->noise * sqrt(ratio * ratio - 1) : 0;
 }
 
 /* Hosts have moods, which come too often to be stray runs and too seldom to count as noise. A step is one
  * difference, and so no swing. */
 static double measure_swing(const Panel *panel) {
-    Numbers swings = {0};
+    AUTO_FREE Numbers swings = {0};
     for (size_t i = 0; i < panel->count; i += 1 + panel->count / SERIES_FOR_SWING) {
         const Series *series = &panel->series[i];
         size_t total = series->count - 1, rank = max_u64(2, (size_t)ceil(SHARE_OF_SWINGS * (double)total));
-        double *differences = array_of(double, total);
+        AUTO_FREE double *differences = array_of(double, total);
         double noise = fmax(series->own_noise, panel->noise);
         for (size_t run = 0; run < total; run++) {
             double difference = fabs(series->values[run + 1] - series->values[run]);
@@ -173,16 +168,13 @@ static double measure_swing(const Panel *panel) {
         if (total >= rank)
             list_add(&swings, (BEYOND_SWING + SWING_UNSEEN / (double)series->count) *
                                   stats_select(differences, total, total - rank));
-        free(differences);
     }
     size_t rank = max_u64(LEAST_SWINGING, (size_t)ceil(SHARE_SWINGING * (double)swings.count));
-    double swing = swings.count >= rank ? stats_select(swings.items, swings.count, swings.count - rank) : 0;
-    free(swings.items);
-    return swing;
+    return swings.count >= rank ? stats_select(swings.items, swings.count, swings.count - rank) : 0;
 }
 
 void levels_measure_noise(Panel *panel) {
-    Numbers noises = {0};
+    AUTO_FREE Numbers noises = {0};
     double least = fmax(LEAST_NOISE, panel->resolution / sqrt(12));
     panel->runs = 0;
     for (Series *series = panel->series; series < panel->series + panel->count; series++) {
@@ -197,7 +189,6 @@ void levels_measure_noise(Panel *panel) {
         noises.count >= SERIES_FOR_HIGH_NOISE
             ? fmax(panel->noise, stats_quantile(noises.items, noises.count, HIGH_NOISE_QUANTILE))
             : panel->noise;
-    free(noises.items);
 
     /* Few runs may agree by luck, so the less is known, the more noise is assumed. */
     double known = (double)(panel->runs - panel->count), measured = known > 0 ? panel->noise : 0;
@@ -210,9 +201,8 @@ void levels_measure_noise(Panel *panel) {
 }
 
 double levels_typical(const double *levels, size_t count, double noise) {
-    double *work = memcpy(array_of(double, count), levels, count * sizeof *levels);
+    AUTO_FREE double *work = memcpy(array_of(double, count), levels, count * sizeof *levels);
     double middle = stats_select(work, count, count / 2), sum = 0, near = 0;
-    free(work);
     for (size_t i = 0; i < count; i++) {
         if (fabs(levels[i] - middle) > NEAR_SIGMAS * noise)
             continue;

@@ -46,12 +46,10 @@ static double weight_of(const Point *points, size_t start, size_t end) {
 }
 
 static size_t hosts_of(const Point *points, size_t start, size_t end) {
-    Numbers ids = {0};
+    AUTO_FREE Numbers ids = {0};
     for (size_t i = start; i < end; i++)
         list_add(&ids, (double)points[i].host_id);
-    size_t hosts = stats_count_distinct(ids.items, ids.count);
-    free(ids.items);
-    return hosts;
+    return stats_count_distinct(ids.items, ids.count);
 }
 
 /* The upper one, where there are two. */

@@ -31,8 +31,8 @@ static void keep_earlier(const Panel *panel, const Standing *standings, const Si
 }
 
 static void judge_devices(Panel *panel, const Signals *earlier, Report *report, Signals *signals) {
-    Course *courses = array_of(Course, panel->count);
-    Standing *first = array_of(Standing, panel->count), *last = array_of(Standing, panel->count);
+    AUTO_FREE Course *courses = array_of(Course, panel->count);
+    AUTO_FREE Standing *first = array_of(Standing, panel->count), *last = array_of(Standing, panel->count);
     double spikes = 0;
     for (size_t i = 0; i < panel->count; i++) {
         Series *series = &panel->series[i];
@@ -48,7 +48,7 @@ static void judge_devices(Panel *panel, const Signals *earlier, Report *report, 
     panel->spike_rate = sqrt(spikes * fmax(0, spikes - 1)) / (double)panel->runs;
     standings_judge(panel, first);
     standings_judge(panel, last);
-    size_t *starts = array_of(size_t, panel->count); /* of each series' signals */
+    AUTO_FREE size_t *starts = array_of(size_t, panel->count); /* of each series' signals */
     for (size_t i = 0; i < panel->count; i++) {
         starts[i] = signals->count;
         size_t repaired_at =
@@ -57,35 +57,31 @@ static void judge_devices(Panel *panel, const Signals *earlier, Report *report, 
     }
     starts[panel->count] = signals->count;
     keep_earlier(panel, last, earlier, starts, signals);
-    free(starts);
     report->variance = variance_split(panel, last);
     places_judge(&report->places, panel, courses, last);
     for (size_t i = 0; i < panel->count; i++)
         course_free(&courses[i]);
-    free(last);
-    free(first);
-    free(courses);
 }
 
 /* Every subject is judged on the values as measured, so a driver's effect is taken out last. */
 static void judge_moves(Panel *panel, Rollouts *rollouts, const size_t *expected, Verdicts *verdicts,
                         Signals *signals) {
     for (int subject = SUBJECT_COUNT - 1; subject >= SUBJECT_DRIVER; subject--) {
-        Switches switches = switches_find(panel, (Subject)subject);
+        AUTO_FREE Switches switches = switches_find(panel, (Subject)subject);
         verdicts_add(panel, &switches, verdicts);
         for (size_t i = 0; i < rollouts->count; i++)
             if (rollouts->items[i].subject == (Subject)subject)
                 rollout_check_speed(&rollouts->items[i], panel, &switches, verdicts, expected[i]);
         if (subject == SUBJECT_DRIVER)
             drivers_apply(panel, &switches, verdicts, signals);
-        free(switches.items);
     }
 }
 
 Report panel_analyse(Panel *panel, const Signals *earlier, Rollouts *rollouts, Signals *signals) {
     Report report = {.places = places_list(panel), .band = places_band(panel)};
     Role role = role_of(panel->metric.name);
-    size_t *expected = array_of(size_t, rollouts->count), first_signal = signals->count;
+    AUTO_FREE size_t *expected = array_of(size_t, rollouts->count);
+    size_t first_signal = signals->count;
     for (size_t i = 0; i < panel->count; i++) {
         faults_find(panel, &panel->series[i], signals);
         if (role == ROLE_CORRECTED || role == ROLE_UNCORRECTED)
@@ -103,7 +99,6 @@ Report panel_analyse(Panel *panel, const Signals *earlier, Rollouts *rollouts, S
             rollout_check_later_losses(&rollouts->items[i], panel, signals->items + first_signal,
                                        signals->count - first_signal);
     }
-    free(expected);
     return report;
 }
 

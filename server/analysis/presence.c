@@ -1,6 +1,7 @@
 #include "server/analysis/presence.h"
 
 #include "common/stats.h"
+#include "common/text.h"
 
 #define SHORTEST_SILENCE DAY
 #define SILENCE_WITHOUT_SCHEDULE (7 * DAY)
@@ -29,8 +30,8 @@ static Moment patience_after(const Device *device, size_t runs) {
     double covered = 0;
     for (size_t i = 0; i < count; i++)
         covered += gaps[i];
-    bool is_regular = 4 * gaps[count / 2] * (double)count >= covered;
-    return is_regular && times[runs - 1] - times[0] >= patience ? patience : 0;
+    return 4 * gaps[count / 2] * (double)count >= covered && times[runs - 1] - times[0] >= patience ? patience
+                                                                                                    : 0;
 }
 
 /* Whether another device of the host ran well inside the silence. */
@@ -94,7 +95,7 @@ static json_t *imports_present(const Device *devices, size_t count) {
 
 void presence_check(Device *devices, size_t count, Moment now, Signals *signals) {
     Moment present = agents_present(devices, count, now);
-    json_t *ends = imports_present(devices, count);
+    AUTO(json_t) *ends = imports_present(devices, count);
     for (Device *host = devices, *end = host; host < devices + count; host = end) {
         while (end < devices + count && end->host_id == host->host_id)
             end++;
@@ -107,5 +108,4 @@ void presence_check(Device *devices, size_t count, Moment now, Signals *signals)
             device->is_overdue = patience > 0 && (double)silence > OVERDUE_SHARE * (double)patience;
         }
     }
-    json_decref(ends);
 }

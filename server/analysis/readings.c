@@ -58,11 +58,10 @@ unsigned readings_throttles(const json_t *throttle) {
                    {"power_brake", THROTTLE_BRAKE},
                    {"power_cap", THROTTLE_CAP},
                    {"clock_setting", THROTTLE_SETTING}};
-    char *text = json_dumps(throttle, JSON_ENCODE_ANY);
+    AUTO_FREE char *text = json_dumps(throttle, JSON_ENCODE_ANY);
     unsigned bits = 0;
     for (size_t i = 0; text && i < COUNT_OF(REASONS); i++)
         bits |= strcasestr(text, REASONS[i].name) ? REASONS[i].bit : 0U;
-    free(text);
     return bits;
 }
 

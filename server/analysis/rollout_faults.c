@@ -183,7 +183,7 @@ static void check_siblings(Rollout *rollout, const Devices *cohort) {
 }
 
 static void check_absences(Rollout *rollout, const Signals *absences) {
-    Devices late = {0};
+    AUTO_FREE Devices late = {0};
     for (const Signal *signal = absences->items; signal < absences->items + absences->count; signal++) {
         const Mover *mover =
             signal->kind == KIND_SILENT ? rollout_mover(rollout, signal->device, signal->since) : NULL;
@@ -196,15 +196,13 @@ static void check_absences(Rollout *rollout, const Signals *absences) {
     }
     if (late.count * LATE_SILENCE_ONE_IN > rollout->devices)
         note_all(rollout, TROUBLE_VANISHED, &late, NULL);
-    free(late.items);
     for (const Mover *mover = rollout->movers.items; mover < rollout->movers.items + rollout->movers.count;
          mover++)
         if (mover->device->is_overdue && mover->settled == INT64_MAX && mover->until == INT64_MAX)
             rollout_note(rollout, TROUBLE_OVERDUE, mover->device, NULL, 0);
 }
 
-/* A driver that does not load cannot give its version either, so the agent repeats the last one that it saw.
- */
+/* A driver that does not load cannot give its version, so the agent repeats the last one that it saw. */
 static bool may_have_moved(const Rollout *rollout, const Signal *signal) {
     return rollout->is_recent && !signal->until && signal->since >= rollout->since - signal->device->pace &&
            text_equal(device_version_at(signal->device, rollout->subject, signal->since), rollout->from) &&

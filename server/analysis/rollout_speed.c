@@ -15,8 +15,7 @@
 #define HINT_SIGMAS 2.5 /* a loss that is this clear is no proof, and no go either */
 #define MOST_NEEDED 1000
 
-/* A loss on one host alone that is not gross must be this large, and of this many of the devices that moved.
- */
+/* A loss on one host alone that is not gross must be this large, on this many of the devices that moved. */
 #define LEAST_LOSS_OF_ONE_HOST 0.03
 #define ONE_HOST_ONE_IN 10
 #define SHARE_OF_SLOW_RUNS 0.7
@@ -58,9 +57,8 @@ static double rate_of_dips(const Trial *trial) {
 
 /* By that share of the least step that its history would show. */
 static bool is_harmed(const Trial *trial, const Switch *change, double share) {
-    bool was_felt =
-        trial->verdict->stayed >= LEAST_STAYED || change->after - change->before < change->effect / 2;
-    return was_felt && (double)change->slow_runs >= SHARE_OF_SLOW_RUNS * (double)change->runs_after &&
+    return (trial->verdict->stayed >= LEAST_STAYED || change->after - change->before < change->effect / 2) &&
+           (double)change->slow_runs >= SHARE_OF_SLOW_RUNS * (double)change->runs_after &&
            (-change->effect >= share * course_least_step(trial->panel, change->series->noise,
                                                          change->runs_before, change->runs_after) ||
             change->dips == change->runs_after);
@@ -89,7 +87,7 @@ static bool is_beyond_chance(const Trial *trial, const Switches *harmed) {
 static void check_devices(const Trial *trial) {
     Rollout *rollout = trial->rollout;
     double gross = area_tolerances(trial->panel->area)->gross, worst = 0;
-    Switches harmed = {0};
+    AUTO_FREE Switches harmed = {0};
     size_t most_runs = 0;
     for (const Switch *change = trial->own.items; change < trial->own.items + trial->own.count; change++) {
         if (!is_harmed(trial, change, 1)) {
@@ -116,7 +114,6 @@ static void check_devices(const Trial *trial) {
         for (const Switch *change = harmed.items; change < harmed.items + harmed.count; change++)
             rollout_note(rollout, trouble, change->series->device, trial->panel->metric.name, change->effect);
     }
-    free(harmed.items);
 }
 
 /* Runs that are slow now and then, which each device's typical level passes over. Each host counts once. */
@@ -219,7 +216,7 @@ void rollout_check_speed(Rollout *rollout, const Panel *panel, const Switches *s
 }
 
 void rollout_check_later_losses(Rollout *rollout, const Panel *panel, const Signal *signals, size_t count) {
-    Devices fallen = {0};
+    AUTO_FREE Devices fallen = {0};
     double stayers = 0, fallen_stayers = 0, worst = 0;
     for (const Signal *signal = signals; signal < signals + count; signal++) {
         if (signal->kind != KIND_REGRESSION || !signal->is_confirmed || signal->until ||
@@ -248,5 +245,4 @@ void rollout_check_later_losses(Rollout *rollout, const Panel *panel, const Sign
         devices_count_hosts(&fallen) >= LATER_HOSTS && share > LATER_RATIO * (fallen_stayers + 0.5) / stayers)
         for (size_t i = 0; i < fallen.count; i++)
             rollout_note(rollout, TROUBLE_LATER_LOSS, fallen.items[i], panel->metric.name, worst);
-    free(fallen.items);
 }

@@ -1,7 +1,5 @@
 #include "server/analysis/rollouts.h"
 
-#include <string.h>
-
 #include "common/text.h"
 #include "server/analysis/verdicts.h"
 

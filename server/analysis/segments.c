@@ -38,8 +38,7 @@ static double without_spike(const double *levels, size_t count, size_t run, doub
     return fabs(level - median) > limit ? median : level;
 }
 
-/* A stretch may be noisier than its series, at a price: a throttling device is slow by a new amount each run.
- */
+/* A stretch may be noisier than its series, at a price: a throttling device is slow by varying amounts. */
 static double cost_of(double squares, double runs) {
     return squares <= runs ? squares : runs * (1 + log(squares / runs));
 }
@@ -91,7 +90,7 @@ static void propose_cuts(const Sums *sums, size_t count, bool *is_cut) {
 /* Gives, for each end, where the last segment of the cheapest fit up to there starts. */
 static size_t *choose_cuts(const Sums *sums, size_t count, const bool *is_cut) {
     size_t *starts = array_of(size_t, count);
-    double *costs = array_of(double, count);
+    AUTO_FREE double *costs = array_of(double, count);
     for (size_t end = 1; end <= count; end++) {
         costs[end] = INFINITY;
         for (size_t start = 0; is_cut[end] && start + SHORTEST <= end; start++) {
@@ -103,7 +102,6 @@ static size_t *choose_cuts(const Sums *sums, size_t count, const bool *is_cut) {
             }
         }
     }
-    free(costs);
     return starts;
 }
 
@@ -112,8 +110,7 @@ static double misfit(const Segment *segment, const double *levels, size_t run) {
     return sigmas * sigmas;
 }
 
-/* The running median can move a step towards a spike beside it, so the runs as measured have the last word.
- */
+/* The running median can move a step towards a spike beside it, so the measured runs have the last word. */
 static void date_step(Segment *before, Segment *after, const double *levels) {
     size_t from = after->start - min_u64(REACH_OF_DATING, after->start - before->start - 2);
     size_t to = min_u64(after->start + REACH_OF_DATING, after->end - 2), best = from;
@@ -155,8 +152,8 @@ Segments segments_fit(const double *levels, size_t count, double noise) {
         list_add(&segments, (Segment){0, count, level, level, noise});
         return segments;
     }
-    Sums *sums = array_of(Sums, count);
-    bool *is_cut = array_of(bool, count);
+    AUTO_FREE Sums *sums = array_of(Sums, count);
+    AUTO_FREE bool *is_cut = array_of(bool, count);
     double origin = without_spike(levels, count, 0, noise), previous = 0;
     for (size_t run = 0; run < count; run++) {
         double level = (without_spike(levels, count, run, noise) - origin) / noise;
@@ -167,7 +164,7 @@ Segments segments_fit(const double *levels, size_t count, double noise) {
     }
     is_cut[0] = is_cut[count] = true;
     propose_cuts(sums, count, is_cut);
-    size_t *starts = choose_cuts(sums, count, is_cut);
+    AUTO_FREE size_t *starts = choose_cuts(sums, count, is_cut);
     for (size_t end = count; end > 0; end = starts[end]) {
         Line line = best_line(sums, starts[end], end);
         double runs = (double)(end - starts[end]), rise = line.slope * (runs - 1) / 2;
@@ -180,8 +177,5 @@ Segments segments_fit(const double *levels, size_t count, double noise) {
         steady(&segments.items[i], levels, noise);
     for (size_t i = 1; i < segments.count; i++)
         date_step(&segments.items[i - 1], &segments.items[i], levels);
-    free(starts);
-    free(is_cut);
-    free(sums);
     return segments;
 }

@@ -41,7 +41,7 @@ static bool jumps_often(const Series *series, double least) {
 static bool find_speeds(const Series *series, double noise, Speeds *speeds) {
     size_t count = series->count,
            least = max_u64(LEAST_AT_EACH_SPEED, (size_t)(LEAST_SHARE_AT_EACH * (double)count));
-    double *sorted = memcpy(array_of(double, count), series->values, count * sizeof(double));
+    AUTO_FREE double *sorted = memcpy(array_of(double, count), series->values, count * sizeof(double));
     size_t split = least;
     stats_sort(sorted, count);
     for (size_t i = least; i + least <= count; i++)
@@ -54,7 +54,6 @@ static bool find_speeds(const Series *series, double noise, Speeds *speeds) {
     speeds->slow_runs = split;
     speeds->slow_range = sorted[split - 1] - sorted[0];
     double empty = sorted[split] - sorted[split - 1];
-    free(sorted);
     return empty >= EMPTY_SIGMAS * speeds->spread &&
            speeds->fast - speeds->slow >= GAP_SIGMAS * speeds->spread;
 }
@@ -146,7 +145,8 @@ static double share_of_spikes(const Panel *panel, const Series *series) {
 }
 
 void stability_check(Panel *panel, Signals *signals) {
-    double *shares = array_of(double, panel->count), sum = 0;
+    AUTO_FREE double *shares = array_of(double, panel->count);
+    double sum = 0;
     for (size_t i = 0; i < panel->count; i++)
         sum += shares[i] = share_of_spikes(panel, &panel->series[i]);
     for (size_t i = 0; i < panel->count; i++) {
@@ -157,5 +157,4 @@ void stability_check(Panel *panel, Signals *signals) {
             panel->count >= LEAST_PEERS)
             check_noise(panel, series, of_others, signals);
     }
-    free(shares);
 }

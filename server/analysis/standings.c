@@ -120,7 +120,7 @@ static void place(const Placing *placing, Standing *standing) {
 static void allow_for_hosts(const Panel *panel, const Groups *groups, Standing *standings) {
     const Tolerances *tolerances = area_tolerances(panel->area);
     double allowance = groups->hosts < ENOUGH_HOSTS ? tolerances->rare_host : tolerances->host;
-    double *shortfalls = array_of(double, panel->count);
+    AUTO_FREE double *shortfalls = array_of(double, panel->count);
     for (size_t start = 0, end = 0; allowance > 0 && start < panel->count; start = end) {
         for (;
              end < panel->count && panel->series[end].device->host_id == panel->series[start].device->host_id;
@@ -133,7 +133,6 @@ static void allow_for_hosts(const Panel *panel, const Groups *groups, Standing *
                     standings[i].threshold,
                     panel->area == AREA_HOST ? allowance : fmin(allowance, standings[i].threshold + shared));
     }
-    free(shortfalls);
 }
 
 /* Whether the device has a value of the trait that no device of normal speed has. A power limit must also be

@@ -75,8 +75,7 @@ static double level_near(const Series *series, size_t start, size_t end, Moment 
     return llabs(series->times[run] - time) <= reach ? series->values[run] : NAN;
 }
 
-/* For each run of the switch's window, how far each control then stood from its own level before the switch.
- */
+/* For each run of the switch's window, how far each control then stood from its level before the switch. */
 typedef struct {
     double offsets[2 * WINDOW][MOST_CONTROLS];
     size_t counts[2 * WINDOW];

@@ -45,8 +45,9 @@ void trait_free(Trait *trait) {
 
 /* Sets the trait's values if it explains the group. */
 static bool explains(Trait *trait, const Devices *devices, const bool *is_member) {
-    json_t *places = json_object(), *place = NULL;
-    Tally *tallies = array_of(Tally, devices->count);
+    AUTO(json_t) *places = json_object();
+    json_t *place = NULL;
+    AUTO_FREE Tally *tallies = array_of(Tally, devices->count);
     size_t members = 0, covered = 0;
     Key room;
     for (size_t i = 0; i < devices->count; i++) {
@@ -74,8 +75,6 @@ static bool explains(Trait *trait, const Devices *devices, const bool *is_member
     }
     bool is_found = covered >= LEAST_COVERED && members - covered <= max_u64(1, members / UNCOVERED_ONE_IN) &&
                     json_object_size(trait->values) < json_object_size(places);
-    json_decref(places);
-    free(tallies);
     if (!is_found)
         trait_free(trait);
     return is_found;

@@ -190,12 +190,11 @@ Variance variance_split(const Panel *panel, const Standing *standings) {
         variance.least_step = course_least_step(panel, noise, QUOTED_BEFORE, QUOTED_AFTER);
     }
     split_time(panel, &variance);
-    Centres centres = find_centres(panel, standings);
+    AUTO_FREE Centres centres = find_centres(panel, standings);
     Totals totals = total(panel, standings, &centres, false);
     split_hardware(totals, &variance.parts[PART_DEVICES], &variance.parts[PART_HOSTS]);
     split_hardware(variance.outliers ? total(panel, standings, &centres, true) : totals,
                    &variance.all_between_devices, &variance.all_between_hosts);
     variance.parts[PART_DRIVERS] = split_drivers(&centres, &totals);
-    free(centres.items);
     return variance;
 }

@@ -96,9 +96,10 @@ static Judgement decide(const Panel *panel, const Verdict *verdict, double error
     bool was_felt = verdict->stayed >= LEAST_STAYED || verdict->uncorrected / verdict->effect > 0.5;
     if (size >= fmax(least, PROOF_SIGMAS * (1 + 1 / (double)used) * error) && was_felt)
         return verdict->effect < 0 ? VERDICT_SLOWER : VERDICT_FASTER;
-    bool is_slight = size < fmax(fmax(least, panel->noise / 2), verdict->margin);
-    return is_slight && size + verdict->margin <= fmax(HARMLESS, panel->noise) ? VERDICT_NO_CHANGE
-                                                                               : VERDICT_NOT_ENOUGH_DATA;
+    return size < fmax(fmax(least, panel->noise / 2), verdict->margin) &&
+                   size + verdict->margin <= fmax(HARMLESS, panel->noise)
+               ? VERDICT_NO_CHANGE
+               : VERDICT_NOT_ENOUGH_DATA;
 }
 
 static Verdict judge(const Panel *panel, const Switch *switches, size_t count) {
@@ -138,7 +139,7 @@ static Verdict judge(const Panel *panel, const Switch *switches, size_t count) {
 }
 
 void verdicts_add(const Panel *panel, const Switches *switches, Verdicts *verdicts) {
-    Switches sorted = {0};
+    AUTO_FREE Switches sorted = {0};
     for (size_t i = 0; i < switches->count; i++)
         list_add(&sorted, switches->items[i]);
     list_sort(&sorted, by_pair);
@@ -149,5 +150,4 @@ void verdicts_add(const Panel *panel, const Switches *switches, Verdicts *verdic
             end++;
         list_add(verdicts, judge(panel, first, end - start));
     }
-    free(sorted.items);
 }

@@ -34,10 +34,9 @@ struct Cluster {
 
 static void forget_postgres_variables(void) {
     for (size_t i = 0; environ[i];) {
-        char *name = allocated(strndup(environ[i], strcspn(environ[i], "=")));
+        AUTO_FREE char *name = allocated(strndup(environ[i], strcspn(environ[i], "=")));
         if (!text_starts_with(name, "PG") || !getenv(name) || unsetenv(name) != 0)
             i++;
-        free(name);
     }
 }
 
@@ -79,12 +78,9 @@ static bool open_folders(Cluster *cluster, const char *data_folder, Error *error
 
 /* The number that a file in the data folder starts with; 0 if there is no such file. */
 static long read_number(const Cluster *cluster, const char *name) {
-    char *path = text_format("%s/data/%s", cluster->folder, name);
-    Buffer content = {0};
-    long number = file_read(path, MIB, &content, &(Error){0}) ? strtol(content.data, NULL, 10) : 0;
-    buffer_free(&content);
-    free(path);
-    return number;
+    AUTO_FREE char *path = text_format("%s/data/%s", cluster->folder, name);
+    AUTO(Buffer) content = {0};
+    return file_read(path, MIB, &content, &(Error){0}) ? strtol(content.data, NULL, 10) : 0;
 }
 
 /* Under another name until it is whole, so that an interrupted start leaves no half of a cluster. */
@@ -111,12 +107,10 @@ static bool create(const Cluster *cluster, Error *error) {
 
 static bool control(const Cluster *cluster, const char *action, const char *option, Error *error) {
     const char *const data = CLUSTER_FOLDER "/data";
-    char *timeout = text_format("--timeout=%d", PATIENCE_S);
+    AUTO_FREE char *timeout = text_format("--timeout=%d", PATIENCE_S);
     const char *const pg_ctl[] = {"pg_ctl", action,     "--pgdata", data, "--wait",
                                   timeout,  "--silent", option,     NULL};
-    bool ok = programs_run(&(Programs){cluster->folder, cluster->bin}, pg_ctl, error);
-    free(timeout);
-    return ok;
+    return programs_run(&(Programs){cluster->folder, cluster->bin}, pg_ctl, error);
 }
 
 /* 0 if there is no pid file. PostgreSQL removes it when it stops in order. */
@@ -125,12 +119,9 @@ static long recorded_pid(const Cluster *cluster) {
 }
 
 static bool is_zombie(long pid) {
-    char *path = text_format("/proc/%ld/status", pid);
-    Buffer status = {0};
-    bool is_so = file_read(path, MIB, &status, &(Error){0}) && strstr(status.data, "\nState:\tZ");
-    buffer_free(&status);
-    free(path);
-    return is_so;
+    AUTO_FREE char *path = text_format("/proc/%ld/status", pid);
+    AUTO(Buffer) status = {0};
+    return file_read(path, MIB, &status, &(Error){0}) && strstr(status.data, "\nState:\tZ");
 }
 
 static bool was_killed(const Cluster *cluster) {

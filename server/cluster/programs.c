@@ -18,10 +18,8 @@
 #define EXIT_CANNOT_RUN 127
 
 static bool has_initdb(const char *folder) {
-    char *path = text_format("%s/initdb", folder);
-    bool found = access(path, X_OK) == 0;
-    free(path);
-    return found;
+    AUTO_FREE char *path = text_format("%s/initdb", folder);
+    return access(path, X_OK) == 0;
 }
 
 /* Debian and Red Hat keep each major version in a folder of its own, off the PATH. */
@@ -45,13 +43,13 @@ static char *find_packaged(long major) {
 
 static char *find_on_path(void) {
     const char *variable = getenv("PATH");
-    char *list = text_copy(variable ? variable : ""), *rest = list, *found = NULL;
+    AUTO_FREE char *list = text_copy(variable ? variable : "");
+    char *rest = list, *found = NULL;
     while (rest && !found) {
         const char *folder = strsep(&rest, ":");
         if (folder[0] == '/' && has_initdb(folder))
             found = text_copy(folder);
     }
-    free(list);
     return found;
 }
 
@@ -100,7 +98,8 @@ static bool prepare_child(const char *folder) {
 }
 
 static void explain_failure(const Programs *programs, const char *name, Error *error) {
-    char *path = text_format("%s/" CLUSTER_LOG, programs->folder), tail[LOG_TAIL_BYTES + 1] = "";
+    AUTO_FREE char *path = text_format("%s/" CLUSTER_LOG, programs->folder);
+    char tail[LOG_TAIL_BYTES + 1] = "";
     int log = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (log >= 0) {
         lseek(log, -LOG_TAIL_BYTES, SEEK_END); /* a shorter log is read from its start */
@@ -109,15 +108,14 @@ static void explain_failure(const Programs *programs, const char *name, Error *e
         close(log);
     }
     error_set(error, ERROR_FAILED, "PostgreSQL's %s failed; %s ends: %s", name, path, tail);
-    free(path);
 }
 
 bool programs_run(const Programs *programs, const char *const *arguments, Error *error) {
-    Texts command = {0};
+    AUTO(Texts) command = {0};
     texts_add(&command, text_format("%s/%s", programs->bin, arguments[0]));
     for (size_t i = 1; arguments[i]; i++)
         texts_add(&command, text_copy(arguments[i]));
-    Texts environment = {0};
+    AUTO(Texts) environment = {0};
     texts_add(&environment, text_copy("LC_ALL=C"));
     for (char **variable = environ; *variable; variable++)
         if (!text_starts_with(*variable, "LC_ALL="))
@@ -133,8 +131,6 @@ bool programs_run(const Programs *programs, const char *const *arguments, Error 
     int status = 0;
     bool ok =
         (child > 0 && waitpid(child, &status, 0) == child) || fail(error, "cannot run %s: %m", arguments[0]);
-    texts_free(&command);
-    texts_free(&environment);
     if (ok && status != 0)
         explain_failure(programs, arguments[0], error);
     return ok && status == 0;

@@ -1,6 +1,4 @@
 /* An admin's choices, from the command line. */
-#include <stdio.h>
-
 #include "server/admin/choices.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
@@ -46,8 +44,8 @@ bool command_retire(const Settings *settings, Error *error) {
     Store *store = database_open(settings, error);
     bool undo = settings_is_on(settings, "undo");
     Actor actor = actor_of_command();
-    json_t *filter = store ? listing_filter(settings, error) : NULL,
-           *devices = filter ? listing_fetch(store, "list_devices", filter, error) : NULL;
+    AUTO(json_t) *filter = store ? listing_filter(settings, error) : NULL,
+                 *devices = filter ? listing_fetch(store, "list_devices", filter, error) : NULL;
     bool ok = devices && (json_array_size(devices) > 0 ||
                           fail_as(error, ERROR_ABSENT,
                                   "no device matches; the host's page on the dashboard has the uids"));
@@ -58,8 +56,6 @@ bool command_retire(const Settings *settings, Error *error) {
             print_line("%s %s (%s) is %s.", text_field(device, "host"), text_field(device, "uid"),
                        text_field(device, "model"), undo ? "restored" : "retired");
     }
-    json_decref(devices);
-    json_decref(filter);
     return ok;
 }
 

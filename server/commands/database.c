@@ -1,7 +1,5 @@
 #include "server/commands/database.h"
 
-#include <stdlib.h>
-
 #include "common/os/files.h"
 #include "server/store/conninfo.h"
 
@@ -24,24 +22,18 @@ sigset_t database_hold_signals(void) {
 
 static Cluster *open_cluster(const Settings *settings, Error *error) {
     const char *chosen = settings_get(settings, "data-dir");
-    char *folder = chosen ? text_copy(chosen) : folder_default_state("server", error);
-    if (!folder) {
-        error_add_context(error, "give --data-dir or --database");
-        return NULL;
-    }
+    AUTO_FREE char *folder = chosen ? text_copy(chosen) : folder_default_state("server", error);
     database_hold_signals();
-    Cluster *cluster = cluster_open(folder, settings_get(settings, "postgres-bin"), error);
-    free(folder);
-    return cluster;
+    if (!folder)
+        error_add_context(error, "give --data-dir or --database");
+    return folder ? cluster_open(folder, settings_get(settings, "postgres-bin"), error) : NULL;
 }
 
 const Database *database_reach(const Settings *settings, Error *error) {
     /* The two options exclude each other, so the one from the stronger source stands. */
     Source external = settings_source(settings, "database"), private = settings_source(settings, "data-dir");
-    if (external == private && external != SOURCE_NONE) {
-        error_set(error, ERROR_INVALID, "give either 'database' or 'data-dir', not both");
-        return NULL;
-    }
+    if (external == private && external != SOURCE_NONE)
+        return fail_null(error, ERROR_INVALID, "give either 'database' or 'data-dir', not both");
     if (external <= private && !database.cluster && !(database.cluster = open_cluster(settings, error)))
         return NULL;
     database.conninfo =

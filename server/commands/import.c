@@ -41,13 +41,12 @@ static void report(const char *path, const Batch *batch, size_t added) {
         first = batch->runs.items[i].time < first ? batch->runs.items[i].time : first;
         last = batch->runs.items[i].time > last ? batch->runs.items[i].time : last;
     }
-    char *name = text_clean(path);
+    AUTO_FREE char *name = text_clean(path);
     printf("%s: %zu measurements, %zu of them new, in %zu run%s of %zu device%s, from %.10s to %.10s; %zu "
            "skipped\n",
            name, batch->values.count, added, batch->runs.count, text_plural(batch->runs.count),
            batch->devices.count, text_plural(batch->devices.count), clock_format(first).text,
            clock_format(last).text, batch->skipped.count);
-    free(name);
     if (last > time(NULL) * SECOND + DAY)
         log_warning("%s: holds runs from the future, which count as the latest until then", path);
 }
@@ -87,11 +86,10 @@ static bool import_carried(Import *import, const char *path, Error *error) {
     if (!open_database(import, error))
         return false;
     Error refusal;
-    char *line = carried_import(import->store, path, &refusal);
+    AUTO_FREE char *line = carried_import(import->store, path, &refusal);
     if (!line)
         return refuse(import, path, &refusal, error);
     print_line("%s: %s", path, line);
-    free(line);
     return true;
 }
 

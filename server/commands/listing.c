@@ -1,7 +1,5 @@
 #include "server/commands/listing.h"
 
-#include <stdlib.h>
-
 #include "server/commands/database.h"
 #include "server/commands/print.h"
 #include "server/store/filter.h"
@@ -22,13 +20,11 @@ json_t *listing_filter(const Settings *settings, Error *error) {
 }
 
 json_t *listing_fetch(Store *store, const char *query, const json_t *filter, Error *error) {
-    char *text = allocated(json_dumps(filter, 0));
-    Rows *rows = store_query(store, query, PARAMETERS(text, "0", NULL), error);
+    AUTO_FREE char *text = allocated(json_dumps(filter, 0));
+    AUTO(Rows) *rows = store_query(store, query, PARAMETERS(text, "0", NULL), error);
     json_t *items = rows ? json_array() : NULL;
     for (size_t row = 0; rows && row < rows_count(rows); row++)
         json_array_append_new(items, allocated(json_loads(rows_text(rows, row, 1), 0, NULL)));
-    rows_free(rows);
-    free(text);
     return items;
 }
 

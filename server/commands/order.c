@@ -1,7 +1,4 @@
 /* Orders to hosts, from the command line. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/documents/fields.h"
 #include "common/os/log.h"
 #include "server/admin/orders.h"
@@ -11,7 +8,8 @@
 
 static json_t *read_metrics(const Settings *settings) {
     json_t *metrics = json_array();
-    AUTO(Texts) globs = text_split(settings_get(settings, "only"), ", \t");
+    AUTO(Texts) globs = {0};
+    texts_add_items(&globs, settings_get(settings, "only"));
     for (size_t i = 0; i < globs.count; i++)
         json_array_append_new(metrics, text_to_json(globs.items[i]));
     return metrics;
@@ -30,9 +28,8 @@ static json_t *read_order(const Settings *settings) {
 bool command_request(const Settings *settings, Error *error) {
     Store *store = database_open(settings, error);
     Actor actor = actor_of_command();
-    json_t *order = read_order(settings),
-           *counts = store ? orders_request_runs(store, order, &actor, error) : NULL;
-    json_decref(order);
+    AUTO(json_t) *order = read_order(settings),
+                 *counts = store ? orders_request_runs(store, order, &actor, error) : NULL;
     if (!counts)
         return false;
     size_t hosts = (size_t)json_integer_value(json_object_get(counts, "hosts"));
@@ -43,7 +40,6 @@ bool command_request(const Settings *settings, Error *error) {
         log_warning("no daemon has checked in lately from %s%s; the request waits for a day",
                     json_string_value(json_array_get(json_object_get(counts, "first_without_daemon"), 0)),
                     absent > 1 ? " and others" : "");
-    json_decref(counts);
     return true;
 }
 

@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/list.h"
@@ -14,34 +13,30 @@ typedef struct {
 } Cell;
 
 void print_line(const char *format, ...) {
-    char *line = NULL;
+    AUTO_FREE char *line = NULL;
     va_list arguments;
     va_start(arguments, format);
     int length = vasprintf(&line, format, arguments);
     va_end(arguments);
-    char *clean = text_clean(allocated(length < 0 ? NULL : line));
+    AUTO_FREE char *clean = text_clean(allocated(length < 0 ? NULL : line));
     printf("%*s%s\n", (int)strspn(format, " "), "", clean);
-    free(clean);
-    free(line);
 }
 
 void print_json_list(json_t *items) {
-    json_t *page = json_pack("{sO sn}", "items", items, "next");
+    AUTO(json_t) *page = json_pack("{sO sn}", "items", items, "next");
     /* As ASCII, because some terminals act on the control characters above 127. */
     json_dumpf(page, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
     puts("");
-    json_decref(page);
 }
 
 /* An object is KEY=VALUE pairs, and a time has no fraction. */
 static char *table_cell(const char *name, json_t *value) {
-    Buffer text = {0};
+    AUTO(Buffer) text = {0};
     const char *key = NULL;
     json_t *inner = NULL;
     json_object_foreach (value, key, inner) {
-        char *encoded = allocated(json_dumps(inner, JSON_ENCODE_ANY | JSON_COMPACT));
+        AUTO_FREE char *encoded = allocated(json_dumps(inner, JSON_ENCODE_ANY | JSON_COMPACT));
         buffer_format(&text, "%s=%s ", key, json_is_string(inner) ? json_string_value(inner) : encoded);
-        free(encoded);
     }
     if (json_is_string(value))
         buffer_format(&text, text_ends_with(name, "_at") ? "%.19sZ" : "%s", json_string_value(value));
@@ -49,16 +44,15 @@ static char *table_cell(const char *name, json_t *value) {
         buffer_format(&text, "%lld", json_integer_value(value));
     if (json_is_real(value))
         buffer_format(&text, "%g", json_real_value(value));
-    char *clean = text_clean(text.size ? text.data : "-");
-    buffer_free(&text);
-    return clean;
+    return text_clean(text.size ? text.data : "-");
 }
 
 void print_table(const json_t *items, const char *const *columns) {
-    Texts cells = {0};
+    AUTO(Texts) cells = {0};
     while (columns[cells.count])
         texts_add(&cells, text_copy(columns[cells.count]));
-    size_t width = cells.count, *lengths = array_of(size_t, width);
+    size_t width = cells.count;
+    AUTO_FREE size_t *lengths = array_of(size_t, width);
     for (size_t row = 0; row < json_array_size(items); row++)
         for (size_t i = 0; i < width; i++)
             texts_add(&cells,
@@ -69,8 +63,6 @@ void print_table(const json_t *items, const char *const *columns) {
         bool is_last = (i + 1) % width == 0;
         printf("%-*s%s", is_last ? 0 : (int)lengths[i % width], cells.items[i], is_last ? "\n" : "  ");
     }
-    free(lengths);
-    texts_free(&cells);
 }
 
 static const char *text(const json_t *object, const char *key) {

@@ -34,25 +34,23 @@ typedef struct {
 static bool read_tolerance(const char *given, Reference *reference, Error *error) {
     if (!given)
         return true;
-    char *number = text_format("%.*s", (int)strcspn(given, "%"), given);
+    AUTO_FREE char *number = text_format("%.*s", (int)strcspn(given, "%"), given);
     double percent = 0;
     bool ok = strlen(given) <= strlen(number) + 1 && numbers_read(text_trim(number), 0, &percent, error) &&
               percent >= LEAST_TOLERANCE_PERCENT && percent <= MOST_TOLERANCE_PERCENT;
-    free(number);
     reference->tolerance = text_format("%g", percent / 100);
     return ok || fail_invalid(error, "--tolerance is a percentage from %g to %d, such as 5; not '%s'",
                               LEAST_TOLERANCE_PERCENT, MOST_TOLERANCE_PERCENT, given);
 }
 
 static bool read_reference(const Settings *settings, Reference *reference, Error *error) {
-    json_t *filter = listing_filter(settings, error);
+    AUTO(json_t) *filter = listing_filter(settings, error);
     if (!filter)
         return false;
     const char *file = settings_get(settings, "file");
     *reference =
         (Reference){settings_get(settings, "model"), settings_get(settings, "host"),
                     json_dumps(json_object_get(filter, "label"), 0), .file = file ? text_clean(file) : NULL};
-    json_decref(filter);
     if (!reference->model || !!reference->host + !!reference->label + !!file != 1)
         return fail_invalid(error, "'reference set' needs --model, and one of --host, --label and --file");
     ImportOptions options = {.encoding = settings_get(settings, "encoding")};
@@ -85,11 +83,11 @@ static bool check_figures(const Reference *reference, const json_t *units, Error
 
 /* A file may be pinned before the first device arrives. */
 static bool check_against_fleet(Store *store, const Reference *reference, Error *error) {
-    Rows *rows = store_query(store, "survey_reference",
-                             PARAMETERS(reference->model, reference->host, reference->label), error);
+    AUTO(Rows) *rows = store_query(store, "survey_reference",
+                                   PARAMETERS(reference->model, reference->host, reference->label), error);
     if (!rows)
         return false;
-    json_t *units = json_loads(rows_text(rows, 0, UNITS), 0, NULL);
+    AUTO(json_t) *units = json_loads(rows_text(rows, 0, UNITS), 0, NULL);
     bool ok = true;
     if (rows_integer(rows, 0, DEVICES) == 0 && reference->figures)
         log_warning("no device has the model '%s' yet, so it judges nothing for now; the models are: %s",
@@ -102,22 +100,18 @@ static bool check_against_fleet(Store *store, const Reference *reference, Error 
     else if (rows_integer(rows, 0, PICKED) == 0)
         ok = fail_as(error, ERROR_ABSENT, "no host with that %s has a device of the model '%s'",
                      reference->host ? "name" : "label", reference->model);
-    json_decref(units);
-    rows_free(rows);
     return ok;
 }
 
 static bool pin(Store *store, const Reference *reference, Error *error) {
     Actor actor = actor_of_command();
-    char *figures = json_dumps(reference->figures, JSON_REAL_PRECISION(15));
-    bool ok = pass_run(store, PASS_NEWS, error) && check_against_fleet(store, reference, error) &&
-              store_execute(store, "set_reference",
-                            PARAMETERS(reference->model, reference->host, reference->label, reference->file,
-                                       figures, reference->tolerance, actor.json),
-                            error) &&
-              pass_run(store, PASS_NEWS, error);
-    free(figures);
-    return ok;
+    AUTO_FREE char *figures = json_dumps(reference->figures, JSON_REAL_PRECISION(15));
+    return pass_run(store, PASS_NEWS, error) && check_against_fleet(store, reference, error) &&
+           store_execute(store, "set_reference",
+                         PARAMETERS(reference->model, reference->host, reference->label, reference->file,
+                                    figures, reference->tolerance, actor.json),
+                         error) &&
+           pass_run(store, PASS_NEWS, error);
 }
 
 bool command_reference_set(const Settings *settings, Error *error) {

@@ -21,11 +21,10 @@ typedef void Printer(const json_t *items, size_t index);
 
 static bool show_csv(Store *store, const json_t *filter, Error *error) {
     Export *export = export_open(store, SHEETS_OF_FINDINGS, filter);
-    Buffer page = {0};
+    AUTO(Buffer) page = {0};
     bool ok = true;
     for (; (ok = export_next(export, &page, error)) && page.size > 0; page.size = 0)
         fputs(page.data, stdout);
-    buffer_free(&page);
     export_close(export);
     return ok;
 }
@@ -33,7 +32,7 @@ static bool show_csv(Store *store, const json_t *filter, Error *error) {
 /* Adds the items to `shown`, unless that is NULL. */
 static bool show_items(Store *store, const Settings *settings, const json_t *filter, const char *query,
                        Printer *print, json_t *shown, Error *error) {
-    json_t *items = listing_fetch(store, query, filter, error);
+    AUTO(json_t) *items = listing_fetch(store, query, filter, error);
     bool as_json = settings_is_on(settings, "json");
     bool ok = items && (json_array_size(items) > 0 || !text_field(filter, "id") ||
                         fail_as(error, ERROR_ABSENT, "there is no finding %s", text_field(filter, "id")));
@@ -44,26 +43,23 @@ static bool show_items(Store *store, const Settings *settings, const json_t *fil
     for (size_t i = 0; !as_json && i < json_array_size(items); i++)
         print(items, i);
     json_array_extend(shown, items);
-    json_decref(items);
     return ok;
 }
 
 static bool show(const Settings *settings, const char *query, Printer *print, json_t *shown, Error *error) {
     Store *store = NULL;
     bool as_csv = settings_is_on(settings, "csv");
-    json_t *filter = listing_filter(settings, error);
+    AUTO(json_t) *filter = listing_filter(settings, error);
     if (filter && settings->operands.count > 0)
         json_object_set_new(filter, "id", text_to_json(settings->operands.items[0]));
     if (filter && settings_get(settings, "gate"))
         json_object_set_new(filter, "version_to", text_to_json(settings_get(settings, "gate")));
-    bool ok = filter &&
-              (!as_csv || !settings_is_on(settings, "json") ||
-               fail_invalid(error, "give either --json or --csv")) &&
-              (store = database_open(settings, error)) && pass_run(store, PASS_NEWS, error) &&
-              (as_csv ? show_csv(store, filter, error)
-                      : show_items(store, settings, filter, query, print, shown, error));
-    json_decref(filter);
-    return ok;
+    return filter &&
+           (!as_csv || !settings_is_on(settings, "json") ||
+            fail_invalid(error, "give either --json or --csv")) &&
+           (store = database_open(settings, error)) && pass_run(store, PASS_NEWS, error) &&
+           (as_csv ? show_csv(store, filter, error)
+                   : show_items(store, settings, filter, query, print, shown, error));
 }
 
 static void as_finding(const json_t *items, size_t index) {
@@ -107,7 +103,7 @@ static int show_rollouts(const Settings *settings, const char *query, const Erro
         return cli_finish(misuse);
     Error error;
     const char *gate = settings_get(settings, "gate");
-    json_t *shown = json_array();
+    AUTO(json_t) *shown = json_array();
     bool ok =
         (!gate || !(settings_get(settings, "metric") || settings_get(settings, "driver")) ||
          fail_invalid(
@@ -117,7 +113,6 @@ static int show_rollouts(const Settings *settings, const char *query, const Erro
     int code = cli_finish(ok ? NULL : &error);
     if (code == EXIT_SUCCESS && gate)
         code = pass_gate(shown, gate);
-    json_decref(shown);
     return code;
 }
 

@@ -76,7 +76,7 @@ bool command_restore(const Settings *settings, Error *error) {
 
 bool command_webhook_test(const Settings *settings, Error *error) {
     Webhooks webhooks = {0};
-    json_t *no_alerts = json_array();
+    AUTO(json_t) *no_alerts = json_array();
     size_t failures = 0;
     bool ok = webhooks_read(&webhooks, settings, error) &&
               (webhooks.count > 0 ||
@@ -89,7 +89,6 @@ bool command_webhook_test(const Settings *settings, Error *error) {
             failures++;
         }
     }
-    json_decref(no_alerts);
     webhooks_free(&webhooks);
     return ok &&
            (failures == 0 || fail(error, "%zu webhook%s did not take it", failures, text_plural(failures)));

@@ -29,7 +29,8 @@ static bool append_page(Export *export, Buffer *text, Error *error) {
     bool is_first = export->last_key.count == 0;
     for (size_t i = 0; i < sheet->keys; i++)
         values[2 + i] = is_first ? sheet->first_key[i] : export->last_key.items[i];
-    Rows *page = store_query(export->store, sheet->query, (Parameters){values, 2 + sheet->keys, NULL}, error);
+    AUTO(Rows) *page =
+        store_query(export->store, sheet->query, (Parameters){values, .count = 2 + sheet->keys}, error);
     if (!page)
         return false;
     size_t count = rows_count(page);
@@ -40,7 +41,6 @@ static bool append_page(Export *export, Buffer *text, Error *error) {
     for (size_t i = 0; count > 0 && i < sheet->keys; i++)
         texts_add(&export->last_key, text_copy(rows_text(page, count - 1, i)));
     export->sheet += count == 0;
-    rows_free(page);
     return true;
 }
 

@@ -5,8 +5,7 @@
 #include "server/export/export.h"
 #include "server/export/prometheus.h"
 
-/* The layout has a letter for each column: t is anyone's text, and - a number or a word that the server made.
- */
+/* The layout has a letter per column: t is anyone's text, and - a number or a word that the server made. */
 static void append_record(const Sheet *sheet, const Rows *rows, size_t row, Buffer *text) {
     for (size_t column = 0; sheet->layout[column]; column++) {
         const char *cell = rows_text(rows, row, sheet->keys + column);

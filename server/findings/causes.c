@@ -186,8 +186,7 @@ static bool is_halved(const Finding *finding) {
     return false;
 }
 
-/* Metrics of the host or of no one part, such as a pipeline, follow the others and say nothing beside them.
- */
+/* Metrics of the host or of no one part, such as a pipeline, follow the others and add nothing to them. */
 static const Cause *from_pattern(const Finding *finding) {
     unsigned all = finding_slow_areas(finding), areas = all & ~(IN(AREA_OTHER) | IN(AREA_HOST));
     bool is_several = finding->devices > 1;

@@ -1,7 +1,6 @@
 #include "server/findings/circumstances.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "common/text.h"
 #include "server/analysis/readings.h"
@@ -24,18 +23,15 @@ static const struct {
 static json_t *as_text(const json_t *value) {
     if (json_is_string(value))
         return text_to_json(json_string_value(value));
-    Buffer text = {0};
+    AUTO(Buffer) text = {0};
     for (size_t i = 0; i < (json_is_array(value) ? json_array_size(value) : 1); i++) {
         const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
-        char *dumped = json_dumps(item, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
+        AUTO_FREE char *dumped = json_dumps(item, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
         buffer_format(&text, "%s%s", i ? ", " : "", json_is_string(item) ? json_string_value(item) : dumped);
-        free(dumped);
     }
     if (text.data && text_ends_with(text.data, ".0")) /* every number arrives as a real */
         text.data[text.size - 2] = '\0';
-    json_t *result = text_to_json(text.data ? text.data : "none");
-    buffer_free(&text);
-    return result;
+    return text_to_json(text.data ? text.data : "none");
 }
 
 static void add(json_t *changes, const char *what, const json_t *from, const json_t *to) {
@@ -58,10 +54,8 @@ static bool has_moved(const json_t *before, const json_t *after, size_t gauge) {
 }
 
 static bool is_possible(const char *name, const json_t *value) {
-    json_t *alone = json_pack("{sO}", name, value);
-    bool is_believed = !readings_find_impossible(alone, &(double){0});
-    json_decref(alone);
-    return is_believed;
+    AUTO(json_t) *alone = json_pack("{sO}", name, value);
+    return !readings_find_impossible(alone, &(double){0});
 }
 
 /* A setting counts if it changed once, within a run of the beginning. A job's number changes every time. */
@@ -82,7 +76,9 @@ static void compare_setting(const json_t *runs, size_t first_after, const char *
 }
 
 json_t *circumstances_compare(const json_t *before, const json_t *after) {
-    json_t *changes = json_array(), *runs = json_array(), *value = NULL;
+    json_t *changes = json_array();
+    AUTO(json_t) *runs = json_array();
+    json_t *value = NULL;
     const char *name = NULL;
     size_t count = json_array_size(before);
     json_array_extend(runs, (json_t *)before);
@@ -96,7 +92,6 @@ json_t *circumstances_compare(const json_t *before, const json_t *after) {
         else if (count > 0 && has_moved(before, after, gauge))
             add(changes, name, json_object_get(json_array_get(before, count - 1), name), value);
     }
-    json_decref(runs);
     return changes;
 }
 

@@ -118,12 +118,12 @@ static FindingId new_id(const Finding *finding, unsigned attempt) {
             (signal->since == first->since && finding_compare_signals(signal, first) < 0))
             first = signal;
     }
-    char *seed = text_format("%s\n%s\n%s\n%s\n%lld\n%u", first->device->host, first->device->uid,
-                             first->device->platform, first->metric, (long long)first->since, attempt);
+    AUTO_FREE char *seed =
+        text_format("%s\n%s\n%s\n%s\n%lld\n%u", first->device->host, first->device->uid,
+                    first->device->platform, first->metric, (long long)first->since, attempt);
     Digest digest = digest_of(seed, strlen(seed));
     FindingId id;
     snprintf(id.text, sizeof id.text, "f%.8s", digest.hex);
-    free(seed);
     return id;
 }
 
@@ -153,7 +153,7 @@ static FindingId previous_id_of(const Finding *finding, const json_t *taken) {
 }
 
 void continuity_settle(Findings *findings) {
-    json_t *taken = json_object();
+    AUTO(json_t) *taken = json_object();
     list_sort(findings, by_claim);
     for (size_t i = 0; i < findings->count; i++)
         claim(&findings->items[i], previous_id_of(&findings->items[i], taken), taken);
@@ -162,5 +162,4 @@ void continuity_settle(Findings *findings) {
             claim(finding, new_id(finding, attempt), taken);
         set_state(finding);
     }
-    json_decref(taken);
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/stats.h"
+#include "common/text.h"
 #include "server/findings/batches.h"
 #include "server/findings/symptoms.h"
 
@@ -142,12 +143,10 @@ static Moment reach_of(const Signal *signal) {
 }
 
 static double typical_size(const Member *members, size_t count) {
-    double *sizes = array_of(double, count);
+    AUTO_FREE double *sizes = array_of(double, count);
     for (size_t i = 0; i < count; i++)
         sizes[i] = isnan(members[i].signal.change) ? 0 : fabs(members[i].signal.change);
-    double size = stats_select(sizes, count, count / 2);
-    free(sizes);
-    return size;
+    return stats_select(sizes, count, count / 2);
 }
 
 /* `members` began in a row, each soon after the one before. */
@@ -237,7 +236,7 @@ static Finding summarise(Member *members, size_t count) {
                        .is_wave = members->wave != 0,
                        .is_routine = members->wave == 0};
     Numbers devices = {0};
-    json_t *metrics = json_object();
+    AUTO(json_t) *metrics = json_object();
     size_t current = 0;
     for (const Member *member = members; member < members + count; member++) {
         const Signal *signal = &member->signal;
@@ -254,7 +253,6 @@ static Finding summarise(Member *members, size_t count) {
     finding.hosts = count_hosts(members, current, false);
     finding.devices = count_distinct(&devices);
     finding.metrics = json_object_size(metrics);
-    json_decref(metrics);
     return finding;
 }
 

@@ -126,7 +126,7 @@ static void append_speed(Buffer *text, const Finding *finding) {
 
 /* Such as " They have part_number 692-001.", for the members in the metric of `first`. */
 static void append_trait(Buffer *text, const Finding *finding, const Signal *first) {
-    json_t *values = json_object();
+    AUTO(json_t) *values = json_object();
     for (const Member *member = finding->members; member < finding->members + finding->count; member++) {
         const Signal *signal = &member->signal;
         if (!*first->trait || !text_equal(signal->metric, first->metric) ||
@@ -141,7 +141,6 @@ static void append_trait(Buffer *text, const Finding *finding, const Signal *fir
         json_object_set_new_nocheck(values, signal->trait_value, json_null());
     }
     buffer_append_text(text, json_object_size(values) ? "." : "");
-    json_decref(values);
 }
 
 static void append_group(Buffer *text, const Finding *finding, const Signal *first) {
@@ -163,7 +162,7 @@ static void append_group(Buffer *text, const Finding *finding, const Signal *fir
 }
 
 static char *describe_pattern(const Finding *finding) {
-    json_t *told = json_object();
+    AUTO(json_t) *told = json_object();
     Buffer text = {0};
     bool has_trait = false;
     for (const Member *member = finding->members; member < finding->members + finding->count; member++) {
@@ -175,7 +174,6 @@ static char *describe_pattern(const Finding *finding) {
     }
     buffer_append_text(
         &text, has_trait ? "" : " No recorded part number, firmware, slot or label tells the groups apart.");
-    json_decref(told);
     return text.data;
 }
 

@@ -1,5 +1,4 @@
 /* The dashboard's files and the API's description, from the binary. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/documents/signing.h"
@@ -25,7 +24,7 @@ Reply handle_asset(const Request *request) {
     const Embedded *file = embedded_find(EMBEDDED_WEB, *request->argument ? request->argument : "index.html");
     if (!file)
         return reply_problem(PROBLEM_NOT_FOUND, "there is no file %s", request->path);
-    char *tag = text_format("\"%.32s\"", digest_of(file->data, file->size).hex);
+    AUTO_FREE char *tag = text_format("\"%.32s\"", digest_of(file->data, file->size).hex);
     const char *held = request_header(request, "If-None-Match");
     /* libmicrohttpd sends no body with a 304. */
     Reply reply =
@@ -33,7 +32,6 @@ Reply handle_asset(const Request *request) {
                    MHD_create_response_from_buffer(file->size, (void *)file->data, MHD_RESPMEM_PERSISTENT));
     reply_add_header(reply, "ETag", tag);
     reply_add_header(reply, "Cache-Control", "no-cache"); /* kept, but checked, so an upgrade shows at once */
-    free(tag);
     return reply;
 }
 

@@ -1,6 +1,4 @@
 /* An agent says how it is, and hears what the server has for its host. */
-#include <stdlib.h>
-
 #include "common/documents/document.h"
 #include "common/documents/fields.h"
 #include "common/os/clock.h"
@@ -37,7 +35,7 @@ static void put_in_utc(json_t *object, const char *name) {
 }
 
 static char *checked_fields(const json_t *document) {
-    json_t *fields = fields_pick(document, NAMES("challenge", "agent", "spooled"));
+    AUTO(json_t) *fields = fields_pick(document, NAMES("challenge", "agent", "spooled"));
     json_object_set_new(fields, "notices", pick_notices(json_object_get(document, "notices")));
     json_object_set_new(fields, "done",
                         pick_items(json_object_get(document, "done"), NAMES("id", "refusal")));
@@ -48,9 +46,7 @@ static char *checked_fields(const json_t *document) {
         put_in_utc(daemon, "quiet_until");
         json_object_set_new(fields, "daemon", daemon);
     }
-    char *text = allocated(json_dumps(fields, JSON_COMPACT));
-    json_decref(fields);
-    return text;
+    return allocated(json_dumps(fields, JSON_COMPACT));
 }
 
 static bool wants(const json_t *document, const char *what) {
@@ -80,15 +76,12 @@ static Reply answer(const Request *request, const Signed *given, const Rows *row
 }
 
 static Reply check_in(const Request *request, const Signed *given) {
-    char *fields = checked_fields(given->document), *reruns = text_format("%lld", request->service->reruns);
+    AUTO_FREE char *fields = checked_fields(given->document);
     Error error;
-    Rows *rows =
-        store_query(request->service->store, "check_in", PARAMETERS(given->host_id, fields, reruns), &error);
-    Reply reply = rows ? answer(request, given, rows) : reply_error(&error);
-    rows_free(rows);
-    free(reruns);
-    free(fields);
-    return reply;
+    AUTO(Rows) *rows = store_query(
+        request->service->store, "check_in",
+        PARAMETERS(given->host_id, fields, text_of_integer(request->service->reruns).text), &error);
+    return rows ? answer(request, given, rows) : reply_error(&error);
 }
 
 Reply handle_check_in(const Request *request) {

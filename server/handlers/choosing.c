@@ -23,13 +23,11 @@ static Reply choose(const Request *request, const json_t *body) {
 
 static Reply with_body(const Request *request, Reply (*handle)(const Request *request, const json_t *body)) {
     Error error;
-    json_t *body =
+    AUTO(json_t) *body =
         request->body.size ? document_parse(request->body.data, request->body.size, &error) : json_object();
     if (!body)
         return reply_problem(PROBLEM_BAD_JSON, "%s", error.message);
-    Reply reply = handle(request, body);
-    json_decref(body);
-    return reply;
+    return handle(request, body);
 }
 
 Reply handle_finding_choice(const Request *request) {

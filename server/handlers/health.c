@@ -1,5 +1,4 @@
 /* How the server and the fleet are, for a load balancer and for Prometheus. */
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,11 +16,10 @@ Reply handle_health(const Request *request) {
 }
 
 static void report_memory(Buffer *text) {
-    Buffer pages = {0};
+    AUTO(Buffer) pages = {0};
     if (file_read("/proc/self/statm", 256, &pages, &(Error){0}))
         prometheus_gauge(text, "process_resident_memory_bytes", "The server's resident memory.",
                          strtod(pages.data + strcspn(pages.data, " "), NULL) * (double)sysconf(_SC_PAGESIZE));
-    buffer_free(&pages);
 }
 
 static void report_process(const Service *service, Buffer *text) {
@@ -51,28 +49,23 @@ static bool report_database(const Service *service, Buffer *text, Error *error) 
         {"clfleet_tokens_expiring", "Tokens that were used in the last week and end within two."},
         {"clfleet_alerts_waiting", "Alerts that one of this server's webhooks has not taken yet."},
     };
-    Buffer digests = {0};
+    AUTO(Buffer) digests = {0};
     buffer_append_text(&digests, "{none");
     for (size_t i = 0; i < service->webhooks.count; i++)
         buffer_format(&digests, ",%s", service->webhooks.items[i].digest.hex);
     buffer_append_text(&digests, "}");
-    Rows *rows = store_query(service->store, "gauge_server", PARAMETERS(digests.data), error);
-    bool ok = rows;
-    for (size_t i = 0; ok && i < COUNT_OF(GAUGES); i++)
+    AUTO(Rows) *rows = store_query(service->store, "gauge_server", PARAMETERS(digests.data), error);
+    for (size_t i = 0; rows && i < COUNT_OF(GAUGES); i++)
         prometheus_gauge(text, GAUGES[i][0], GAUGES[i][1], rows_number(rows, 0, i));
-    rows_free(rows);
-    buffer_free(&digests);
-    return ok;
+    return rows;
 }
 
 Reply handle_metrics(const Request *request) {
-    Buffer text = {0};
+    AUTO(Buffer) text = {0};
     Error error;
     report_process(request->service, &text);
-    Reply reply =
-        report_database(request->service, &text, &error)
-            ? stream_reply(request, SHEETS_OF_METRICS, "text/plain; version=0.0.4; charset=utf-8", text.data)
-            : reply_error(&error);
-    buffer_free(&text);
-    return reply;
+    return report_database(request->service, &text, &error)
+               ? stream_reply(request, SHEETS_OF_METRICS, "text/plain; version=0.0.4; charset=utf-8",
+                              text.data)
+               : reply_error(&error);
 }

@@ -1,5 +1,4 @@
 /* Enrolments, runs and changes of key. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/documents/document.h"
@@ -36,23 +35,19 @@ Reply handle_run(const Request *request) {
 }
 
 static Reply rotate(const Request *request, const Signed *given) {
-    char *claim = document_rotation_claim(given->seal.key);
+    AUTO_FREE char *claim = document_rotation_claim(given->seal.key);
     Seal next;
     Error error;
-    bool is_proven = signing_verify(text_field(given->document, "key"), text_field(given->document, "proof"),
-                                    claim, strlen(claim), &next, &error);
-    free(claim);
-    if (!is_proven)
+    if (!signing_verify(text_field(given->document, "key"), text_field(given->document, "proof"), claim,
+                        strlen(claim), &next, &error))
         return reply_problem(PROBLEM_BAD_DOCUMENT, "proof: is not the new key's signature of the claim");
-    Rows *rows =
+    AUTO(Rows) *rows =
         store_query(request->service->store, "rotate_key", PARAMETERS(given->seal.key, next.key), &error);
     if (!rows)
         return reply_error(&error);
-    Reply reply = *rows_text(rows, 0, 0)
-                      ? signed_receipt(given, rows_true(rows, 0, 0), json_pack("{ss}", "key", next.key))
-                      : signed_refusal(request, given, &(Error){ERROR_DENIED, INTAKE_UNKNOWN_KEY});
-    rows_free(rows);
-    return reply;
+    return *rows_text(rows, 0, 0)
+               ? signed_receipt(given, rows_true(rows, 0, 0), json_pack("{ss}", "key", next.key))
+               : signed_refusal(request, given, &(Error){ERROR_DENIED, INTAKE_UNKNOWN_KEY});
 }
 
 /* The old key need not be live: an agent whose receipt was lost sends the same again. */

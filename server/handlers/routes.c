@@ -145,7 +145,7 @@ static Reply refuse(const Request *request, const char *allowed) {
 Reply routes_dispatch(Request *request) {
     /* libmicrohttpd leaves the body out of a reply to HEAD. */
     const char *method = text_equal(request->method, "HEAD") ? "GET" : request->method;
-    Buffer allowed = {0};
+    AUTO(Buffer) allowed = {0};
     Reply reply = {0};
     Tally *tally = &tallies[COUNT_OF(ROUTES)];
     double start_s = clock_seconds();
@@ -163,7 +163,6 @@ Reply routes_dispatch(Request *request) {
     }
     if (!reply.status)
         reply = refuse(request, allowed.data);
-    buffer_free(&allowed);
     tally_add(tally, reply.status, clock_seconds() - start_s);
     return reply;
 }

@@ -20,11 +20,9 @@ static Reply reply_checked(const Rows *rows) {
                                    &(Seal){0}, &(Error){0})
                         ? "valid"
                         : "invalid";
-    Buffer run = {0};
+    AUTO(Buffer) run = {0};
     buffer_format(&run, "{\"signature\":\"%s\",%s", signature, rows_text(rows, 0, 0) + strlen("{"));
-    Reply reply = reply_bytes(MHD_HTTP_OK, TYPE_JSON, run.data, run.size);
-    buffer_free(&run);
-    return reply;
+    return reply_bytes(MHD_HTTP_OK, TYPE_JSON, run.data, run.size);
 }
 
 static Reply find(const Request *request, const char *query, const char *what,
@@ -33,13 +31,11 @@ static Reply find(const Request *request, const char *query, const char *what,
     Error error;
     if (!uuid_is_valid(id))
         return reply_problem(PROBLEM_NOT_FOUND, "id: a run's id is a UUID, and '%s' is not", id);
-    Rows *rows = store_query(request->service->store, query, PARAMETERS(id), &error);
+    AUTO(Rows) *rows = store_query(request->service->store, query, PARAMETERS(id), &error);
     if (!rows)
         return reply_error(&error);
-    Reply reply = rows_count(rows) > 0 ? answer(rows)
-                                       : reply_problem(PROBLEM_NOT_FOUND, "id: there is no %s %s", what, id);
-    rows_free(rows);
-    return reply;
+    return rows_count(rows) > 0 ? answer(rows)
+                                : reply_problem(PROBLEM_NOT_FOUND, "id: there is no %s %s", what, id);
 }
 
 Reply handle_signed_run(const Request *request) {

@@ -1,6 +1,4 @@
 /* A browser trades a token for a cookie that scripts cannot read and that signing out ends. */
-#include <stdlib.h>
-
 #include "server/admin/secret.h"
 #include "server/handlers/handlers.h"
 #include "server/http/access.h"
@@ -15,25 +13,23 @@ static json_t *state_of(const Request *request, bool signed_in) {
 static Reply reply_cookie(const Request *request, const char *value) {
     bool behind_tls =
         request->service->certificate || text_equal(request_header(request, "X-Forwarded-Proto"), "https");
-    char *cookie = text_format(SIGN_IN_COOKIE "=%s; Max-Age=%s; Path=/; HttpOnly; SameSite=Strict%s", value,
-                               *value ? LIFETIME_S : "0", behind_tls ? "; Secure" : "");
+    AUTO_FREE char *cookie =
+        text_format(SIGN_IN_COOKIE "=%s; Max-Age=%s; Path=/; HttpOnly; SameSite=Strict%s", value,
+                    *value ? LIFETIME_S : "0", behind_tls ? "; Secure" : "");
     Reply reply = reply_json(MHD_HTTP_OK, state_of(request, *value));
     reply_add_header(reply, "Set-Cookie", cookie);
-    free(cookie);
     return reply;
 }
 
-/* Every page must say so if its numbers are simulated, so that comes with the reply that every page asks for.
- */
+/* Every page must say so if its numbers are simulated, so that is in the reply that all pages ask for. */
 static Reply reply_access(const Request *request, const char *scope) {
     Error error;
-    Rows *simulated = store_query(request->service->store, "is_simulated", NO_PARAMETERS, &error);
+    AUTO(Rows) *simulated = store_query(request->service->store, "is_simulated", NO_PARAMETERS, &error);
     if (!simulated)
         return reply_error(&error);
     json_t *state = state_of(request, scope);
     json_object_update_new(state, json_pack("{sb sb}", "may_admin", text_equal(scope, "admin"), "simulated",
                                             rows_true(simulated, 0, 0)));
-    rows_free(simulated);
     return reply_json(MHD_HTTP_OK, state);
 }
 
@@ -45,10 +41,9 @@ Reply handle_sign_in_state(const Request *request) {
 
 Reply handle_sign_in(const Request *request) {
     Secret cookie = secret_new("");
-    Digest digest = secret_digest(cookie.text);
     Error error;
     if (!store_execute(request->service->store, "create_sign_in",
-                       PARAMETERS(digest.hex, request->actor.json, LIFETIME_S), &error))
+                       PARAMETERS(secret_digest(cookie.text).hex, request->actor.json, LIFETIME_S), &error))
         return reply_error(&error);
     return reply_cookie(request, cookie.text);
 }

@@ -30,8 +30,7 @@ static const char *one_of(const char *text, const char *const *names) {
     return index < 0 ? NULL : names[index];
 }
 
-/* `used_for` is an SQL array of the scopes with which this uses the token, or NULL if the secret is a cookie.
- */
+/* `used_for` is an SQL array of the scopes with which this uses the token, or NULL for a cookie. */
 static bool look_up(const Request *request, const char *secret, const char *used_for, Holder *holder,
                     Reply *refusal) {
     const Service *service = request->service;
@@ -39,9 +38,9 @@ static bool look_up(const Request *request, const char *secret, const char *used
     Error error;
     if (!guard_admits(service->guard, CREDENTIAL_SECRET, digest.hex, request->address.text, refusal))
         return false;
-    Rows *found = used_for
-                      ? store_query(service->store, "use_token", PARAMETERS(digest.hex, used_for), &error)
-                      : store_query(service->store, "find_sign_in", PARAMETERS(digest.hex), &error);
+    AUTO(Rows) *found =
+        used_for ? store_query(service->store, "use_token", PARAMETERS(digest.hex, used_for), &error)
+                 : store_query(service->store, "find_sign_in", PARAMETERS(digest.hex), &error);
     if (!found) {
         *refusal = reply_error(&error);
         return false;
@@ -51,7 +50,6 @@ static bool look_up(const Request *request, const char *secret, const char *used
         *holder = (Holder){rows_integer(found, 0, 0),
                            one_of(rows_text(found, 0, 1), NAMES("enroll", "read", "admin")),
                            one_of(rows_text(found, 0, 2), NAMES("revoked", "expired", "used up", "live"))};
-    rows_free(found);
     guard_note(service->guard, CREDENTIAL_SECRET, digest.hex, request->address.text,
                text_equal(holder->state, "live"));
     return true;

@@ -23,7 +23,8 @@ static bool parse(const char *text, struct in6_addr *address) {
 }
 
 bool address_add_networks(Networks *networks, const char *text, Error *error) {
-    AUTO(Texts) items = text_split(text, ", \t");
+    AUTO(Texts) items = {0};
+    texts_add_items(&items, text);
     bool ok = true;
     for (size_t i = 0; ok && i < items.count; i++) {
         char *item = items.items[i];
@@ -53,12 +54,12 @@ static bool is_among(const struct in6_addr *address, const Networks *networks) {
 Address address_of_client(const struct sockaddr *peer, const char *forwarded_for, const Networks *proxies) {
     struct in6_addr client = peer->sa_family == AF_INET ? mapped(((const struct sockaddr_in *)peer)->sin_addr)
                                                         : ((const struct sockaddr_in6 *)peer)->sin6_addr;
-    char *hops = text_format(",%s", forwarded_for ? forwarded_for : ""), *comma = NULL;
+    AUTO_FREE char *hops = text_format(",%s", forwarded_for ? forwarded_for : "");
+    char *comma = NULL;
     for (struct in6_addr hop;
          is_among(&client, proxies) && (comma = strrchr(hops, ',')) && parse(text_trim(comma + 1), &hop);
          *comma = '\0')
         client = hop;
-    free(hops);
     Address address = {""};
     bool is_four = IN6_IS_ADDR_V4MAPPED(&client);
     inet_ntop(is_four ? AF_INET : AF_INET6, client.s6_addr + (is_four ? MAPPED_BYTES : 0), address.text,

@@ -63,11 +63,10 @@ static bool pass_unless(Guard *guard, double wait_s, const char *what, const cha
         return true;
     if (limiter_spend(guard->warnings, address, clock_seconds()) == 0)
         log_warning("too many %s from %s; it is being slowed down", what, address);
-    char *seconds = text_format("%.0f", ceil(wait_s));
+    AUTO_FREE char *seconds = text_format("%.0f", ceil(wait_s));
     *refusal =
         reply_problem(PROBLEM_TOO_MANY, "too many %s from %s; try again in %s s", what, address, seconds);
     reply_add_header(*refusal, "Retry-After", seconds);
-    free(seconds);
     return false;
 }
 
@@ -91,8 +90,7 @@ void guard_note(Guard *guard, Credential kind, const char *text, const char *add
 
 /* By address too, or a reader could use up a host's allowance by sending its signed runs again. */
 bool guard_paces(Guard *guard, const char *key, const char *address, Reply *refusal) {
-    char *name = text_format("%s %s", key, address);
+    AUTO_FREE char *name = text_format("%s %s", key, address);
     double wait_s = limiter_spend(guard->hosts, name, clock_seconds());
-    free(name);
     return pass_unless(guard, wait_s, "requests by one host", address, refusal);
 }

@@ -2,7 +2,6 @@
 
 #include <netdb.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -16,9 +15,8 @@ static bool resolve(const char *address, struct addrinfo **found, Error *error) 
     if (!colon || colon == address || !text_to_number(colon + 1, 0, UINT16_MAX, &port))
         return fail_invalid(error, "'listen' is HOST:PORT, such as 0.0.0.0:8470, not '%s'", address);
     int brackets = address[0] == '[' && colon[-1] == ']';
-    char *host = text_format("%.*s", (int)(colon - address) - 2 * brackets, address + brackets);
+    AUTO_FREE char *host = text_format("%.*s", (int)(colon - address) - 2 * brackets, address + brackets);
     int code = getaddrinfo(host, colon + 1, &hints, found);
-    free(host);
     return code == 0 || fail(error, "cannot listen on %s: %s", address, gai_strerror(code));
 }
 

@@ -1,7 +1,5 @@
 #include "server/http/query.h"
 
-#include <stdlib.h>
-
 #include "server/store/filter.h"
 
 typedef struct {
@@ -14,10 +12,8 @@ typedef struct {
 static bool check_allowed(const char *const *allowed, const char *name, Error *error) {
     if (text_index(name, allowed) >= 0)
         return true;
-    char *names = text_join(allowed, " ");
-    error_set(error, ERROR_INVALID, "is not a parameter of this route, which takes: %s", names);
-    free(names);
-    return false;
+    AUTO_FREE char *names = text_join(allowed, " ");
+    return fail_invalid(error, "is not a parameter of this route, which takes: %s", names);
 }
 
 static enum MHD_Result on_parameter(void *context, enum MHD_ValueKind kind, const char *name,
@@ -33,10 +29,8 @@ static enum MHD_Result on_parameter(void *context, enum MHD_ValueKind kind, cons
 }
 
 json_t *query_read(const Request *request, const char *const *allowed, Error *error) {
-    Reader reader = {allowed, json_object(), error, true};
+    AUTO(json_t) *filter = json_object();
+    Reader reader = {allowed, filter, error, true};
     MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, on_parameter, &reader);
-    if (reader.ok)
-        return reader.filter;
-    json_decref(reader.filter);
-    return NULL;
+    return reader.ok ? json_incref(filter) : NULL;
 }

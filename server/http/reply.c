@@ -1,9 +1,6 @@
 #include "server/http/reply.h"
 
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/os/clock.h"
@@ -41,19 +38,15 @@ Reply reply_bytes(unsigned status, const char *type, const char *data, size_t si
 }
 
 Reply reply_json(unsigned status, json_t *body) {
-    char *text = allocated(json_dumps(body, JSON_COMPACT | JSON_REAL_PRECISION(7)));
+    AUTO_FREE char *text = allocated(json_dumps(body, JSON_COMPACT | JSON_REAL_PRECISION(7)));
     Reply reply = reply_bytes(status, TYPE_JSON, text, strlen(text));
-    free(text);
     json_decref(body);
     return reply;
 }
 
 Reply reply_problem(Problem problem, const char *format, ...) {
     char message[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    text_store_arguments(message, format);
     Reply reply =
         reply_json(PROBLEMS[problem].status, json_pack("{s{ss so}}", "error", "code", PROBLEMS[problem].code,
                                                        "message", text_to_json(message)));

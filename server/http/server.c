@@ -1,7 +1,6 @@
 #include "server/http/server.h"
 
 #include <malloc.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -120,13 +119,11 @@ static enum MHD_Result gather_hops(void *hops, enum MHD_ValueKind kind, const ch
 }
 
 static Address find_address(const Request *request) {
-    Buffer hops = {0};
+    AUTO(Buffer) hops = {0};
     MHD_get_connection_values(request->connection, MHD_HEADER_KIND, gather_hops, &hops);
-    Address address = address_of_client(
+    return address_of_client(
         MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
         hops.data, &request->service->proxies);
-    buffer_free(&hops);
-    return address;
 }
 
 static enum MHD_Result take_headers(const Server *server, Exchange *exchange) {

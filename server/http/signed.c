@@ -1,15 +1,15 @@
 #include "server/http/signed.h"
 
+#include "common/documents/document.h"
 #include "server/intake/arena.h"
 #include "server/intake/intake.h"
-#include "server/intake/skim.h"
 
 static Reply read_document(const Request *request, const SignedRoute *route, Signed *given) {
     Error error;
     given->digest = digest_of(request->body.data, request->body.size);
     Arena arena = {0};
     arena_enter(&arena);
-    given->document = skim_parse(request->body.data, request->body.size, &error);
+    given->document = document_parse(request->body.data, request->body.size, &error);
     arena_leave();
     Reply reply =
         given->document && route->check(given->document, &error)
@@ -25,15 +25,13 @@ static Reply identify(const Request *request, const SignedRoute *route, Signed *
         (route->key == KEY_KNOWN_AT_WRITE && guard_knows(service->guard, given->seal.key)))
         return read_document(request, route, given);
     Error error;
-    Rows *host = intake_find_host(service->store, &given->seal, &error);
+    AUTO(Rows) *host = intake_find_host(service->store, &given->seal, &error);
     if (!host)
         return signed_refusal(request, given, &error);
     guard_note(service->guard, CREDENTIAL_KEY, given->seal.key, request->address.text, true);
     given->host_id = rows_text(host, 0, 0);
     given->host = rows_text(host, 0, 1);
-    Reply reply = read_document(request, route, given);
-    rows_free(host);
-    return reply;
+    return read_document(request, route, given);
 }
 
 Reply signed_dispatch(const Request *request, const SignedRoute *route) {

@@ -5,6 +5,5 @@
 #include "server/http/reply.h"
 #include "server/http/request.h"
 
-/* `preamble`, and then the sheets under the request's filter. A failure of the first page is an error reply.
- */
+/* `preamble`, then the sheets under the request's filter. A failure of the first page is an error reply. */
 Reply stream_reply(const Request *request, const Sheet *sheets, const char *type, const char *preamble);

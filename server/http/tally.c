@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "server/export/prometheus.h"
 
@@ -26,7 +25,7 @@ void tally_add(Tally *tally, unsigned status, double seconds) {
 }
 
 static void report_times(const TallyOfRoute *route, Buffer *text) {
-    char *labels = text_format("method=\"%s\",route=\"%s\"", route->method, route->pattern);
+    AUTO_FREE char *labels = text_format("method=\"%s\",route=\"%s\"", route->method, route->pattern);
     uint64_t count = 0;
     for (size_t i = 0; i < TALLY_BUCKETS; i++) {
         count += route->tally->by_time[i];
@@ -34,7 +33,6 @@ static void report_times(const TallyOfRoute *route, Buffer *text) {
     }
     buffer_format(text, TIMES "_sum{%s} %.6f\n" TIMES "_count{%s} %" PRIu64 "\n", labels,
                   (double)route->tally->microseconds / 1e6, labels, count);
-    free(labels);
 }
 
 void tally_report(const TallyOfRoute *routes, size_t count, Buffer *text) {

@@ -15,7 +15,7 @@ static char *import_enrolment(Store *store, const Sealed *sealed, const json_t *
 }
 
 static char *import_run(Store *store, const Sealed *sealed, const json_t *run, Error *error) {
-    Rows *host = intake_find_host(store, &sealed->seal, error);
+    AUTO(Rows) *host = intake_find_host(store, &sealed->seal, error);
     if (!host && error->kind == ERROR_DENIED)
         error_set(error, ERROR_ABSENT,
                   "its key is not enrolled here, or has been revoked; an offline host's 0.enrolment must "
@@ -27,19 +27,17 @@ static char *import_run(Store *store, const Sealed *sealed, const json_t *run, E
         line =
             text_format("a signed run of %s %s, %s", rows_text(host, 0, 1),
                         text_field(json_object_get(run, "device"), "uid"), is_new ? "new" : "stored before");
-    rows_free(host);
     return line;
 }
 
 char *carried_import(Store *store, const char *path, Error *error) {
     Sealed sealed;
-    json_t *document =
+    AUTO(json_t) *document =
         sealed_read(path, &sealed, error) ? document_parse(sealed.body.data, sealed.body.size, error) : NULL;
     char *line = NULL;
     if (document)
         line = (text_equal(text_field(document, "kind"), "enroll") ? import_enrolment : import_run)(
             store, &sealed, document, error);
-    json_decref(document);
     buffer_free(&sealed.body);
     return line;
 }

@@ -43,10 +43,9 @@ static char *metric_name(const char *test, const char *label) {
 }
 
 void clpeak_skip(Clpeak *clpeak, const char *test, const char *label, const char *reason, size_t line) {
-    char *metric = metric_name(test, label), *where = line ? text_format("line %zu: ", line) : text_copy("");
+    AUTO_FREE char *metric = metric_name(test, label),
+                   *where = line ? text_format("line %zu: ", line) : text_copy("");
     texts_add(&clpeak->batch->skipped, text_format("%sskipped %s: %s", where, metric, reason));
-    free(where);
-    free(metric);
 }
 
 static bool read_figure(const char *unit, const char *value, ClpeakFigure *figure, Error *error) {
@@ -106,20 +105,17 @@ static char *name_device(Clpeak *clpeak) {
     return uid.data;
 }
 
-/* A file's date changes when it is copied, and several files may share one. So a run is known by its figures.
- */
+/* A file's date changes when it is copied, and files may share one. So a run is known by its figures. */
 static Digest identify(const Clpeak *clpeak) {
-    Buffer all = {0};
+    AUTO(Buffer) all = {0};
     buffer_format(&all, "%" PRId64 " %s", clpeak->is_time_given ? clpeak->time : 0, clpeak->driver);
     for (size_t i = 0; i < clpeak->figures.count; i++)
         buffer_format(&all, "\n%s %.9g", clpeak->figures.items[i].metric, clpeak->figures.items[i].value);
-    Digest digest = digest_of(all.data, all.size);
-    buffer_free(&all);
-    return digest;
+    return digest_of(all.data, all.size);
 }
 
 static bool add_device(Clpeak *clpeak, Error *error) {
-    char *uid = name_device(clpeak);
+    AUTO_FREE char *uid = name_device(clpeak);
     Digest identity = identify(clpeak);
     BatchRun run = {.device = {clpeak->host, uid, clpeak->platform},
                     .model = clpeak->model,
@@ -139,7 +135,6 @@ static bool add_device(Clpeak *clpeak, Error *error) {
                               .line = figure->line};
         ok = batch_add_value(clpeak->batch, number, series, figure->value, error);
     }
-    free(uid);
     return ok || fail_within(error, "the device '%s'", clpeak->model);
 }
 

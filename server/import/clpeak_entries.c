@@ -34,7 +34,7 @@ static bool add_entry(Reader *reader, const char *const *fields, size_t line, Er
     Clpeak *clpeak = reader->clpeak;
     char *device =
         text_format("%s\n%s\n%s\n%s", fields[BACKEND], fields[PLATFORM], fields[DEVICE], fields[DRIVER]);
-    char *name = text_format("%s\n%s", fields[TEST], fields[METRIC]);
+    AUTO_FREE char *name = text_format("%s\n%s", fields[TEST], fields[METRIC]);
     bool ok = text_equal(fields[VERSION], "2") ||
               fail_invalid(error, "clpeak's format '%s' is not known", fields[VERSION]);
     if (ok && (!text_equal(device, reader->device) || json_object_get(reader->names, name))) {
@@ -43,7 +43,6 @@ static bool add_entry(Reader *reader, const char *const *fields, size_t line, Er
         json_object_clear(reader->names);
     }
     json_object_set_new_nocheck(reader->names, name, json_null());
-    free(name);
     free(reader->device);
     reader->device = device;
     if (ok && *fields[STATUS] && !text_equal(fields[STATUS], "ok"))
@@ -128,9 +127,9 @@ static char *without_bare_words(const char *text) {
 
 bool clpeak_read_json(Clpeak *clpeak, const char *text, Error *error) {
     json_error_t problem;
-    char *mended = without_bare_words(text);
-    json_t *document = json_loads(mended, JSON_DECODE_INT_AS_REAL, &problem),
-           *entries = json_object_get(document, "entries");
+    AUTO_FREE char *mended = without_bare_words(text);
+    AUTO(json_t) *document = json_loads(mended, JSON_DECODE_INT_AS_REAL, &problem);
+    json_t *entries = json_object_get(document, "entries");
     Reader reader = reader_new(clpeak);
     bool ok =
         (document || fail_invalid(error, "line %d: is not JSON: %s", problem.line, problem.text)) &&
@@ -139,7 +138,5 @@ bool clpeak_read_json(Clpeak *clpeak, const char *text, Error *error) {
         ok = add_object(&reader, document, json_array_get(entries, i), error) ||
              fail_within(error, "entries[%zu]", i);
     reader_free(&reader);
-    json_decref(document);
-    free(mended);
     return ok;
 }

@@ -95,11 +95,9 @@ static bool read_part(Reader *reader, char *text, Error *error) {
 
 /* Logs that were joined may lack a line break before "Platform:". */
 static bool read_line(Reader *reader, char *text, Error *error) {
-    char *glued = strstr(text, "usPlatform:"),
-         *first = allocated(strndup(text, glued ? (size_t)(glued + 2 - text) : SIZE_MAX));
-    bool ok = read_part(reader, first, error) && (!glued || read_part(reader, glued + 2, error));
-    free(first);
-    return ok;
+    char *glued = strstr(text, "usPlatform:");
+    AUTO_FREE char *first = allocated(strndup(text, glued ? (size_t)(glued + 2 - text) : SIZE_MAX));
+    return read_part(reader, first, error) && (!glued || read_part(reader, glued + 2, error));
 }
 
 bool clpeak_read_text(Clpeak *clpeak, const char *text, Error *error) {
@@ -107,10 +105,9 @@ bool clpeak_read_text(Clpeak *clpeak, const char *text, Error *error) {
     bool ok = true;
     clpeak->method = 1;
     for (; ok && *text; text = source_next_line(text)) {
-        char *line = allocated(strndup(text, strcspn(text, "\r\n")));
+        AUTO_FREE char *line = allocated(strndup(text, strcspn(text, "\r\n")));
         reader.line++;
         ok = read_line(&reader, line, error);
-        free(line);
     }
     free(reader.platform);
     free(reader.test);

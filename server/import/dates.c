@@ -126,7 +126,7 @@ static bool period(const char *text, Spelling *spelling) {
         snprintf(spaced, sizeof spaced, "%.4s-%.2s-%.2s %.2s:%.2s:%s", text, text + 4, text + 6, clock,
                  clock + 2, clock + 4);
     else
-        snprintf(spaced, sizeof spaced, "%s", text);
+        text_store(spaced, text);
     for (const char *rest = spaced; *rest;)
         if (!take_part(&rest, spelling))
             return false;

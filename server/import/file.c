@@ -36,7 +36,7 @@ static bool read_any(const char *text, const ImportOptions *options, Clpeak *clp
 
 bool file_read_batch(const char *path, const ImportOptions *options, Batch *batch, Error *error) {
     SourceFile source = {0};
-    char *host = options->host ? text_copy(options->host) : host_of(path);
+    AUTO_FREE char *host = options->host ? text_copy(options->host) : host_of(path);
     bool ok = source_read(path, options->encoding, &source, error);
     Clpeak clpeak = {.batch = batch,
                      .host = host,
@@ -47,7 +47,6 @@ bool file_read_batch(const char *path, const ImportOptions *options, Batch *batc
          (batch->values.count > 0 || fail_invalid(error, "holds no measurement")) &&
          (!clpeak.has_device || (clpeak.time >= 0 && clpeak.time < END_OF_TIME) ||
           fail_invalid(error, "its date is not in the years 1970 to 2099; give --time"));
-    free(host);
     buffer_free(&source.content);
     return ok;
 }

@@ -67,14 +67,11 @@ static bool send(Transaction *transaction, const char *query, const Batch *batch
 }
 
 static bool log_import(Transaction *transaction, const Load *load, Error *error) {
-    json_t *subject =
+    AUTO(json_t) *subject =
         json_pack("{so sI}", "file", text_to_json(load->path), "measurements", (json_int_t)load->added);
-    char *text = allocated(json_dumps(subject, 0));
+    AUTO_FREE char *text = allocated(json_dumps(subject, 0));
     Actor actor = actor_of_command();
-    bool ok = transaction_execute(transaction, "audit", PARAMETERS(actor.json, "import", text), error);
-    free(text);
-    json_decref(subject);
-    return ok;
+    return transaction_execute(transaction, "audit", PARAMETERS(actor.json, "import", text), error);
 }
 
 static bool merge(Transaction *transaction, void *context, Error *error) {
@@ -89,17 +86,16 @@ static bool merge(Transaction *transaction, void *context, Error *error) {
               send(transaction, "stage_values", batch, batch->values.count, write_value, error);
     for (size_t i = 0; ok && i < COUNT_OF(STEPS); i++)
         ok = transaction_execute(transaction, STEPS[i], NO_PARAMETERS, error);
-    Rows *added = ok ? transaction_query(transaction, "import_values", NO_PARAMETERS, error) : NULL;
+    AUTO(Rows) *added = ok ? transaction_query(transaction, "import_values", NO_PARAMETERS, error) : NULL;
     ok = added;
     load->added = ok ? (size_t)rows_integer(added, 0, 0) : 0;
-    rows_free(added);
     return ok && transaction_execute(transaction, "import_ranks", NO_PARAMETERS, error) &&
            log_import(transaction, load, error);
 }
 
 /* Apart from the rest, so that their lock does not hold up an agent that needs a new month meanwhile. */
 static bool ensure_partitions(Store *store, const Batch *batch, Error *error) {
-    json_t *months = json_object();
+    AUTO(json_t) *months = json_object();
     bool ok = true;
     for (size_t i = 0; ok && i < batch->runs.count; i++) {
         Timestamp time = clock_format(batch->runs.items[i].time);
@@ -108,7 +104,6 @@ static bool ensure_partitions(Store *store, const Batch *batch, Error *error) {
              store_execute(store, "ensure_partition", PARAMETERS(time.text), error);
         json_object_setn_new(months, time.text, length, json_null());
     }
-    json_decref(months);
     return ok;
 }
 

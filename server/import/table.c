@@ -2,7 +2,6 @@
 
 #include <csv.h>
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "server/import/source.h"
@@ -114,9 +113,8 @@ static size_t find_best(const char *text, const char *const *names, size_t requi
 /* Sorting a sheet can move its header down among the rows. */
 static bool check_title(const char *text, const Table *table, size_t required, Error *error) {
     for (size_t number = 1; number + 1 < table->body_line; number++, text = source_next_line(text)) {
-        Texts cells = split_header(text, table->delimiter);
+        AUTO(Texts) cells = split_header(text, table->delimiter);
         size_t filled = count_filled(&cells);
-        texts_free(&cells);
         if (filled >= required)
             return fail_invalid(error, "line %zu: looks like data, but stands above the header in line %zu",
                                 number, table->body_line - 1);

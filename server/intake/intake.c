@@ -1,7 +1,5 @@
 #include "server/intake/intake.h"
 
-#include <stdlib.h>
-
 #include "common/documents/fields.h"
 #include "common/os/clock.h"
 #include "server/store/arrays.h"
@@ -11,27 +9,22 @@ Rows *intake_find_host(Store *store, const Seal *seal, Error *error) {
     if (!host || rows_count(host) > 0)
         return host;
     rows_free(host);
-    error_set(error, ERROR_DENIED, INTAKE_UNKNOWN_KEY);
-    return NULL;
+    return fail_null(error, ERROR_DENIED, INTAKE_UNKNOWN_KEY);
 }
 
 /* Runs a write whose one value says whether it was new. */
 static bool commit(Store *store, const char *query, Parameters parameters, bool *is_new, Error *error) {
-    Rows *rows = store_query(store, query, parameters, error);
-    bool ok = rows;
+    AUTO(Rows) *rows = store_query(store, query, parameters, error);
     *is_new = rows && rows_true(rows, 0, 0);
-    rows_free(rows);
-    return ok;
+    return rows;
 }
 
 bool intake_enrolment(Store *store, const Seal *seal, const json_t *enrolment, const Actor *actor,
                       bool *is_new, Error *error) {
-    char *labels = json_dumps(fields_get(enrolment, "labels"), JSON_COMPACT); /* NULL if there are none */
-    bool ok =
-        commit(store, "enrol_host", PARAMETERS(seal->key, text_field(enrolment, "host"), labels, actor->json),
-               is_new, error);
-    free(labels);
-    return ok;
+    AUTO_FREE char *labels =
+        json_dumps(fields_get(enrolment, "labels"), JSON_COMPACT); /* NULL if there are none */
+    return commit(store, "enrol_host",
+                  PARAMETERS(seal->key, text_field(enrolment, "host"), labels, actor->json), is_new, error);
 }
 
 json_t *intake_run_fields(const json_t *run) {
@@ -57,8 +50,8 @@ bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const 
         COLUMNS = FIRST_NUMBER + COUNT_OF(NUMBERS)
     };
     const json_t *results = json_object_get(run, "results");
-    json_t *fields = intake_run_fields(run);
-    char *text = allocated(json_dumps(fields, JSON_COMPACT));
+    AUTO(json_t) *fields = intake_run_fields(run);
+    AUTO_FREE char *text = allocated(json_dumps(fields, JSON_COMPACT));
     const char *values[FIRST_COLUMN + COLUMNS] = {text, digest->hex, sealed->seal.key, sealed->seal.signature,
                                                   sealed->body.data};
     int sizes[COUNT_OF(values)] = {[FIRST_COLUMN - 1] = (int)sealed->body.size};
@@ -70,10 +63,9 @@ bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const 
         values[FIRST_COLUMN + i] = columns[i].data;
         sizes[FIRST_COLUMN + i] = (int)columns[i].size;
     }
-    bool ok = commit(store, "ingest_run", (Parameters){values, COUNT_OF(values), sizes}, is_new, error);
+    bool ok =
+        commit(store, "ingest_run", (Parameters){values, COUNT_OF(values), .sizes = sizes}, is_new, error);
     for (size_t i = 0; i < COLUMNS; i++)
         buffer_free(&columns[i]);
-    free(text);
-    json_decref(fields);
     return ok;
 }

@@ -7,15 +7,14 @@
 
 #define INTAKE_UNKNOWN_KEY HEADER_KEY ": this key is not enrolled here, or has been revoked"
 
-/* One row: the host's id and its name. NULL on failure, with ERROR_DENIED for a key that is not a live one.
- */
+/* One row: the host's id and its name. NULL on failure, with ERROR_DENIED for a key that is not live. */
 Rows *intake_find_host(Store *store, const Seal *seal, Error *error);
 
 /* `enrolment` has passed document_check_enrolment. */
 bool intake_enrolment(Store *store, const Seal *seal, const json_t *enrolment, const Actor *actor,
                       bool *is_new, Error *error);
 
-/* `run` is the parsed body, and has passed document_check_run; `digest` is the body's. ERROR_DENIED as above.
+/* `run` is the parsed body, which passed document_check_run; `digest` is the body's. ERROR_DENIED as above.
  */
 bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const json_t *run, bool *is_new,
                 Error *error);

@@ -30,11 +30,10 @@ static CohortId cohort_id(const StoredFleet *fleet, size_t index) {
     while (first > fleet->cohorts.items && first[-1].compute_units == cohort->compute_units &&
            text_equal(first[-1].model, cohort->model) && text_equal(first[-1].platform, cohort->platform))
         first--;
-    char *seed = text_format("%zu %s%s %lld %td", strlen(cohort->model), cohort->model, cohort->platform,
-                             (long long)cohort->compute_units, cohort - first);
+    AUTO_FREE char *seed = text_format("%zu %s%s %lld %td", strlen(cohort->model), cohort->model,
+                                       cohort->platform, (long long)cohort->compute_units, cohort - first);
     CohortId id;
     snprintf(id.text, sizeof id.text, "c%.10s", digest_of(seed, strlen(seed)).hex);
-    free(seed);
     return id;
 }
 
@@ -61,7 +60,7 @@ static void add_cohort(Family *family, size_t index, const Signals *earlier, jso
 }
 
 static void add_variance(Buffer *rows, const Variance *variance) {
-    json_t *noisiest = json_array();
+    AUTO(json_t) *noisiest = json_array();
     for (size_t i = 0; i < NOISIEST_KEPT && variance->noisiest[i]; i++) {
         const Device *device = variance->noisiest[i];
         json_array_append_new(noisiest, json_pack("{sI ss ss sf}", "device_id", (json_int_t)device->id,
@@ -84,7 +83,6 @@ static void add_variance(Buffer *rows, const Variance *variance) {
     copy_number(rows, variance->all_between_devices);
     copy_number(rows, variance->all_between_hosts);
     copy_end_row(rows);
-    json_decref(noisiest);
 }
 
 static void add_verdict(Buffer *rows, const Metric *metric, const Verdict *verdict) {
@@ -125,7 +123,7 @@ static void add_rollout(Buffer *rows, Rollout *rollout, const Rollouts *all) {
 
 static void add_standings(Buffer *rows, const Panel *panel, const Report *report) {
     AUTO(Buffer) packed = {0}, noises = {0};
-    json_t *band = json_array();
+    AUTO(json_t) *band = json_array();
     for (size_t i = 0; i < report->places.count; i++)
         packing_add_place(&packed, &noises, &report->places.items[i]);
     for (size_t i = 0; i < report->band.count; i++) {
@@ -139,7 +137,6 @@ static void add_standings(Buffer *rows, const Panel *panel, const Report *report
     copy_json(rows, band);
     copy_bytes(rows, &noises);
     copy_end_row(rows);
-    json_decref(band);
 }
 
 static void analyse_panel(Family *family, Panel *panel, const char *measure) {
@@ -169,7 +166,7 @@ static Area area_of(const Histories *histories, const char *metric) {
 
 /* `blank` is a panel without its series. */
 static bool analyse_measure(Family *family, const char *measure, Panel blank, Error *error) {
-    Histories histories = {0};
+    AUTO(Histories) histories = {0};
     bool ok = stored_fleet_load_histories(family->transaction, family->fleet, measure, &histories, error);
     blank.area = area_of(&histories, blank.metric.name);
     for (size_t start = 0, end = 0; start < histories.count; start = end) {
@@ -181,7 +178,6 @@ static bool analyse_measure(Family *family, const char *measure, Panel blank, Er
         panel.count = end - start;
         analyse_panel(family, &panel, measure);
     }
-    histories_free(&histories);
     return ok;
 }
 
@@ -207,12 +203,13 @@ static const char *keep(json_t *names, const char *text) {
 bool family_analyse(Transaction *transaction, const StoredFleet *fleet, const char *model,
                     const char *platform, Detected *detected, Error *error) {
     Family family = {.transaction = transaction, .fleet = fleet};
-    json_t *assignments = json_array();
+    AUTO(json_t) *assignments = json_array();
     for (size_t i = 0; i < fleet->cohorts.count; i++)
         if (text_equal(fleet->cohorts.items[i].model, model) &&
             text_equal(fleet->cohorts.items[i].platform, platform))
             add_cohort(&family, i, &detected->earlier, assignments);
-    Rows *measures = transaction_query(transaction, "load_measures", PARAMETERS(model, platform), error);
+    AUTO(Rows) *measures =
+        transaction_query(transaction, "load_measures", PARAMETERS(model, platform), error);
     bool ok = measures;
     for (size_t row = 0; ok && row < rows_count(measures); row++) {
         Metric metric = {keep(detected->names, rows_text(measures, row, 1)),
@@ -224,7 +221,7 @@ bool family_analyse(Transaction *transaction, const StoredFleet *fleet, const ch
     }
     for (size_t i = 0; i < family.analyses.count; i++)
         finish_cohort(&family, i, detected);
-    char *assigned = allocated(json_dumps(assignments, JSON_COMPACT));
+    AUTO_FREE char *assigned = allocated(json_dumps(assignments, JSON_COMPACT));
     ok = ok && transaction_execute(transaction, "forget_cohorts", PARAMETERS(model, platform), error) &&
          transaction_execute(transaction, "assign_cohorts", PARAMETERS(assigned), error) &&
          transaction_copy(transaction, "copy_cohorts", &family.cohorts, error) &&
@@ -232,9 +229,6 @@ bool family_analyse(Transaction *transaction, const StoredFleet *fleet, const ch
          transaction_copy(transaction, "copy_verdicts", &family.verdicts, error) &&
          transaction_copy(transaction, "copy_rollouts", &family.rollouts, error) &&
          transaction_copy(transaction, "copy_standings", &family.standings, error);
-    free(assigned);
-    json_decref(assignments);
-    rows_free(measures);
     buffer_free(&family.cohorts);
     buffer_free(&family.variances);
     buffer_free(&family.verdicts);

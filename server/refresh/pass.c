@@ -36,10 +36,10 @@ static bool mark_stale(Pass *pass, Rows *rows) {
 }
 
 static bool repack(Transaction *transaction, Pass *pass, Error *error) {
-    Rows *batches = transaction_query(transaction, "take_changed_devices",
-                                      PARAMETERS(pass->rewrite ? "true" : "false"), error);
-    json_t *wanted = readings_wanted();
-    char *readings = allocated(json_dumps(wanted, JSON_COMPACT));
+    AUTO(Rows) *batches = transaction_query(transaction, "take_changed_devices",
+                                            PARAMETERS(pass->rewrite ? "true" : "false"), error);
+    AUTO(json_t) *wanted = readings_wanted();
+    AUTO_FREE char *readings = allocated(json_dumps(wanted, JSON_COMPACT));
     bool ok = batches;
     for (size_t i = 0; ok && i < rows_count(batches); i++) {
         const char *hosts = rows_text(batches, i, 0), *devices = rows_text(batches, i, 1);
@@ -48,23 +48,19 @@ static bool repack(Transaction *transaction, Pass *pass, Error *error) {
              mark_stale(pass, transaction_query(transaction, "pack_histories",
                                                 PARAMETERS(hosts, devices, MOST_RUNS, readings), error));
     }
-    free(readings);
-    json_decref(wanted);
-    rows_free(batches);
     return ok;
 }
 
 /* Silence sends no news, and yet it can hold a rollout. */
 static void mark_newly_silent(const Pass *pass, const StoredFleet *fleet, const Signals *fresh,
                               const EarlierMembers *earlier) {
-    bool *was_silent = array_of(bool, fleet->count);
+    AUTO_FREE bool *was_silent = array_of(bool, fleet->count);
     for (const Member *old = earlier->items; old < earlier->items + earlier->count; old++)
         was_silent[old->signal.device - fleet->devices] |=
             *old->previous_id.text && old->signal.kind == KIND_SILENT && !old->signal.until;
     for (const Signal *signal = fresh->items; signal < fresh->items + fresh->count; signal++)
         if (signal->kind == KIND_SILENT && !signal->until && !was_silent[signal->device - fleet->devices])
             mark_family(pass, signal->device->model, signal->device->platform);
-    free(was_silent);
 }
 
 static bool detect(Transaction *transaction, const Pass *pass, StoredFleet *fleet,
@@ -94,7 +90,7 @@ static bool still_holds(const Pass *pass, const Signal *signal) {
 
 static bool conclude(Transaction *transaction, const Pass *pass, const Detected *fresh,
                      const EarlierMembers *earlier, Error *error) {
-    Members members = {0};
+    AUTO_FREE Members members = {0};
     for (size_t i = 0; i < fresh->of_hosts.count; i++)
         list_add(&members, (Member){.signal = fresh->of_hosts.items[i]});
     for (size_t i = 0; i < fresh->of_cohorts.count; i++)
@@ -103,13 +99,10 @@ static bool conclude(Transaction *transaction, const Pass *pass, const Detected 
         if (*earlier->items[i].previous_id.text && still_holds(pass, &earlier->items[i].signal))
             list_add(&members, earlier->items[i]);
     continuity_match(&members, earlier);
-    Findings findings = grouping_form(&members);
+    AUTO_FREE Findings findings = grouping_form(&members);
     continuity_settle(&findings);
-    bool ok = records_save(transaction, &findings, pass->rewrite, error) &&
-              transaction_execute(transaction, "note_alerts", NO_PARAMETERS, error);
-    free(findings.items);
-    free(members.items);
-    return ok;
+    return records_save(transaction, &findings, pass->rewrite, error) &&
+           transaction_execute(transaction, "note_alerts", NO_PARAMETERS, error);
 }
 
 static bool analyse(Transaction *transaction, const Pass *pass, Error *error) {
@@ -131,29 +124,24 @@ static bool analyse(Transaction *transaction, const Pass *pass, Error *error) {
 
 static bool work(Transaction *transaction, void *context, Error *error) {
     Pass *pass = context;
-    Rows *lock = transaction_query(transaction, "begin_analysis",
-                                   PARAMETERS(pass->kind == PASS_IF_DUE ? "false" : "true"), error);
-    bool ok = lock, is_held = lock && rows_true(lock, 0, 0);
-    rows_free(lock);
-    if (!is_held)
-        return ok;
-    Rows *state = transaction_query(transaction, "stamp_analysis", PARAMETERS(METHODS_VERSION), error);
+    AUTO(Rows) *lock = transaction_query(transaction, "begin_analysis",
+                                         PARAMETERS(pass->kind == PASS_IF_DUE ? "false" : "true"), error);
+    if (!lock || !rows_true(lock, 0, 0))
+        return lock;
+    AUTO(Rows) *state = transaction_query(transaction, "stamp_analysis", PARAMETERS(METHODS_VERSION), error);
     if (!state)
         return false;
     pass->now = rows_integer(state, 0, 0);
     pass->rewrite = pass->kind == PASS_EVERYTHING || rows_true(state, 0, 1);
-    rows_free(state);
     return repack(transaction, pass, error) && analyse(transaction, pass, error);
 }
 
 bool pass_run(Store *store, PassKind kind, Error *error) {
     if (kind == PASS_IF_DUE) {
-        Rows *due =
+        AUTO(Rows) *due =
             store_query(store, "analysis_is_due", PARAMETERS(METHODS_VERSION, SILENCE_CHECK_S), error);
-        bool ok = due, is_due = due && rows_true(due, 0, 0);
-        rows_free(due);
-        if (!is_due)
-            return ok;
+        if (!due || !rows_true(due, 0, 0))
+            return due;
     }
     Pass pass = {.kind = kind, .stale = json_object()};
     double start_s = clock_seconds();

@@ -1,6 +1,5 @@
 #include "server/refresh/records.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "common/documents/signing.h"
@@ -31,7 +30,7 @@ static double next_number(Cells *cells) {
 static Member read_signal(const StoredFleet *fleet, Cells cells) {
     Member member = {0};
     Signal *signal = &member.signal;
-    snprintf(member.previous_id.text, sizeof member.previous_id.text, "%s", next_text(&cells));
+    text_store(member.previous_id.text, next_text(&cells));
     signal->device = stored_fleet_find(fleet, next_integer(&cells));
     signal->kind = (Kind)text_index(next_text(&cells), KIND_NAMES);
     signal->shape = (Shape)text_index(next_text(&cells), SHAPE_NAMES);
@@ -60,13 +59,6 @@ static Member read_signal(const StoredFleet *fleet, Cells cells) {
     return member;
 }
 
-static void write_end(Buffer *rows, Moment until) {
-    if (until)
-        copy_time(rows, until);
-    else
-        copy_text(rows, NULL);
-}
-
 static void write_signal(Buffer *rows, const Finding *finding, size_t place) {
     const Signal *signal = &finding->members[place].signal;
     copy_text(rows, finding->id.text);
@@ -80,7 +72,7 @@ static void write_signal(Buffer *rows, const Finding *finding, size_t place) {
     copy_integer(rows, signal->method);
     copy_time(rows, signal->since);
     copy_time(rows, signal->last);
-    write_end(rows, signal->until);
+    copy_text(rows, signal->until ? clock_format(signal->until).text : NULL);
     copy_integer(rows, (int64_t)signal->runs);
     copy_integer(rows, signal->is_confirmed);
     copy_integer(rows, signal->is_weak);
@@ -169,17 +161,17 @@ static void consider(Writer *writer, const Finding *finding, bool rewrite) {
 static void write_finding(Buffer *rows, const Change *change, Cells cells) {
     const Finding *finding = change->finding;
     const Signal *lead = finding_lead(finding);
-    json_t *before = json_loads(next_text(&cells), JSON_DECODE_INT_AS_REAL, NULL);
-    json_t *after = json_loads(next_text(&cells), JSON_DECODE_INT_AS_REAL, NULL);
+    AUTO(json_t) *before = json_loads(next_text(&cells), JSON_DECODE_INT_AS_REAL, NULL);
+    AUTO(json_t) *after = json_loads(next_text(&cells), JSON_DECODE_INT_AS_REAL, NULL);
     bool has_moment = !signal_is_of_host(lead) && lead->kind != KIND_PATTERN && lead->shape != SHAPE_DRIFT &&
                       lead->shape != SHAPE_NOISY;
-    json_t *changes = has_moment ? circumstances_compare(before, after) : json_array();
+    AUTO(json_t) *changes = has_moment ? circumstances_compare(before, after) : json_array();
     const char *run = next_text(&cells), *reason = next_text(&cells);
     Clue clue = clues_find(finding, json_array_get(after, 0));
-    char *title = wording_title(finding),
-         *evidence = wording_evidence(finding, changes, reason, clue.kind ? clue.text : NULL);
+    AUTO_FREE char *title = wording_title(finding),
+                   *evidence = wording_evidence(finding, changes, reason, clue.kind ? clue.text : NULL);
     const Cause *cause = causes_infer(finding, changes, clue.kind);
-    char *why = causes_explain(finding, cause);
+    AUTO_FREE char *why = causes_explain(finding, cause);
     copy_text(rows, finding->id.text);
     copy_text(rows, change->digest.hex);
     copy_text(rows, KIND_NAMES[lead->kind]);
@@ -187,7 +179,7 @@ static void write_finding(Buffer *rows, const Change *change, Cells cells) {
     copy_unless_zero(rows, finding->choice);
     copy_number(rows, finding_severity(finding));
     copy_time(rows, finding->since);
-    write_end(rows, finding->until);
+    copy_text(rows, finding->until ? clock_format(finding->until).text : NULL);
     copy_integer(rows, (int64_t)finding->hosts);
     copy_integer(rows, (int64_t)finding->devices);
     copy_text(rows, title);
@@ -200,50 +192,38 @@ static void write_finding(Buffer *rows, const Change *change, Cells cells) {
     copy_text(rows, *run ? run : NULL);
     copy_integer(rows, finding->is_routine);
     copy_end_row(rows);
-    free(why);
-    free(title);
-    free(evidence);
-    json_decref(changes);
-    json_decref(before);
-    json_decref(after);
 }
 
 static bool write_findings(Transaction *transaction, Writer *writer, Error *error) {
-    json_t *asked = json_array();
+    AUTO(json_t) *asked = json_array();
     for (size_t i = 0; i < writer->changes.count; i++) {
         const Signal *lead = finding_lead(writer->changes.items[i].finding);
         json_array_append_new(asked, json_pack("[IIss]", (json_int_t)lead->device->host_id,
                                                (json_int_t)lead->device->id, clock_format(lead->since).text,
                                                lead->kind == KIND_FAILURE ? lead->metric : ""));
     }
-    char *text = allocated(json_dumps(asked, JSON_COMPACT));
-    Rows *rows = transaction_query(transaction, "load_circumstances", PARAMETERS(text), error);
-    bool ok = rows;
-    for (size_t i = 0; ok && i < writer->changes.count; i++)
+    AUTO_FREE char *text = allocated(json_dumps(asked, JSON_COMPACT));
+    AUTO(Rows) *rows = transaction_query(transaction, "load_circumstances", PARAMETERS(text), error);
+    for (size_t i = 0; rows && i < writer->changes.count; i++)
         write_finding(&writer->findings, &writer->changes.items[i], (Cells){rows, i, 0});
-    rows_free(rows);
-    free(text);
-    json_decref(asked);
-    return ok;
+    return rows;
 }
 
 bool records_save(Transaction *transaction, const Findings *findings, bool rewrite, Error *error) {
-    Rows *stored = transaction_query(transaction, "load_findings", NO_PARAMETERS, error);
+    AUTO(Rows) *stored = transaction_query(transaction, "load_findings", NO_PARAMETERS, error);
     if (!stored)
         return false;
     Writer writer = {.outdated = json_object()};
     for (size_t row = 0; row < rows_count(stored); row++)
         json_object_set_new(writer.outdated, rows_text(stored, row, 0),
                             json_string(rows_text(stored, row, 1)));
-    rows_free(stored);
     for (size_t i = 0; i < findings->count; i++)
         consider(&writer, &findings->items[i], rewrite);
-    char *outdated = allocated(json_dumps(writer.outdated, JSON_COMPACT));
+    AUTO_FREE char *outdated = allocated(json_dumps(writer.outdated, JSON_COMPACT));
     bool ok = write_findings(transaction, &writer, error) &&
               transaction_execute(transaction, "forget_findings", PARAMETERS(outdated), error) &&
               transaction_copy(transaction, "copy_findings", &writer.findings, error) &&
               transaction_copy(transaction, "copy_signals", &writer.signals, error);
-    free(outdated);
     json_decref(writer.outdated);
     free(writer.changes.items);
     buffer_free(&writer.findings);

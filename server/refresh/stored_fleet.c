@@ -70,14 +70,12 @@ static const char *text_at(const json_t *array, size_t index) {
 
 static json_t *read_traits(StoredFleet *fleet, size_t row) {
     json_t *traits = keep_json(fleet, row, TRAITS), *value = NULL;
-    json_t *labels = json_loads(rows_text(fleet->rows, row, LABELS), 0, NULL);
+    AUTO(json_t) *labels = json_loads(rows_text(fleet->rows, row, LABELS), 0, NULL);
     const char *key = NULL;
     json_object_foreach (labels, key, value) {
-        char *name = text_format("label %s", key);
+        AUTO_FREE char *name = text_format("label %s", key);
         json_object_set(traits, name, value);
-        free(name);
     }
-    json_decref(labels);
     return traits;
 }
 
@@ -167,7 +165,7 @@ static int by_cohort(const void *a, const void *b) {
 
 bool stored_fleet_load_histories(Transaction *transaction, const StoredFleet *fleet, const char *measure,
                                  Histories *histories, Error *error) {
-    Rows *rows = transaction_query_binary(transaction, "load_series", PARAMETERS(measure), error);
+    AUTO(Rows) *rows = transaction_query_binary(transaction, "load_series", PARAMETERS(measure), error);
     if (!rows)
         return false;
     size_t points = 0;
@@ -198,7 +196,6 @@ bool stored_fleet_load_histories(Transaction *transaction, const StoredFleet *fl
             histories->series[histories->count++] = series;
     }
     qsort(histories->series, histories->count, sizeof *histories->series, by_cohort);
-    rows_free(rows);
     return true;
 }
 

@@ -42,3 +42,4 @@ typedef struct {
 bool stored_fleet_load_histories(Transaction *transaction, const StoredFleet *fleet, const char *measure,
                                  Histories *histories, Error *error);
 void histories_free(Histories *histories);
+#define auto_Histories histories_free

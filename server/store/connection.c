@@ -1,7 +1,5 @@
 #include "server/store/connection.h"
 
-#include <stdlib.h>
-
 #include "common/list.h"
 #include "common/os/log.h"
 #include "common/text.h"
@@ -82,30 +80,20 @@ static Rows *checked(const PGconn *connection, PGresult *result, Error *error) {
     return NULL;
 }
 
-static PGresult *send_query(PGconn *connection, const char *name, Parameters parameters, bool in_binary,
-                            Error *error) {
+Rows *connection_query(PGconn *connection, const char *name, Parameters parameters, Error *error) {
     const char *sql = queries_find(name, error);
     if (!sql)
         return NULL;
-    int *formats = array_of(int, parameters.count);
+    AUTO_FREE int *formats = array_of(int, parameters.count);
     for (size_t i = 0; parameters.sizes && i < parameters.count; i++)
         formats[i] = parameters.sizes[i] > 0;
     PGresult *result = PQexecParams(connection, sql, (int)parameters.count, NULL, parameters.values,
-                                    parameters.sizes, formats, in_binary);
-    free(formats);
+                                    parameters.sizes, formats, parameters.wants_binary);
     return PQresultStatus(result) == PGRES_COPY_IN ? result : checked(connection, result, error);
 }
 
-Rows *connection_query(PGconn *connection, const char *name, Parameters parameters, Error *error) {
-    return send_query(connection, name, parameters, false, error);
-}
-
-Rows *connection_query_binary(PGconn *connection, const char *name, Parameters parameters, Error *error) {
-    return send_query(connection, name, parameters, true, error);
-}
-
 bool connection_copy(PGconn *connection, const char *name, const char *data, size_t size, Error *error) {
-    PGresult *result = send_query(connection, name, NO_PARAMETERS, false, error);
+    PGresult *result = connection_query(connection, name, NO_PARAMETERS, error);
     if (!result)
         return false;
     PQclear(result);

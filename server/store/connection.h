@@ -10,9 +10,6 @@ PGconn *connection_open(const char *conninfo, Error *error);
 
 Rows *connection_query(PGconn *connection, const char *name, Parameters parameters, Error *error);
 
-/* The same, with the rows in PostgreSQL's binary form. */
-Rows *connection_query_binary(PGconn *connection, const char *name, Parameters parameters, Error *error);
-
 /* Feeds a COPY ... FROM STDIN. */
 bool connection_copy(PGconn *connection, const char *name, const char *data, size_t size, Error *error);
 

@@ -9,8 +9,7 @@ static bool is_bare_name(const char *conninfo) {
     return !strpbrk(conninfo, "=:@/");
 }
 
-/* What an unescaped @ or / in a URI's password leads to. A host may start with @, as an abstract socket does.
- */
+/* What an unescaped @ or / in a URI's password leads to. An abstract socket may start with @. */
 static bool is_garbled(const PQconninfoOption *option) {
     if (!option->val || !*option->val)
         return false;

@@ -3,8 +3,7 @@
 
 #include "common/error.h"
 
-/* libpq's own complaint would repeat the string, or the piece of a password that it took for something else.
- */
+/* libpq's own complaint would repeat the string, or a piece of a password that it has misread. */
 bool conninfo_check(const char *conninfo, Error *error);
 
 /* For a program's command line, which every user can read: the string without its password, which goes to

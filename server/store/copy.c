@@ -38,14 +38,14 @@ void copy_time(Buffer *rows, Moment moment) {
 }
 
 void copy_json(Buffer *rows, const json_t *value) {
-    char *text = allocated(json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(6)));
+    AUTO_FREE char *text =
+        allocated(json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(6)));
     copy_text(rows, text);
-    free(text);
 }
 
 void copy_bytes(Buffer *rows, const Buffer *bytes) {
     size_t size = 2 * bytes->size + 1;
-    AUTO(char) *hex = allocated(malloc(size));
+    AUTO_FREE char *hex = allocated(malloc(size));
     buffer_format(rows, "\\\\x%s\t",
                   sodium_bin2hex(hex, size, (const unsigned char *)bytes->data, bytes->size));
 }

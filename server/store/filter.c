@@ -27,27 +27,24 @@ static bool add_label(json_t *filter, const char *label, Error *error) {
 /* A bare date is its first moment in UTC. */
 static bool add_time(json_t *filter, const char *name, const char *value, Error *error) {
     Timestamp timestamp;
-    char *midnight = text_format("%sT00:00:00Z", value);
+    AUTO_FREE char *midnight = text_format("%sT00:00:00Z", value);
     bool ok = clock_parse(value, &timestamp) || clock_parse(midnight, &timestamp);
-    free(midnight);
     if (ok)
         json_object_set_new(filter, name, json_string(timestamp.text));
     return ok || fail_invalid(error, "must be like 2026-12-01 or 2026-12-01T03:00:00Z; a + is written %%2B");
 }
 
 static bool check_list(const char *list, const char *const *names, const char *extra, Error *error) {
-    char *copy = text_copy(list), *rest = copy;
+    AUTO_FREE char *copy = text_copy(list);
+    char *rest = copy;
     bool ok = true;
     for (const char *item = NULL; ok && (item = strsep(&rest, ","));)
         ok = text_index(item, names) >= 0 || text_equal(item, extra);
-    free(copy);
     if (ok)
         return true;
-    char *choices = text_join(names, ", ");
-    error_set(error, ERROR_INVALID, "must be %s%sone or several of these, with commas between: %s",
-              extra ? extra : "", extra ? ", or " : "", choices);
-    free(choices);
-    return false;
+    AUTO_FREE char *choices = text_join(names, ", ");
+    return fail_invalid(error, "must be %s%sone or several of these, with commas between: %s",
+                        extra ? extra : "", extra ? ", or " : "", choices);
 }
 
 static bool add_side(json_t *filter, const char *side, Error *error) {
@@ -64,11 +61,11 @@ static bool add_side(json_t *filter, const char *side, Error *error) {
 }
 
 static bool are_ids(const char *list) {
-    char *copy = text_copy(list), *rest = copy;
+    AUTO_FREE char *copy = text_copy(list);
+    char *rest = copy;
     bool ok = true;
     for (const char *item = NULL; ok && (item = strsep(&rest, ","));)
         ok = text_to_number(item, 0, LLONG_MAX, &(long long){0});
-    free(copy);
     return ok;
 }
 

@@ -84,10 +84,8 @@ static PGconn *connect_slot(Store *store, Slot *slot, Error *error) {
 }
 
 PGconn *pool_take(Store *store, Error *error) {
-    if (!gate_enter(store->gate, 1, WAIT_S)) {
-        error_set(error, ERROR_UNAVAILABLE, "no database connection came free within %d s", WAIT_S);
-        return NULL;
-    }
+    if (!gate_enter(store->gate, 1, WAIT_S))
+        return fail_null(error, ERROR_UNAVAILABLE, "no database connection came free within %d s", WAIT_S);
     Slot *slot = take_slot(store);
     PGconn *connection = !slot              ? NULL
                          : slot->connection ? slot->connection

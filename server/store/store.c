@@ -81,7 +81,8 @@ Rows *transaction_query(Transaction *transaction, const char *name, Parameters p
 
 Rows *transaction_query_binary(Transaction *transaction, const char *name, Parameters parameters,
                                Error *error) {
-    return connection_query_binary(transaction->connection, name, parameters, error);
+    parameters.wants_binary = true;
+    return transaction_query(transaction, name, parameters, error);
 }
 
 bool transaction_execute(Transaction *transaction, const char *name, Parameters parameters, Error *error) {
@@ -89,10 +90,9 @@ bool transaction_execute(Transaction *transaction, const char *name, Parameters 
 }
 
 bool transaction_copy(Transaction *transaction, const char *name, Buffer *rows, Error *error) {
-    bool ok =
-        rows->size == 0 || connection_copy(transaction->connection, name, rows->data, rows->size, error);
-    buffer_free(rows);
-    return ok;
+    AUTO(Buffer) sent = *rows;
+    *rows = (Buffer){0};
+    return sent.size == 0 || connection_copy(transaction->connection, name, sent.data, sent.size, error);
 }
 
 size_t rows_count(const Rows *rows) {
@@ -144,10 +144,8 @@ Presence store_ping(const char *conninfo) {
 
 bool store_has_schema(const char *conninfo, bool *has_schema, Error *error) {
     PGconn *connection = connection_open(conninfo, error);
-    Rows *rows = connection ? connection_query(connection, "has_schema", NO_PARAMETERS, error) : NULL;
-    bool ok = rows;
+    AUTO(Rows) *rows = connection ? connection_query(connection, "has_schema", NO_PARAMETERS, error) : NULL;
     *has_schema = rows && rows_true(rows, 0, 0);
-    rows_free(rows);
     PQfinish(connection);
-    return ok;
+    return rows;
 }

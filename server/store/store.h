@@ -22,11 +22,13 @@ GateCounts store_count(Store *store);
 typedef struct {
     const char *const *values; /* as text; NULL is SQL's NULL */
     size_t count;
-    const int *sizes; /* may be NULL. A value with a size is in PostgreSQL's binary form instead. */
+    const int *sizes;  /* may be NULL. A value with a size is in PostgreSQL's binary form instead. */
+    bool wants_binary; /* the rows too */
 } Parameters;
 
 #define PARAMETERS(...)                                                                                      \
-    ((Parameters){(const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__})), NULL})
+    ((Parameters){(const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__})), NULL,  \
+                  false})
 
 #define NO_PARAMETERS ((Parameters){0})
 

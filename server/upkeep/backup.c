@@ -15,10 +15,8 @@
 
 /* A machine with only PostgreSQL's client has no initdb to find them by; then the PATH serves. */
 static char *find_program(const BackupSource *source, const char *name) {
-    char *found = source->bin ? text_copy(source->bin) : programs_find(NULL, 0, &(Error){0});
-    char *path = found ? text_format("%s/%s", found, name) : text_copy(name);
-    free(found);
-    return path;
+    AUTO_FREE char *found = source->bin ? text_copy(source->bin) : programs_find(NULL, 0, &(Error){0});
+    return found ? text_format("%s/%s", found, name) : text_copy(name);
 }
 
 /* The program has `file` as its descriptor `as`, and says on standard error what goes wrong. */
@@ -42,8 +40,8 @@ static int spawn(char *const *arguments, int file, int as, int folder_fd, pid_t 
 }
 
 static bool run(const BackupSource *source, const char *const *words, int file, int as, Error *error) {
-    char *password = NULL, *conninfo = conninfo_without_password(source->conninfo, &password);
-    Texts arguments = {0};
+    AUTO_FREE char *password = NULL, *conninfo = conninfo_without_password(source->conninfo, &password);
+    AUTO(Texts) arguments = {0};
     texts_add(&arguments, find_program(source, words[0]));
     for (size_t i = 1; words[i]; i++)
         texts_add(&arguments, text_copy(words[i]));
@@ -52,15 +50,11 @@ static bool run(const BackupSource *source, const char *const *words, int file, 
         setenv("PGPASSWORD", password, true);
     pid_t child = 0;
     int status = 0;
-    bool ok = (spawn(arguments.items, file, as, source->folder_fd, &child) == 0 ||
-               fail(error, "cannot run %s; install PostgreSQL's client, or give --postgres-bin",
-                    arguments.items[0])) &&
-              ((waitpid(child, &status, 0) == child && status == 0) ||
-               fail(error, "%s failed, as it says above", words[0]));
-    texts_free(&arguments);
-    free(conninfo);
-    free(password);
-    return ok;
+    return (spawn(arguments.items, file, as, source->folder_fd, &child) == 0 ||
+            fail(error, "cannot run %s; install PostgreSQL's client, or give --postgres-bin",
+                 arguments.items[0])) &&
+           ((waitpid(child, &status, 0) == child && status == 0) ||
+            fail(error, "%s failed, as it says above", words[0]));
 }
 
 static bool dump(int fd, void *source, Error *error) {

@@ -1,7 +1,5 @@
 #include "server/upkeep/retention.h"
 
-#include <stdio.h>
-
 #include "common/os/clock.h"
 #include "common/os/log.h"
 
@@ -18,7 +16,7 @@ bool retention_read(Retention *retention, const Settings *settings, Error *error
 }
 
 typedef struct {
-    char keep_s[24];
+    Digits keep_s;
     const Actor *actor;
     bool has_dropped;
 } Month;
@@ -26,19 +24,16 @@ typedef struct {
 /* Under the analysis lock, so that no pass reads a month while it goes and no two servers drop it. */
 static bool drop_month(Transaction *transaction, void *context, Error *error) {
     Month *month = context;
-    Rows *rows = transaction_execute(transaction, "lock_analysis", NO_PARAMETERS, error)
-                     ? transaction_query(transaction, "drop_oldest_month",
-                                         PARAMETERS(month->keep_s, month->actor->json), error)
-                     : NULL;
-    bool ok = rows;
+    AUTO(Rows) *rows = transaction_execute(transaction, "lock_analysis", NO_PARAMETERS, error)
+                           ? transaction_query(transaction, "drop_oldest_month",
+                                               PARAMETERS(month->keep_s.text, month->actor->json), error)
+                           : NULL;
     month->has_dropped = rows && rows_size(rows, 0, 0) > 0;
-    rows_free(rows);
-    return ok;
+    return rows;
 }
 
 static bool drop_months(const Retention *retention, const Actor *actor, size_t *count, Error *error) {
-    Month month = {.actor = actor, .has_dropped = true};
-    snprintf(month.keep_s, sizeof month.keep_s, "%.0f", retention->results_s);
+    Month month = {text_of_integer((long long)retention->results_s), actor, .has_dropped = true};
     for (; month.has_dropped; *count += month.has_dropped)
         if (!store_transact(retention->store, drop_month, &month, error))
             return false;
@@ -46,18 +41,17 @@ static bool drop_months(const Retention *retention, const Actor *actor, size_t *
 }
 
 static bool drop_samples(const Retention *retention, const Actor *actor, size_t *count, Error *error) {
-    char keep_s[24], last_host[24] = "0";
-    snprintf(keep_s, sizeof keep_s, "%.0f", retention->samples_s);
+    Digits keep_s = text_of_integer((long long)retention->samples_s);
+    char last_host[24] = "0";
     while (*last_host) {
-        Rows *rows = store_query(retention->store, "drop_samples", PARAMETERS(keep_s, last_host), error);
+        AUTO(Rows) *rows =
+            store_query(retention->store, "drop_samples", PARAMETERS(keep_s.text, last_host), error);
         if (!rows)
             return false;
-        snprintf(last_host, sizeof last_host, "%s", rows_text(rows, 0, 0));
+        text_store(last_host, rows_text(rows, 0, 0));
         *count += (size_t)rows_integer(rows, 0, 1);
-        rows_free(rows);
     }
-    char subject[48];
-    snprintf(subject, sizeof subject, "{\"runs\": %zu}", *count);
+    AUTO_FREE char *subject = text_format("{\"runs\": %zu}", *count);
     return *count == 0 ||
            store_execute(retention->store, "audit", PARAMETERS(actor->json, "drop samples", subject), error);
 }

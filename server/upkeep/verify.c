@@ -40,15 +40,14 @@ static bool report_rows(Verification *verification, Rows *rows) {
 }
 
 static char *stored_fields(const json_t *run) {
-    json_t *fields = intake_run_fields(run), *results = json_array(), *result = NULL;
+    AUTO(json_t) *fields = intake_run_fields(run);
+    json_t *results = json_array(), *result = NULL;
     size_t index = 0;
     json_array_foreach (json_object_get(run, "results"), index, result)
         json_array_append_new(results,
                               fields_pick(result, NAMES(INTAKE_RESULT_TEXTS, INTAKE_RESULT_NUMBERS)));
     json_object_set_new(fields, "results", results);
-    char *text = allocated(json_dumps(fields, JSON_COMPACT));
-    json_decref(fields);
-    return text;
+    return allocated(json_dumps(fields, JSON_COMPACT));
 }
 
 /* What is wrong with the bytes, or else NULL, and then they are added to `sound` for compare_originals. */
@@ -61,27 +60,26 @@ static const char *check_original(const Rows *rows, size_t row, Buffer *sound) {
         return "its signature does not fit its bytes";
     if (rows_size(rows, row, PROBLEM) > 0)
         return rows_text(rows, row, PROBLEM);
-    json_t *run = document_parse(body, size, &error);
+    AUTO(json_t) *run = document_parse(body, size, &error);
     bool is_run = run && document_check_run(run, &error);
-    char *fields = is_run ? stored_fields(run) : NULL;
+    AUTO_FREE char *fields = is_run ? stored_fields(run) : NULL;
     if (is_run)
         buffer_format(sound, "%s[%lld,\"%s\",%s]", sound->size > 1 ? "," : "",
                       (long long)rows_binary_integer(rows, row, HOST_ID), rows_text(rows, row, RUN), fields);
-    free(fields);
-    json_decref(run);
     return is_run ? NULL : "its bytes are not a run";
 }
 
 static bool check_page(Transaction *transaction, void *context, Error *error) {
     Progress *progress = context;
-    Rows *rows = transaction_execute(transaction, "begin_verification", NO_PARAMETERS, error)
-                     ? transaction_query_binary(transaction, "load_originals",
-                                                PARAMETERS(progress->last_host, progress->last_run), error)
-                     : NULL;
+    AUTO(Rows) *rows =
+        transaction_execute(transaction, "begin_verification", NO_PARAMETERS, error)
+            ? transaction_query_binary(transaction, "load_originals",
+                                       PARAMETERS(progress->last_host, progress->last_run), error)
+            : NULL;
     if (!rows)
         return false;
     size_t count = rows_count(rows);
-    Buffer sound = {0};
+    AUTO(Buffer) sound = {0};
     buffer_append_text(&sound, "[");
     for (size_t row = 0; row < count; row++) {
         const char *problem = check_original(rows, row, &sound);
@@ -96,22 +94,18 @@ static bool check_page(Transaction *transaction, void *context, Error *error) {
         progress->last_host = text_format("%lld", (long long)rows_binary_integer(rows, count - 1, HOST_ID));
         text_replace(&progress->last_run, rows_text(rows, count - 1, RUN));
     }
-    bool ok = report_rows(progress->verification,
-                          transaction_query(transaction, "compare_originals", PARAMETERS(sound.data), error));
-    buffer_free(&sound);
-    rows_free(rows);
-    return ok;
+    return report_rows(progress->verification,
+                       transaction_query(transaction, "compare_originals", PARAMETERS(sound.data), error));
 }
 
 static bool check_rest(Store *store, Verification *verification, Error *error) {
     if (!report_rows(verification, store_query(store, "find_strays", NO_PARAMETERS, error)))
         return false;
-    Rows *counts = store_query(store, "count_unverifiable", NO_PARAMETERS, error);
+    AUTO(Rows) *counts = store_query(store, "count_unverifiable", NO_PARAMETERS, error);
     if (!counts)
         return false;
     verification->imported = (size_t)rows_integer(counts, 0, 0);
     verification->dropped = (size_t)rows_integer(counts, 0, 1);
-    rows_free(counts);
     return true;
 }
 

@@ -33,33 +33,27 @@ static void add_norms(json_t *item, const Place *place, const Rows *norms, size_
 }
 
 static json_t *gather(const Survey *survey, const Rows *norms) {
-    json_t *items = json_array(), *rows_by_key = json_object();
+    json_t *items = json_array();
+    AUTO(json_t) *rows_by_key = json_object();
     for (size_t row = 0; row < rows_count(norms); row++) {
         json_array_append_new(items, allocated(json_loads(rows_text(norms, row, ITEM), 0, NULL)));
         json_object_set_new(rows_by_key, rows_text(norms, row, KEY), json_integer((json_int_t)row));
     }
     Entry entry;
     for (Walk walk = {0}; survey_next(survey, &walk, &entry);) {
-        char *key = text_format("%" PRId64 " %d %s", entry.device->id, entry.board->metric.method,
-                                entry.board->metric.name);
+        AUTO_FREE char *key = text_format("%" PRId64 " %d %s", entry.device->id, entry.board->metric.method,
+                                          entry.board->metric.name);
         const json_t *found = json_object_get(rows_by_key, key);
         size_t row = (size_t)json_integer_value(found);
         if (found)
             add_norms(json_array_get(items, row), &entry.place, norms, row);
-        free(key);
     }
-    json_decref(rows_by_key);
     return items;
 }
 
 json_t *baselines_of_host(Store *store, const char *host, Error *error) {
-    json_t *filter = json_pack("{ss}", "host", host);
-    Survey survey = {0};
-    Rows *norms = store_query(store, "load_norms", PARAMETERS(host), error);
-    json_t *items =
-        norms && survey_load(store, filter, false, &survey, error) ? gather(&survey, norms) : NULL;
-    survey_free(&survey);
-    rows_free(norms);
-    json_decref(filter);
-    return items;
+    AUTO(json_t) *filter = json_pack("{ss}", "host", host);
+    AUTO(Survey) survey = {0};
+    AUTO(Rows) *norms = store_query(store, "load_norms", PARAMETERS(host), error);
+    return norms && survey_load(store, filter, false, &survey, error) ? gather(&survey, norms) : NULL;
 }

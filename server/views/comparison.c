@@ -132,7 +132,8 @@ static json_t *describe_lines(Comparison *comparison) {
     list_sort(&comparison->lines, by_metric);
     for (size_t i = 0; i < comparison->lines.count; i++) {
         const Line *line = &comparison->lines.items[i];
-        json_t *cells = json_array(), *item = view_metric(&line->metric, line->description);
+        json_t *cells = json_array();
+        AUTO(json_t) *item = view_metric(&line->metric, line->description);
         bool is_empty = true;
         for (size_t side = 0; side < rows_count(comparison->sides); side++) {
             json_array_append_new(cells, describe_cell(line, side));
@@ -142,21 +143,19 @@ static json_t *describe_lines(Comparison *comparison) {
                                                line->assumes_noise && is_speed(line), "sides", cells));
         if (!is_empty)
             json_array_append(metrics, item);
-        json_decref(item);
     }
     return metrics;
 }
 
 /* Only lines can be laid over each other. */
 static json_t *curves_of(const char *body) {
-    json_t *run = document_parse(body, strlen(body), &(Error){0}), *curves = json_array(), *result = NULL,
-           *curve = NULL;
+    AUTO(json_t) *run = document_parse(body, strlen(body), &(Error){0});
+    json_t *curves = json_array(), *result = NULL, *curve = NULL;
     size_t i = 0, j = 0;
     json_array_foreach (json_object_get(run, "results"), i, result)
         json_array_foreach (json_object_get(result, "curves"), j, curve)
             if (text_equal(text_field(curve, "kind"), "line"))
                 json_array_append(curves, curve);
-    json_decref(run);
     return curves;
 }
 
@@ -173,11 +172,10 @@ static json_t *describe(Comparison *comparison) {
 }
 
 static bool load(Store *store, const json_t *filter, Comparison *comparison, Error *error) {
-    char *text = allocated(json_dumps(filter, 0));
+    AUTO_FREE char *text = allocated(json_dumps(filter, 0));
     const Rows *sides = comparison->sides = store_query(store, "load_sides", PARAMETERS(text), error);
-    free(text);
     const json_t *asked = json_object_get(filter, "of");
-    Buffer ids = {0};
+    AUTO(Buffer) ids = {0};
     bool ok = sides;
     for (size_t side = 0; ok && side < json_array_size(asked); side++) {
         if (side >= rows_count(sides) || rows_integer(sides, side, PLACE) != (int64_t)side + 1) {
@@ -190,10 +188,8 @@ static bool load(Store *store, const json_t *filter, Comparison *comparison, Err
             ok = (comparison->results[side] =
                       store_query(store, "load_run_results", PARAMETERS(rows_text(sides, side, RUN)), error));
     }
-    json_t *devices = json_pack("{ss?}", "device_id", ids.data);
+    AUTO(json_t) *devices = json_pack("{ss?}", "device_id", ids.data);
     ok = ok && survey_load(store, devices, true, &comparison->survey, error);
-    json_decref(devices);
-    buffer_free(&ids);
     return ok;
 }
 

@@ -113,7 +113,7 @@ static json_t *describe(const Group *group, bool is_split, bool name_all) {
 
 json_t *view_distribution(const Survey *survey, const json_t *filter, Paging paging) {
     const char *split = text_field(filter, "split");
-    Marks marks = {0};
+    AUTO_FREE Marks marks = {0};
     Entry entry;
     for (Walk walk = {0}; survey_next(survey, &walk, &entry);)
         list_add(&marks, ((Mark){entry, group_of(entry.device, split)}));
@@ -129,6 +129,5 @@ json_t *view_distribution(const Survey *survey, const json_t *filter, Paging pag
         free(groups.items[i].values.items);
     }
     free(groups.items);
-    free(marks.items);
     return view_list(items, groups.count, paging);
 }

@@ -63,7 +63,7 @@ static json_t *list_metrics(const Survey *survey, size_t *column_of) {
 }
 
 static void fill(const Survey *survey, const Table *table, const size_t *row_of, const size_t *column_of) {
-    bool *is_shown = array_of(bool, survey->devices.count);
+    AUTO_FREE bool *is_shown = array_of(bool, survey->devices.count);
     for (size_t i = 0; i < survey->devices.count; i++)
         is_shown[i] = table->items[row_of[i]].cells;
     Entry entry;
@@ -75,7 +75,6 @@ static void fill(const Survey *survey, const Table *table, const size_t *row_of,
         if (!cell->device || view_urgency(&entry.place) < view_urgency(&cell->place))
             *cell = entry;
     }
-    free(is_shown);
 }
 
 static json_t *describe_row(const Row *row, size_t columns) {
@@ -87,9 +86,9 @@ static json_t *describe_row(const Row *row, size_t columns) {
 
 json_t *view_heat_map(const Survey *survey, const json_t *filter, Paging paging) {
     (void)filter;
-    size_t *row_of = array_of(size_t, survey->devices.count),
-           *column_of = array_of(size_t, survey->boards.count);
-    Table table = list_hosts(survey, row_of);
+    AUTO_FREE size_t *row_of = array_of(size_t, survey->devices.count),
+                     *column_of = array_of(size_t, survey->boards.count);
+    AUTO_FREE Table table = list_hosts(survey, row_of);
     Entry entry;
     for (Walk walk = {0}; table.count > 0 && survey_next(survey, &walk, &entry);) {
         Row *row = &table.items[row_of[entry.device - survey->devices.items]];
@@ -97,7 +96,7 @@ json_t *view_heat_map(const Survey *survey, const json_t *filter, Paging paging)
         column_of[walk.board] = column_of[walk.board] || !isnan(view_urgency(&entry.place));
     }
     json_t *metrics = list_metrics(survey, column_of), *items = json_array();
-    Row **ranked = array_of(Row *, table.count);
+    AUTO_FREE Row **ranked = array_of(Row *, table.count);
     size_t total = 0;
     for (size_t i = 0; i < table.count; i++)
         if (!isnan(table.items[i].urgency))
@@ -113,9 +112,5 @@ json_t *view_heat_map(const Survey *survey, const json_t *filter, Paging paging)
     }
     json_t *map = view_list(items, total, paging);
     json_object_set_new(map, "metrics", metrics);
-    free(ranked);
-    free(table.items);
-    free(column_of);
-    free(row_of);
     return map;
 }

@@ -56,9 +56,8 @@ static void index_devices(Survey *survey) {
 }
 
 bool survey_load(Store *store, const json_t *filter, bool describe, Survey *survey, Error *error) {
-    char *text = allocated(json_dumps(filter, 0));
+    AUTO_FREE char *text = allocated(json_dumps(filter, 0));
     bool ok = store_transact(store, fetch, &(Loading){text, describe, survey}, error);
-    free(text);
     if (!ok)
         return false;
     if (text_field(filter, "from"))

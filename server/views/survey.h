@@ -38,6 +38,7 @@ typedef struct {
 /* The caller frees it either way. Descriptions cost a look-up each, and are "" without `describe`. */
 bool survey_load(Store *store, const json_t *filter, bool describe, Survey *survey, Error *error);
 void survey_free(Survey *survey);
+#define auto_Survey survey_free
 
 /* Where survey_next has got to. It starts as {0}. */
 typedef struct {

@@ -1,9 +1,5 @@
 #include "agent/parent/check/judgement.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 void judgement_merge(Judgement *whole, Judgement *part) {
     if (part->grade > whole->grade || (part->grade == whole->grade && part->loss > whole->loss)) {
         text_replace(&whole->reason, part->reason);
@@ -17,10 +13,7 @@ void judgement_merge(Judgement *whole, Judgement *part) {
 
 void judgement_add(Judgement *judgement, Grade grade, const char *format, ...) {
     char reason[400];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
-    va_end(arguments);
+    text_store_arguments(reason, format);
     /* No speed at all is worse than any slow one. */
     judgement_merge(judgement, &(Judgement){grade, text_copy(reason), .loss = 1, .troubles = 1});
 }

@@ -117,7 +117,7 @@ static bool judge_machine(Check *check, Uplink *uplink, Error *error) {
 /* In Nagios a bar starts the performance data, so none may stand in the text. */
 static void print_verdict(const Check *check, const char *folder) {
     const Judgement *judgement = &check->judgement;
-    Buffer text = {0};
+    AUTO(Buffer) text = {0};
     if (judgement->reason)
         buffer_append_text(&text, judgement->reason);
     else
@@ -129,21 +129,19 @@ static void print_verdict(const Check *check, const char *folder) {
         buffer_format(&text, "; %s", check->remark);
     for (char *bar = text.data; (bar = strchr(bar, '|'));)
         *bar = '/';
-    char *line = text_clean(text.data), *whole = text_format("%s - %s", GRADES[judgement->grade].word, line);
+    AUTO_FREE char *line = text_clean(text.data),
+                   *whole = text_format("%s - %s", GRADES[judgement->grade].word, line);
     printf("CLFLEET %s | devices=%zu judged=%zu troubles=%zu\n", whole, check->devices, judgement->judged,
            judgement->troubles);
     if (judgement->grade != GRADE_UNKNOWN)
         journal_notice(folder, "check", NULL, judgement->grade == GRADE_OK ? NULL : whole);
-    free(whole);
-    free(line);
-    buffer_free(&text);
 }
 
 int command_check(const Settings *settings, const Error *misuse) {
     Error error = misuse ? *misuse : (Error){0};
-    char *folder = misuse ? NULL : state_folder(settings, &error);
+    AUTO_FREE char *folder = misuse ? NULL : state_folder(settings, &error);
     Check check = {.pass = {settings, folder, .courtesy = COURTESY_FULL}};
-    Uplink uplink = {settings, .folder = folder};
+    AUTO(Uplink) uplink = {settings, .folder = folder};
     if (!folder || !judge_machine(&check, &uplink, &error))
         judgement_add(&check.judgement, GRADE_UNKNOWN, "%s", error.message);
     print_verdict(&check, folder);
@@ -151,7 +149,5 @@ int command_check(const Settings *settings, const Error *misuse) {
     free(check.remark);
     free(check.baselines.items);
     plan_free(&check.plan);
-    uplink_free(&uplink);
-    free(folder);
     return GRADES[check.judgement.grade].code;
 }

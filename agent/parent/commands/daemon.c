@@ -95,7 +95,7 @@ static void live(Daemon *daemon) {
 
 /* A slip in the settings must show now, and not at the first run tonight. */
 static bool read_settings(const Settings *settings, Daemon *daemon, Error *error) {
-    Plan plan;
+    AUTO(Plan) plan = {0};
     Supervisor supervisor = {0};
     daemon->contact = (Contact){&daemon->uplink, &daemon->schedule, .period_s = DEFAULT_CHECK_IN_S};
     daemon->first_retry_s = DEFAULT_RETRY_S;
@@ -107,12 +107,11 @@ static bool read_settings(const Settings *settings, Daemon *daemon, Error *error
               settings_get_span(settings, "retry", (SpanBounds){"1 s", SCHEDULE_LONGEST_SPAN, NULL},
                                 &daemon->first_retry_s, error);
     daemon->root = supervisor.root;
-    plan_free(&plan);
     return ok;
 }
 
 bool command_daemon(const Settings *settings, Error *error) {
-    char *folder = state_folder(settings, error);
+    AUTO_FREE char *folder = state_folder(settings, error);
     Daemon daemon = {.uplink = {settings, .folder = folder}};
     bool ok = folder && read_settings(settings, &daemon, error) &&
               uplink_load_enrolled(&daemon.uplink, error) && lock_for_daemon(folder, error);
@@ -129,6 +128,5 @@ bool command_daemon(const Settings *settings, Error *error) {
     contact_free(&daemon.contact);
     schedule_free(&daemon.schedule);
     uplink_free(&daemon.uplink);
-    free(folder);
     return ok;
 }

@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "agent/parent/commands/commands.h"
 #include "agent/parent/pass/pass.h"
@@ -7,7 +6,7 @@
 #include "agent/parent/state/state.h"
 
 static void print_json(const Inventory *inventory) {
-    json_t *list = json_array();
+    AUTO(json_t) *list = json_array();
     for (size_t i = 0; i < inventory->count; i++) {
         json_t *device = json_pack("{sI so}", "index", (json_int_t)i, "library",
                                    text_to_json(inventory->items[i].library));
@@ -16,14 +15,13 @@ static void print_json(const Inventory *inventory) {
     }
     json_dumpf(list, stdout, JSON_INDENT(2));
     putchar('\n');
-    json_decref(list);
 }
 
 bool command_devices(const Settings *settings, Error *error) {
     Error no_folder; /* listing works without one */
-    char *folder = state_folder(settings, &no_folder);
+    AUTO_FREE char *folder = state_folder(settings, &no_folder);
     Supervisor supervisor = {.state_folder = folder};
-    Inventory inventory = {0};
+    AUTO(Inventory) inventory = {0};
     bool ok =
         pass_read_options(settings, &supervisor, error) && inventory_take(&supervisor, &inventory, error);
     if (ok && settings_is_on(settings, "json"))
@@ -32,7 +30,5 @@ bool command_devices(const Settings *settings, Error *error) {
         for (size_t i = 0; i < inventory.count; i++)
             table_print_device(i, &inventory.items[i].info);
     ok = ok && (inventory.broken.count == 0 || fail(error, "a driver failed, so devices may be missing"));
-    inventory_free(&inventory);
-    free(folder);
     return ok;
 }

@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "agent/os/machine.h"
@@ -13,11 +12,11 @@
 static bool add_label(json_t *labels, const char *label, Error *error) {
     if (!strchr(label, '=') || !text_is_utf8(label))
         return fail_invalid(error, "a label is KEY=VALUE in UTF-8, not '%s'", label);
-    char *copy = text_copy(label), *value = copy;
+    AUTO_FREE char *copy = text_copy(label);
+    char *value = copy;
     const char *key = text_trim(strsep(&value, "="));
     bool ok = !json_object_get(labels, key) || fail_invalid(error, "the label '%s' is given twice", key);
     json_object_set_new(labels, key, json_string(text_trim(value)));
-    free(copy);
     return ok;
 }
 
@@ -43,10 +42,8 @@ static bool send_enrolment(const Settings *settings, const Endpoint *endpoint, c
 }
 
 static bool spool_enrolment(const char *folder, const KeyPair *keys, const json_t *document, Error *error) {
-    char *body = document_serialise(document);
-    bool ok = spool_add_enrolment(folder, keys, body, error);
-    free(body);
-    return ok;
+    AUTO_FREE char *body = document_serialise(document);
+    return spool_add_enrolment(folder, keys, body, error);
 }
 
 static bool check_options(const Settings *settings, Error *error) {
@@ -64,8 +61,8 @@ static bool check_options(const Settings *settings, Error *error) {
 
 static bool enroll(const Settings *settings, const char *folder, const char *host, Endpoint endpoint,
                    Error *error) {
-    json_t *document = json_pack("{ss si}", "kind", "enroll", "format", DOCUMENT_FORMAT);
-    char *ca_file =
+    AUTO(json_t) *document = json_pack("{ss si}", "kind", "enroll", "format", DOCUMENT_FORMAT);
+    AUTO_FREE char *ca_file =
         endpoint.ca_file ? file_resolve(endpoint.ca_file) : NULL; /* later commands start in other folders */
     endpoint.ca_file = ca_file ? ca_file : endpoint.ca_file;
     KeyPair keys;
@@ -78,17 +75,15 @@ static bool enroll(const Settings *settings, const char *folder, const char *hos
     else if (ok)
         printf("Enrolled offline as %s. After each run, carry %s/spool/* to 'clfleet-server import'.\n", host,
                folder);
-    free(ca_file);
-    json_decref(document);
     return ok;
 }
 
 /* A host that enrols again keeps its name, and for the same server its way there, unless told otherwise. */
 bool command_enroll(const Settings *settings, Error *error) {
-    char *folder = check_options(settings, error) ? state_folder(settings, error) : NULL;
+    AUTO_FREE char *folder = check_options(settings, error) ? state_folder(settings, error) : NULL;
     if (!folder)
         return false;
-    Enrolment earlier;
+    AUTO(Enrolment) earlier = {0};
     Error unreadable; /* enrolling replaces it */
     Machine machine = machine_describe();
     state_load_enrolment(folder, &earlier, &unreadable);
@@ -96,10 +91,7 @@ bool command_enroll(const Settings *settings, Error *error) {
     Endpoint endpoint = {0}, usual = text_equal(earlier.endpoint.server, settings_get(settings, "server"))
                                          ? earlier.endpoint
                                          : endpoint;
-    bool ok =
-        (settings_is_on(settings, "offline") || client_choose_endpoint(settings, &usual, &endpoint, error)) &&
-        enroll(settings, folder, host ? host : machine.hostname, endpoint, error);
-    enrolment_free(&earlier);
-    free(folder);
-    return ok;
+    return (settings_is_on(settings, "offline") ||
+            client_choose_endpoint(settings, &usual, &endpoint, error)) &&
+           enroll(settings, folder, host ? host : machine.hostname, endpoint, error);
 }

@@ -33,7 +33,7 @@ static bool prepare_upload(const Plan *plan, Uplink *uplink, Pass *pass, Error *
 }
 
 static void hand_over(const Pass *pass, size_t index, const Run *run, Uplink *uplink) {
-    char *body = run_serialise(run);
+    AUTO_FREE char *body = run_serialise(run);
     if (pass->is_reported)
         uplink_keep(uplink, body);
     if (settings_is_on(pass->settings, "json"))
@@ -41,13 +41,12 @@ static void hand_over(const Pass *pass, size_t index, const Run *run, Uplink *up
     else
         table_print_run(index, run);
     fflush(stdout);
-    free(body);
 }
 
 /* Gives how many results were not measured. */
 static size_t run_set(const Pass *pass, const Plan *plan, const FoundDevice **devices, size_t count,
                       Uplink *uplink) {
-    Run *runs = array_of(Run, count);
+    AUTO_FREE Run *runs = array_of(Run, count);
     size_t unmeasured = 0;
     pass_measure(pass, plan, "command", devices, runs, count);
     for (size_t i = 0; i < count; i++) {
@@ -55,7 +54,6 @@ static size_t run_set(const Pass *pass, const Plan *plan, const FoundDevice **de
         unmeasured += run_count_unmeasured(&runs[i]);
         run_free(&runs[i]);
     }
-    free(runs);
     return unmeasured;
 }
 
@@ -92,18 +90,14 @@ static bool measure_and_upload(Pass *pass, const Plan *plan, Uplink *uplink, Err
 }
 
 bool command_run(const Settings *settings, Error *error) {
-    char *folder = state_folder(settings, error);
+    AUTO_FREE char *folder = state_folder(settings, error);
     /* Measuring works without one. But a folder that is there may hold an enrolment, whose runs must not stay
      * unsent. */
     if (!folder && error->kind != ERROR_INVALID)
         return false;
     Pass pass = {settings, folder, .courtesy = COURTESY_ASKED};
-    Uplink uplink = {settings, .folder = folder};
-    Plan plan;
-    bool ok = planning_read(settings, &plan, error) && prepare_upload(&plan, &uplink, &pass, error) &&
-              measure_and_upload(&pass, &plan, &uplink, error);
-    uplink_free(&uplink);
-    plan_free(&plan);
-    free(folder);
-    return ok;
+    AUTO(Uplink) uplink = {settings, .folder = folder};
+    AUTO(Plan) plan = {0};
+    return planning_read(settings, &plan, error) && prepare_upload(&plan, &uplink, &pass, error) &&
+           measure_and_upload(&pass, &plan, &uplink, error);
 }

@@ -9,33 +9,30 @@
 #include "common/os/clock.h"
 
 static json_t *gather(const char *folder, const Enrolment *enrolment) {
-    json_t *journal = journal_read(folder);
+    AUTO(json_t) *journal = journal_read(folder);
     SpoolCount spool = spool_count(folder);
     long daemon = lock_find_daemon(folder);
     KeyPair keys;
     Error unusable;
     bool has_key = enrolment->host && state_load_key(folder, &keys, &unusable);
-    json_t *status =
-        json_pack("{so ss? ss? ss? so? sb so? sO? sO? sO? s{sI sI sI sI} sO? so}", "state_dir",
-                  text_to_json(folder), "host", enrolment->host, "server", enrolment->endpoint.server, "key",
-                  has_key ? signing_seal(&keys, "", 0).key : NULL, "key_problem",
-                  enrolment->host && !has_key ? text_to_json(unusable.message) : NULL, "daemon", daemon != 0,
-                  "daemon_pid", daemon > 0 ? json_integer(daemon) : NULL, "last_run",
-                  json_object_get(journal, "last_run"), "next_run_at",
-                  daemon ? json_object_get(journal, "next_run_at") : NULL, "last_contact_at",
-                  json_object_get(journal, "last_contact_at"), "spool", "waiting", (json_int_t)spool.waiting,
-                  "set_aside", (json_int_t)spool.set_aside, "bytes", (json_int_t)spool.bytes, "dropped",
-                  json_integer_value(json_object_get(journal, "dropped_runs")), "last_error",
-                  json_object_get(journal, "last_error"), "notices", journal_notices(folder));
-    json_decref(journal);
-    return status;
+    return json_pack("{so ss? ss? ss? so? sb so? sO? sO? sO? s{sI sI sI sI} sO? so}", "state_dir",
+                     text_to_json(folder), "host", enrolment->host, "server", enrolment->endpoint.server,
+                     "key", has_key ? signing_seal(&keys, "", 0).key : NULL, "key_problem",
+                     enrolment->host && !has_key ? text_to_json(unusable.message) : NULL, "daemon",
+                     daemon != 0, "daemon_pid", daemon > 0 ? json_integer(daemon) : NULL, "last_run",
+                     json_object_get(journal, "last_run"), "next_run_at",
+                     daemon ? json_object_get(journal, "next_run_at") : NULL, "last_contact_at",
+                     json_object_get(journal, "last_contact_at"), "spool", "waiting",
+                     (json_int_t)spool.waiting, "set_aside", (json_int_t)spool.set_aside, "bytes",
+                     (json_int_t)spool.bytes, "dropped",
+                     json_integer_value(json_object_get(journal, "dropped_runs")), "last_error",
+                     json_object_get(journal, "last_error"), "notices", journal_notices(folder));
 }
 
 /* Takes over `text`. */
 static void print_row(const char *title, char *text) {
-    char *line = text_clean(text);
+    AUTO_FREE char *line = text_clean(text);
     printf("%-14s%s\n", title, line);
-    free(line);
     free(text);
 }
 
@@ -76,7 +73,7 @@ static void print_status(const json_t *status) {
     const json_t *failure = json_object_get(status, "last_error"),
                  *notices = json_object_get(status, "notices");
     bool has_daemon = json_is_true(json_object_get(status, "daemon"));
-    char *outcome =
+    AUTO_FREE char *outcome =
         text_format("%s, %lld of %lld results without trouble%s%s", text_or(run, "uid", ""),
                     count_of(run, "results") - count_of(run, "unmeasured"), count_of(run, "results"),
                     text_field(run, "disturbed") ? "; " : "", text_or(run, "disturbed", ""));
@@ -94,23 +91,18 @@ static void print_status(const json_t *status) {
     print_row("Last error", when(failure, "at", "none", text_or(failure, "message", "")));
     for (size_t i = 0; i < json_array_size(notices); i++)
         print_row("Notice", text_copy(text_field(json_array_get(notices, i), "message")));
-    free(outcome);
 }
 
 bool command_status(const Settings *settings, Error *error) {
-    char *folder = state_folder(settings, error);
-    Enrolment enrolment = {0};
-    json_t *status =
+    AUTO_FREE char *folder = state_folder(settings, error);
+    AUTO(Enrolment) enrolment = {0};
+    AUTO(json_t) *status =
         folder && state_load_enrolment(folder, &enrolment, error) ? gather(folder, &enrolment) : NULL;
-    bool ok = status;
-    if (ok && settings_is_on(settings, "json")) {
+    if (status && settings_is_on(settings, "json")) {
         json_dumpf(status, stdout, JSON_INDENT(2));
         putchar('\n');
-    } else if (ok) {
+    } else if (status) {
         print_status(status);
     }
-    json_decref(status);
-    enrolment_free(&enrolment);
-    free(folder);
-    return ok;
+    return status;
 }

@@ -57,7 +57,7 @@ static bool upload(Contact *contact, Error *error) {
 static json_t *report_in(const Contact *contact, Error *error) {
     const Schedule *schedule = contact->schedule;
     Moment quiet_until = schedule_quiet_until(schedule);
-    json_t *extras =
+    AUTO(json_t) *extras =
         json_pack("{s{sI ss ss*} sO}", "daemon", "check_in_s", (json_int_t)ceil(contact->period_s),
                   "next_run_at", clock_format(schedule_next_run_at(schedule)).text, "quiet_until",
                   quiet_until ? clock_format(quiet_until).text : NULL, "done", schedule->done);
@@ -66,7 +66,6 @@ static json_t *report_in(const Contact *contact, Error *error) {
         baselines_ask(extras);
     json_t *reply = check_in(contact->uplink, extras, error);
     baselines_keep(contact->uplink->folder, reply);
-    json_decref(extras);
     return reply;
 }
 

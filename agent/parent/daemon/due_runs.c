@@ -1,7 +1,5 @@
 #include "agent/parent/daemon/due_runs.h"
 
-#include <stdlib.h>
-
 #include "agent/os/stop.h"
 #include "agent/parent/pass/pass.h"
 #include "agent/parent/pass/selection.h"
@@ -36,9 +34,8 @@ static bool measure(Attempt *attempt, const FoundDevice *device, const Plan *pla
     pass_measure(&attempt->pass, plan, trigger, &device, &run, 1);
     bool is_put_off = run.disturbance && !settings_is_on(attempt->pass.settings, "force");
     if (!is_put_off || schedule_put_off(attempt->schedule, &device->info)) {
-        char *body = run_serialise(&run);
+        AUTO_FREE char *body = run_serialise(&run);
         uplink_keep(attempt->uplink, body);
-        free(body);
     }
     if (is_put_off) {
         texts_add(&attempt->busy, text_copy(key.text));
@@ -73,7 +70,7 @@ static void make_requested_runs(Attempt *attempt, RunRequest *request) {
     long long id = request->id;
     if (schedule_has_closed(attempt->schedule, id))
         return;
-    Plan plan;
+    AUTO(Plan) plan = {0};
     Error refusal;
     size_t left = 0;
     bool ok =
@@ -84,13 +81,12 @@ static void make_requested_runs(Attempt *attempt, RunRequest *request) {
         log_warning("request %lld is refused: %s", id, refusal.message);
     if (left == 0)
         schedule_close_request(attempt->schedule, id, ok ? NULL : refusal.message);
-    plan_free(&plan);
 }
 
 static void make_scheduled_runs(Attempt *attempt) {
     const Settings *settings = attempt->pass.settings;
     const Inventory *inventory = &attempt->pass.inventory;
-    Plan plan;
+    AUTO(Plan) plan = {0};
     Error error;
     /* Read each time, so that a new drop-in needs no restart. */
     bool has_plan = planning_read(settings, &plan, &error);
@@ -106,7 +102,6 @@ static void make_scheduled_runs(Attempt *attempt) {
         if (trigger && measure(attempt, device, &plan, trigger))
             schedule_mark_measured(attempt->schedule, &device->info, device->fault);
     }
-    plan_free(&plan);
 }
 
 RunsOutcome due_runs_make(Uplink *uplink, Schedule *schedule, RunRequests *requests) {

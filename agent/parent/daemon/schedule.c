@@ -1,7 +1,6 @@
 #include "agent/parent/daemon/schedule.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "agent/os/machine.h"
 #include "agent/parent/state/state.h"
@@ -36,14 +35,13 @@ static bool read_settings(const Settings *settings, Schedule *schedule, Error *e
 }
 
 bool schedule_load(const Settings *settings, const char *folder, Schedule *schedule, Error *error) {
-    json_t *stored = state_read(folder, FILE_NAME);
+    AUTO(json_t) *stored = state_read(folder, FILE_NAME);
     json_t *devices = json_object_get(stored, "devices"), *done = json_object_get(stored, "done");
     *schedule = (Schedule){.folder = folder,
                            .devices = json_is_object(devices) ? json_incref(devices) : json_object(),
                            .done = json_is_array(done) ? json_incref(done) : json_array()};
     if (text_field(stored, "next_round_at"))
         clock_read(text_field(stored, "next_round_at"), &schedule->next_round_at);
-    json_decref(stored);
     return read_settings(settings, schedule, error);
 }
 
@@ -53,12 +51,12 @@ void schedule_free(Schedule *schedule) {
 }
 
 static void save(const Schedule *schedule) {
-    json_t *stored = json_pack("{ss sO sO}", "next_round_at", clock_format(schedule->next_round_at).text,
-                               "devices", schedule->devices, "done", schedule->done);
+    AUTO(json_t) *stored =
+        json_pack("{ss sO sO}", "next_round_at", clock_format(schedule->next_round_at).text, "devices",
+                  schedule->devices, "done", schedule->done);
     Error error;
     if (!state_write(schedule->folder, FILE_NAME, stored, &error))
         log_warning("%s; a restart may repeat a run", error.message);
-    json_decref(stored);
 }
 
 bool schedule_begin_round(Schedule *schedule) {
@@ -102,9 +100,8 @@ static json_t *setup_of(const DeviceInfo *device, bool is_broken) {
 const char *schedule_due_trigger(const Schedule *schedule, const DeviceInfo *device, bool is_broken) {
     const DeviceKey key = device_info_key(device);
     const json_t *entry = json_object_get(schedule->devices, key.text);
-    json_t *setup = setup_of(device, is_broken);
+    AUTO(json_t) *setup = setup_of(device, is_broken);
     bool has_changed = !json_equal(setup, json_object_get(entry, "setup"));
-    json_decref(setup);
     return has_changed ? "change" : json_is_true(json_object_get(entry, "is_owed")) ? "schedule" : NULL;
 }
 

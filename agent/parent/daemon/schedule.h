@@ -33,8 +33,7 @@ Moment schedule_quiet_until(const Schedule *schedule);
 /* When the next round's runs can start. */
 Moment schedule_next_run_at(const Schedule *schedule);
 
-/* The trigger of the run that is due on the device, or NULL. A driver that breaks, or recovers, is a change.
- */
+/* The trigger of the device's due run, or NULL. A driver that breaks, or recovers, is a change. */
 const char *schedule_due_trigger(const Schedule *schedule, const DeviceInfo *device, bool is_broken);
 void schedule_mark_measured(Schedule *schedule, const DeviceInfo *device, bool is_broken);
 

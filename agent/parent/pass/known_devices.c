@@ -1,7 +1,5 @@
 #include "agent/parent/pass/known_devices.h"
 
-#include <stdlib.h>
-
 #include "agent/parent/state/journal.h"
 #include "agent/parent/state/state.h"
 #include "common/os/log.h"
@@ -16,28 +14,26 @@ static const char *fault_of(const Inventory *inventory, const char *library) {
 }
 
 static void report_drivers(const char *state_folder, const Inventory *inventory) {
-    json_t *broken = json_object();
+    AUTO(json_t) *broken = json_object();
     for (size_t i = 0; i < inventory->broken.count; i++) {
-        char *library = text_clean(inventory->broken.items[i].library);
+        AUTO_FREE char *library = text_clean(inventory->broken.items[i].library);
         json_object_set_new(broken, library, json_true());
         journal_notice(state_folder, "driver", library, inventory->broken.items[i].fault);
-        free(library);
     }
     journal_keep_only(state_folder, "driver", broken);
-    json_decref(broken);
 }
 
 static void report_missing(const char *state_folder, const DeviceInfo *device) {
-    char *message =
+    AUTO_FREE char *message =
         text_format("%s (%s) is no longer listed by its driver", device_info_key(device).text, device->model);
     log_warning("%s", message);
     journal_device_notice(state_folder, "missing", device, message);
     journal_device_notice(state_folder, "busy", device, NULL);
-    free(message);
 }
 
 void known_devices_update(const char *state_folder, Inventory *inventory) {
-    json_t *before = state_read(state_folder, FILE_NAME), *now = json_object(), *entry = NULL;
+    AUTO(json_t) *before = state_read(state_folder, FILE_NAME), *now = json_object();
+    json_t *entry = NULL;
     for (const FoundDevice *found = inventory->items; found < inventory->items + inventory->count; found++) {
         json_object_set_new(now, device_info_key(&found->info).text,
                             json_pack("{so so}", "library", text_to_json(found->library), "device",
@@ -61,6 +57,4 @@ void known_devices_update(const char *state_folder, Inventory *inventory) {
     Error error;
     if (!json_equal(before, now) && !state_write(state_folder, FILE_NAME, now, &error))
         log_warning("%s", error.message);
-    json_decref(now);
-    json_decref(before);
 }

@@ -46,15 +46,13 @@ void pass_end(Pass *pass) {
 
 /* A shape that was chosen beside another's job would lower every later value. */
 static void forget_tuning_since(const char *state_folder, Moment start) {
-    char *folder = text_format("%s/tuning", state_folder);
-    Texts paths;
+    AUTO_FREE char *folder = text_format("%s/tuning", state_folder);
+    AUTO(Texts) paths = {0};
     Error nothing_to_forget;
     folder_list(folder, ".json", &paths, &nothing_to_forget);
     for (size_t i = 0; i < paths.count; i++)
         if (file_status(paths.items[i]).modified >= start)
             remove(paths.items[i]);
-    texts_free(&paths);
-    free(folder);
 }
 
 /* Takes over `message`, which may be NULL. */

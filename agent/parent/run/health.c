@@ -32,14 +32,11 @@ static double tenths(double value) {
 }
 
 static double quantile_of(const Readings *readings, Quantity quantity, double quantile) {
-    Numbers values = {0};
+    AUTO_FREE Numbers values = {0};
     for (size_t i = 0; i < readings->count; i++)
         if (!isnan(readings->items[i].of[quantity]))
             list_add(&values, readings->items[i].of[quantity]);
-    double value =
-        values.count >= LEAST_LOADED_READINGS ? stats_quantile(values.items, values.count, quantile) : NAN;
-    free(values.items);
-    return value;
+    return values.count >= LEAST_LOADED_READINGS ? stats_quantile(values.items, values.count, quantile) : NAN;
 }
 
 static void set_throttles(const Readings *loaded, Reading *health) {

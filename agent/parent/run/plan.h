@@ -22,6 +22,7 @@ typedef struct {
 
 void plan_add(Plan *plan, Job job);
 void plan_free(Plan *plan);
+#define auto_Plan plan_free
 
 /* Whether its values may stand beside the fleet's. */
 static inline bool plan_compares(const Plan *plan) {

@@ -1,8 +1,6 @@
 #include "agent/parent/run/planning.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "agent/worker/benchmarks/registry.h"
 #include "common/cli/config_file.h"
@@ -15,12 +13,8 @@
 static Texts read_globs(const Settings *settings) {
     Texts globs = {0};
     const char *list = NULL;
-    for (size_t i = 0; (list = settings_get_nth(settings, "only", i)); i++) {
-        char *copy = text_copy(list), *rest = NULL;
-        for (const char *glob = strtok_r(copy, ", \t", &rest); glob; glob = strtok_r(NULL, ", \t", &rest))
-            texts_add(&globs, text_copy(glob));
-        free(copy);
-    }
+    for (size_t i = 0; (list = settings_get_nth(settings, "only", i)); i++)
+        texts_add_items(&globs, list);
     return globs;
 }
 
@@ -58,8 +52,8 @@ static void note_broken(Plan *plan, const Error *error) {
 /* A broken file must not stop a fleet from measuring. */
 static bool add_drop_ins(const Settings *settings, Plan *plan, Error *error) {
     const char *chosen = settings_get(settings, "benchmark-dir");
-    char *folder = chosen ? text_copy(chosen) : config_file_find("benchmarks", ".d");
-    Texts paths = {0};
+    AUTO_FREE char *folder = chosen ? text_copy(chosen) : config_file_find("benchmarks", ".d");
+    AUTO(Texts) paths = {0};
     bool ok = !chosen || file_exists(chosen) ||
               fail_invalid(error, "'benchmark-dir': there is no folder %s", chosen);
     if (ok && folder && !folder_list(folder, ".ini", &paths, error))
@@ -68,8 +62,6 @@ static bool add_drop_ins(const Settings *settings, Plan *plan, Error *error) {
         if (!add_manifest(plan, paths.items[i], false, error))
             note_broken(plan, error);
     }
-    texts_free(&paths);
-    free(folder);
     return ok;
 }
 
@@ -102,12 +94,11 @@ static bool want_matches(Plan *plan, const char *glob, bool quick_only, Error *e
 }
 
 static bool want_as_set(const Settings *settings, Plan *plan, Error *error) {
-    Texts globs = read_globs(settings);
+    AUTO(Texts) globs = read_globs(settings);
     bool ok = globs.count > 0 || settings_get(settings, "benchmark") ||
               want_matches(plan, "*", plan->profile->kind == PROFILE_QUICK, error);
     for (size_t i = 0; ok && i < globs.count; i++)
         ok = want_matches(plan, globs.items[i], false, error);
-    texts_free(&globs);
     return ok;
 }
 

@@ -42,7 +42,8 @@ static json_t *describe_axis(const CurveAxis *axis) {
 static json_t *describe_curve(const Result *result, size_t index) {
     static const char *const KINDS[] = {"line", "bars", "spans"};
     const Curve *curve = &result->curves.items[index];
-    json_t *series = json_array(), *points_by_name = json_object();
+    json_t *series = json_array();
+    AUTO(json_t) *points_by_name = json_object();
     for (size_t i = 0; i < result->points.count; i++) {
         const CurvePoint *p = &result->points.items[i];
         if (p->curve != index)
@@ -57,7 +58,6 @@ static json_t *describe_curve(const Result *result, size_t index) {
                                         curve->kind == CURVE_BARS ? json_string(p->label.text) : number(p->x),
                                         number(p->y), curve->kind == CURVE_SPANS ? p->label.text : NULL));
     }
-    json_decref(points_by_name);
     return json_pack("{ss ss so so so}", "title", curve->title.text, "kind",
                      KINDS[min_u64(curve->kind, CURVE_SPANS)], "x", describe_axis(&curve->x), "y",
                      describe_axis(&curve->y), "series", series);
@@ -145,7 +145,7 @@ char *run_serialise(const Run *run) {
         text_to_json(machine.kernel), "architecture", text_to_json(machine.architecture), "hostname",
         text_to_json(machine.hostname), "boot_id", *machine.boot_id ? machine.boot_id : NULL, "profile",
         run->profile->name, "together", run->together > 1 ? number((double)run->together) : NULL);
-    json_t *document =
+    AUTO(json_t) *document =
         json_pack("{ss si ss ss ss ss so so}", "kind", "run", "format", DOCUMENT_FORMAT, "id", run->id.text,
                   "started_at", run->started_at.text, "finished_at", run->finished_at.text, "trigger",
                   run->trigger, "context", context, "device", device_info_to_json(&run->device));
@@ -155,7 +155,5 @@ char *run_serialise(const Run *run) {
     set(document, "health", run_health_to_json(&run->health));
     set(document, "disturbed", json_string(run->disturbance));
     set(document, "results", results);
-    char *text = document_serialise(document);
-    json_decref(document);
-    return text;
+    return document_serialise(document);
 }

@@ -30,9 +30,8 @@ void table_print_device(size_t index, const DeviceInfo *device) {
 
 static void print_result(const Result *result) {
     if (!result->has_value) {
-        char *reason = text_clean(result->message);
+        AUTO_FREE char *reason = text_clean(result->message);
         printf(METRIC "%s: %s\n", result->metric->name, STATUS_NAMES[result_status(result)], reason);
-        free(reason);
         return;
     }
     const Sampling *sampling = &result->sampling;
@@ -98,7 +97,7 @@ static void print_health(const Reading *health) {
         {PCIE_WIDTH, PCIE_MAX_WIDTH, "", " lanes"},
         {ECC_UNCORRECTED, ECC_UNCORRECTED, "", " uncorrected ECC errors"},
     };
-    Buffer text = {0};
+    AUTO(Buffer) text = {0};
     for (size_t i = 0; i < COUNT_OF(SHOWN); i++) {
         if (isnan(health->of[SHOWN[i].quantity]))
             continue;
@@ -120,7 +119,6 @@ static void print_health(const Reading *health) {
                       text.size ? "; " : "", health->of[MEMORY_SHARE_PERCENT], health->of[MEMORY_LIMIT_GB_S]);
     if (text.size > 0)
         print_wrapped("    ", text.data);
-    buffer_free(&text);
 }
 
 void table_print_run(size_t index, const Run *run) {

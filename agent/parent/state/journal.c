@@ -79,7 +79,7 @@ static bool is_older_than(const json_t *notice, Moment age) {
 static void set_notice(const char *folder, const char *kind, const char *subject, const DeviceInfo *device,
                        const char *message) {
     Edit edit = begin(folder);
-    char *clean = text_clean(subject ? subject : ""), *key = text_format("%s %s", kind, clean);
+    AUTO_FREE char *clean = text_clean(subject ? subject : ""), *key = text_format("%s %s", kind, clean);
     const json_t *earlier = json_object_get(edit.notices, key);
     const char *since = is_older_than(earlier, NOTICE_LIFE) ? NULL : text_field(earlier, "since");
     Timestamp now = clock_now();
@@ -91,8 +91,6 @@ static void set_notice(const char *folder, const char *kind, const char *subject
                                       *clean ? clean : NULL, "uid", device ? device->uid : NULL, "platform",
                                       device ? device->platform : NULL, "message", text_to_json(message),
                                       "since", since ? since : now.text, "raised_at", now.text));
-    free(key);
-    free(clean);
     finish(&edit);
 }
 
@@ -119,7 +117,8 @@ void journal_keep_only(const char *folder, const char *kind, const json_t *kept)
 }
 
 json_t *journal_notices(const char *folder) {
-    json_t *content = journal_read(folder), *standing = json_array(), *notice = NULL;
+    AUTO(json_t) *content = journal_read(folder);
+    json_t *standing = json_array(), *notice = NULL;
     const char *key = NULL;
     json_object_foreach (json_object_get(content, "notices"), key, notice) {
         if (text_field(notice, "message") && !is_older_than(notice, NOTICE_LIFE) &&
@@ -127,6 +126,5 @@ json_t *journal_notices(const char *folder) {
             json_array_append_new(standing, fields_pick(notice, NAMES("kind", "subject", "uid", "platform",
                                                                       "message", "since")));
     }
-    json_decref(content);
     return standing;
 }

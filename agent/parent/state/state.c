@@ -33,37 +33,29 @@ static bool check_private(const char *path, Error *error) {
 }
 
 static bool load_key(const char *path, KeyPair *keys, Error *error) {
-    Buffer pem = {0};
-    bool ok = check_private(path, error) && file_read(path, MAX_FILE_BYTES, &pem, error) &&
-              (signing_parse_private_pem(pem.data, keys, error) || fail_within(error, "%s", path));
-    buffer_free(&pem);
-    return ok;
+    AUTO(Buffer) pem = {0};
+    return check_private(path, error) && file_read(path, MAX_FILE_BYTES, &pem, error) &&
+           (signing_parse_private_pem(pem.data, keys, error) || fail_within(error, "%s", path));
 }
 
 bool state_load_key(const char *folder, KeyPair *keys, Error *error) {
-    char *path = text_format(KEY_PATH, folder);
-    bool ok = load_key(path, keys, error);
-    free(path);
-    return ok;
+    AUTO_FREE char *path = text_format(KEY_PATH, folder);
+    return load_key(path, keys, error);
 }
 
 /* Takes over `path`. */
 static bool load_or_create(char *path, KeyPair *keys, Error *error) {
     KeyPair fresh = signing_generate();
-    char *pem = signing_private_pem(&fresh);
+    AUTO_FREE char *pem = signing_private_pem(&fresh);
     bool ok = (file_exists(path) || file_write_once(path, pem, strlen(pem), 0600, error)) &&
               load_key(path, keys, error);
-    free(pem);
     free(path);
     return ok;
 }
 
 static bool save_public_key(const char *folder, const KeyPair *keys, Error *error) {
-    char *path = text_format(PUBLIC_KEY_PATH, folder), *pem = signing_public_pem(keys);
-    bool ok = file_write(path, pem, strlen(pem), 0644, error);
-    free(pem);
-    free(path);
-    return ok;
+    AUTO_FREE char *path = text_format(PUBLIC_KEY_PATH, folder), *pem = signing_public_pem(keys);
+    return file_write(path, pem, strlen(pem), 0644, error);
 }
 
 bool state_load_or_create_key(const char *folder, KeyPair *keys, Error *error) {
@@ -72,10 +64,8 @@ bool state_load_or_create_key(const char *folder, KeyPair *keys, Error *error) {
 }
 
 bool state_has_next_key(const char *folder) {
-    char *path = text_format(NEXT_KEY_PATH, folder);
-    bool exists = file_exists(path);
-    free(path);
-    return exists;
+    AUTO_FREE char *path = text_format(NEXT_KEY_PATH, folder);
+    return file_exists(path);
 }
 
 bool state_load_or_create_next_key(const char *folder, KeyPair *keys, Error *error) {
@@ -83,25 +73,19 @@ bool state_load_or_create_next_key(const char *folder, KeyPair *keys, Error *err
 }
 
 bool state_promote_next_key(const char *folder, const char *old, Error *error) {
-    json_t *former = state_read(folder, FORMER_KEYS);
+    AUTO(json_t) *former = state_read(folder, FORMER_KEYS);
     json_object_set_new(former, old, json_string(clock_now().text));
-    char *next = text_format(NEXT_KEY_PATH, folder), *path = text_format(KEY_PATH, folder);
+    AUTO_FREE char *next = text_format(NEXT_KEY_PATH, folder), *path = text_format(KEY_PATH, folder);
     KeyPair keys;
     /* Another command may have been quicker with the renaming. Saving the public key syncs the folder. */
-    bool ok = state_write(folder, FORMER_KEYS, former, error) &&
-              (rename(next, path) == 0 || errno == ENOENT || fail(error, "cannot rename %s: %m", next)) &&
-              load_key(path, &keys, error) && save_public_key(folder, &keys, error);
-    free(path);
-    free(next);
-    json_decref(former);
-    return ok;
+    return state_write(folder, FORMER_KEYS, former, error) &&
+           (rename(next, path) == 0 || errno == ENOENT || fail(error, "cannot rename %s: %m", next)) &&
+           load_key(path, &keys, error) && save_public_key(folder, &keys, error);
 }
 
 bool state_had_key(const char *folder, const char *key) {
-    json_t *former = state_read(folder, FORMER_KEYS);
-    bool had = json_object_get(former, key);
-    json_decref(former);
-    return had;
+    AUTO(json_t) *former = state_read(folder, FORMER_KEYS);
+    return json_object_get(former, key);
 }
 
 static bool parse_enrolment(const Buffer *content, const char *path, Enrolment *enrolment, Error *error) {
@@ -114,23 +98,19 @@ static bool parse_enrolment(const Buffer *content, const char *path, Enrolment *
 }
 
 bool state_load_enrolment(const char *folder, Enrolment *enrolment, Error *error) {
-    char *path = text_format("%s/" ENROLMENT, folder);
-    Buffer content = {0};
+    AUTO_FREE char *path = text_format("%s/" ENROLMENT, folder);
+    AUTO(Buffer) content = {0};
     *enrolment = (Enrolment){0};
-    bool ok = !file_exists(path) || (file_read(path, MAX_FILE_BYTES, &content, error) &&
-                                     parse_enrolment(&content, path, enrolment, error));
-    buffer_free(&content);
-    free(path);
-    return ok;
+    return !file_exists(path) || (file_read(path, MAX_FILE_BYTES, &content, error) &&
+                                  parse_enrolment(&content, path, enrolment, error));
 }
 
 bool state_save_enrolment(const char *folder, const char *host, const Endpoint *endpoint, Error *error) {
-    json_t *object = json_pack("{si ss ss* ss* ss*}", "format", 1, "host", host, "server", endpoint->server,
-                               "ca_file", endpoint->ca_file, "proxy", endpoint->proxy);
-    bool ok = object ? state_write(folder, ENROLMENT, object, error)
-                     : fail_invalid(error, "'server', 'ca-file' and 'proxy' must be UTF-8");
-    json_decref(object);
-    return ok;
+    AUTO(json_t) *object =
+        json_pack("{si ss ss* ss* ss*}", "format", 1, "host", host, "server", endpoint->server, "ca_file",
+                  endpoint->ca_file, "proxy", endpoint->proxy);
+    return object ? state_write(folder, ENROLMENT, object, error)
+                  : fail_invalid(error, "'server', 'ca-file' and 'proxy' must be UTF-8");
 }
 
 void enrolment_free(Enrolment *enrolment) {
@@ -139,9 +119,8 @@ void enrolment_free(Enrolment *enrolment) {
 }
 
 json_t *state_read(const char *folder, const char *name) {
-    char *path = text_format("%s/%s", folder, name);
+    AUTO_FREE char *path = text_format("%s/%s", folder, name);
     json_t *content = json_load_file(path, 0, NULL);
-    free(path);
     if (json_is_object(content))
         return content;
     json_decref(content);
@@ -149,9 +128,6 @@ json_t *state_read(const char *folder, const char *name) {
 }
 
 bool state_write(const char *folder, const char *name, const json_t *content, Error *error) {
-    char *path = text_format("%s/%s", folder, name), *text = document_serialise(content);
-    bool ok = file_write(path, text, strlen(text), 0600, error);
-    free(text);
-    free(path);
-    return ok;
+    AUTO_FREE char *path = text_format("%s/%s", folder, name), *text = document_serialise(content);
+    return file_write(path, text, strlen(text), 0600, error);
 }

@@ -36,6 +36,7 @@ typedef struct {
 bool state_load_enrolment(const char *folder, Enrolment *enrolment, Error *error);
 bool state_save_enrolment(const char *folder, const char *host, const Endpoint *endpoint, Error *error);
 void enrolment_free(Enrolment *enrolment);
+#define auto_Enrolment enrolment_free
 
 /* For the files that the agent can do without. One that is missing or damaged reads as an empty object, which
  * the caller owns. */

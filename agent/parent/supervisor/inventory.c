@@ -51,9 +51,9 @@ static void add_listing(const Supervisor *supervisor, Listing *listing, Inventor
 }
 
 bool inventory_take(const Supervisor *supervisor, Inventory *inventory, Error *error) {
-    Texts libraries = drivers_list(LOG_WARNING);
+    AUTO(Texts) libraries = drivers_list(LOG_WARNING);
     size_t count = libraries.count;
-    Listing *listings = array_of(Listing, count);
+    AUTO_FREE Listing *listings = array_of(Listing, count);
     *inventory = (Inventory){0};
     /* All load at once, since each takes tenths of a second. */
     for (size_t i = 0; i < count; i++) {
@@ -70,8 +70,6 @@ bool inventory_take(const Supervisor *supervisor, Inventory *inventory, Error *e
     log_progress_clear();
     for (size_t i = 0; i < count; i++)
         add_listing(supervisor, &listings[i], inventory);
-    free(listings);
-    texts_free(&libraries);
     if (count == 0)
         return fail(error,
                     "no OpenCL driver is installed; install your GPU's, or pocl-opencl-icd for the CPU");

@@ -27,3 +27,4 @@ bool inventory_take(const Supervisor *supervisor, Inventory *inventory, Error *e
 /* Adds a device at the end, unless it is there already. */
 void inventory_add(Inventory *inventory, const char *library, const DeviceInfo *info, const char *fault);
 void inventory_free(Inventory *inventory);
+#define auto_Inventory inventory_free

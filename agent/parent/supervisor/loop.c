@@ -44,16 +44,12 @@ static Process *start_process(const ChildSetup *setup, const char *task, Error *
         if (other->state != STUCK || !text_equal(other->task, task))
             continue;
         process_wait_for_any(0);
-        if (!other->process->has_exited) {
-            error_set(error, ERROR_FAILED, "an earlier " CANNOT_BE_KILLED, other->command,
-                      other->process->id);
-            return NULL;
-        }
+        if (!other->process->has_exited)
+            return fail_null(error, ERROR_FAILED, "an earlier " CANNOT_BE_KILLED, other->command,
+                             other->process->id);
     }
-    Texts environment = drivers_environment(setup->library, setup->cache_folder, setup->without_cache);
-    Process *process = process_start(setup->command, &environment, error);
-    texts_free(&environment);
-    return process;
+    AUTO(Texts) environment = drivers_environment(setup->library, setup->cache_folder, setup->without_cache);
+    return process_start(setup->command, &environment, error);
 }
 
 Child *loop_start(const ChildSetup *setup, const Assignment *assignment, Listener listener) {
@@ -135,7 +131,7 @@ static void hear(Child *child) {
 
 static void describe_ending(const Child *child, Error *account) {
     const Process *process = child->process;
-    char *words = text_clean(process->printed.data);
+    AUTO_FREE char *words = text_clean(process->printed.data);
     const char *lead = *words ? "; its last output was: " : "";
     if (!process->has_exited)
         error_set(account, ERROR_FAILED, "the " CANNOT_BE_KILLED, child->command, process->id);
@@ -148,7 +144,6 @@ static void describe_ending(const Child *child, Error *account) {
     else
         error_set(account, ERROR_FAILED, "the %s exited with code %d%s%s", child->command, process->exit_code,
                   lead, words);
-    free(words);
 }
 
 /* False once the child is gone. Its last events may arrive after its exit, so that alone is no end. */
@@ -199,11 +194,9 @@ bool loop_has_children(void) {
 }
 
 Load loop_read_load(const char *root) {
-    LIST_OF(int) ids = {0};
+    LIST_OF(int) ids AUTO_FREE = {0};
     for (size_t i = 0; i < children.count; i++)
         if (!children.items[i]->process->has_exited)
             list_add(&ids, children.items[i]->process->id);
-    Load load = load_read(root, ids.items, ids.count);
-    free(ids.items);
-    return load;
+    return load_read(root, ids.items, ids.count);
 }

@@ -138,9 +138,9 @@ static void start_job_if_all_wait(Measurement *all, size_t count) {
 }
 
 static void skip_the_rest(Measurement *m) {
-    char *put_off = text_format("put off: %s", stop_is_asked()       ? "the agent was stopped"
-                                               : m->run->was_put_off ? m->run->disturbance
-                                                                     : "");
+    AUTO_FREE char *put_off = text_format("put off: %s", stop_is_asked()       ? "the agent was stopped"
+                                                         : m->run->was_put_off ? m->run->disturbance
+                                                                               : "");
     while (job_of(m))
         if (m->device->fault)
             give_up_job(m, REASON_DRIVER, m->device->fault);
@@ -148,13 +148,12 @@ static void skip_the_rest(Measurement *m) {
             give_up_job(m, stop_is_asked() ? REASON_STOPPED : REASON_BUSY, put_off);
         else
             give_up_job(m, REASON_HUNG, "the device stopped answering in earlier benchmarks");
-    free(put_off);
 }
 
 void measure_devices(const Supervisor *supervisor, const Plan *plan, Courtesy courtesy,
                      const FoundDevice *const *devices, Run *runs, size_t count) {
-    Measurement *all = array_of(Measurement, count);
-    Watch *watches = array_of(Watch, count);
+    AUTO_FREE Measurement *all = array_of(Measurement, count);
+    AUTO_FREE Watch *watches = array_of(Watch, count);
     for (size_t i = 0; i < count; i++) {
         watches[i] = (Watch){supervisor, &runs[i], courtesy, .has_ended = devices[i]->fault};
         all[i] = (Measurement){supervisor, plan, devices[i], &runs[i], .watch = &watches[i]};
@@ -169,6 +168,4 @@ void measure_devices(const Supervisor *supervisor, const Plan *plan, Courtesy co
     log_progress_clear();
     for (size_t i = 0; i < count; i++)
         skip_the_rest(&all[i]);
-    free(watches);
-    free(all);
 }

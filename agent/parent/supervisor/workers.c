@@ -5,16 +5,13 @@
 Child *worker_start(const Supervisor *supervisor, const char *library, bool without_cache,
                     Assignment *assignment, Listener listener) {
     const char *folder = supervisor->state_folder;
-    char *cache = folder ? text_format("%s/cache", folder) : NULL;
+    AUTO_FREE char *cache = folder ? text_format("%s/cache", folder) : NULL;
     if (folder)
         snprintf(assignment->tuning_folder, sizeof assignment->tuning_folder, "%s/tuning", folder);
     text_store(assignment->root, supervisor->root);
     assignment->timeout_s = (double)supervisor->timeout_s;
-    Child *worker =
-        loop_start(&(ChildSetup){WORKER_COMMAND, library, cache, without_cache, assignment->timeout_s},
-                   assignment, listener);
-    free(cache);
-    return worker;
+    return loop_start(&(ChildSetup){WORKER_COMMAND, library, cache, without_cache, assignment->timeout_s},
+                      assignment, listener);
 }
 
 Error worker_explain(const Supervisor *supervisor, const Ending *ending) {

@@ -24,29 +24,28 @@ static bool judge_clock(const Uplink *uplink, const json_t *reply, const json_t 
         return false;
     double ahead_s = (double)(clock_moment() - server_time) / SECOND;
     bool is_wrong = fabs(ahead_s) > MOST_CLOCK_ERROR_S, was_wrong = false;
-    char *message = text_format("this machine's clock is %s %s the server's, so its runs are misdated",
-                                clock_describe(fabs(ahead_s)).text, ahead_s > 0 ? "ahead of" : "behind");
+    AUTO_FREE char *message =
+        text_format("this machine's clock is %s %s the server's, so its runs are misdated",
+                    clock_describe(fabs(ahead_s)).text, ahead_s > 0 ? "ahead of" : "behind");
     for (size_t i = 0; i < json_array_size(sent_notices); i++)
         was_wrong |= text_equal(text_field(json_array_get(sent_notices, i), "kind"), "clock");
     if (is_wrong && !was_wrong)
         log_warning("%s", message);
     journal_notice(uplink->folder, "clock", NULL, is_wrong ? message : NULL);
-    free(message);
     return is_wrong != was_wrong;
 }
 
 static void note_contact(const char *folder) {
-    json_t *journal = journal_read(folder);
+    AUTO(json_t) *journal = journal_read(folder);
     const char *last = text_field(journal, "last_contact_at");
     Moment then = 0;
     if (!last || !clock_read(last, &then) || llabs(clock_moment() - then) > CONTACT_PRECISION)
         journal_set(folder, "last_contact_at", json_string(clock_now().text));
-    json_decref(journal);
 }
 
 /* Sets `again` if another try would do better. */
 static json_t *try_once(Uplink *uplink, json_t *extras, bool *again, Error *error) {
-    json_t *document =
+    AUTO(json_t) *document =
         json_pack("{ss si ss* ss sI so}", "kind", "check-in", "format", DOCUMENT_FORMAT, "challenge",
                   uplink->challenge, "agent", CLFLEET_VERSION, "spooled",
                   (json_int_t)spool_count(uplink->folder).waiting + (json_int_t)uplink->unspooled.count,
@@ -60,7 +59,6 @@ static json_t *try_once(Uplink *uplink, json_t *extras, bool *again, Error *erro
         text_replace(&uplink->challenge, text_field(answer.body, "challenge"));
     uplink->retry_after_s = answer.retry_after_s;
     *again = is_stale || (ok && judge_clock(uplink, answer.body, json_object_get(document, "notices")));
-    json_decref(document);
     if (ok)
         return answer.body;
     json_decref(answer.body);
@@ -82,11 +80,10 @@ json_t *check_in(Uplink *uplink, json_t *extras, Error *error) {
 bool check_in_after_flush(Uplink *uplink, Error *error) {
     bool ok = uploader_flush(uplink, error);
     Error problem;
-    json_t *reply = uplink->is_away ? NULL : check_in(uplink, NULL, &problem);
+    AUTO(json_t) *reply = uplink->is_away ? NULL : check_in(uplink, NULL, &problem);
     if (!reply && !uplink->is_away && ok) {
         error_add_context(&problem, "cannot check in");
         journal_error(uplink->folder, problem.message);
     }
-    json_decref(reply);
     return ok;
 }

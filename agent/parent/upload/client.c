@@ -27,7 +27,7 @@ bool client_choose_endpoint(const Settings *settings, const Endpoint *usual, End
                            setting_or(settings, "ca-file", usual->ca_file),
                            setting_or(settings, "proxy", usual->proxy), 0};
     const char *server = endpoint->server;
-    AUTO(char) *host = server ? http_host_of(server) : NULL;
+    AUTO_FREE char *host = server ? http_host_of(server) : NULL;
     if (server && (!host || strpbrk(server, "?#")))
         return fail_invalid(error, "'server' is a URL such as http://fleet.example.org:8470, not '%s'",
                             server);
@@ -51,7 +51,7 @@ bool client_post(const Post *post, Answer *answer, Error *error) {
     if (!curl)
         curl = allocated(curl_easy_init());
     const Endpoint *endpoint = post->endpoint;
-    AUTO(char) *url = url_of(post);
+    AUTO_FREE char *url = url_of(post);
     AUTO(Texts) headers = {0};
     texts_add(&headers, text_format(HEADER_KEY ": %s", post->seal->key));
     texts_add(&headers, text_format(HEADER_SIGNATURE ": %s", post->seal->signature));
@@ -75,14 +75,13 @@ bool client_post(const Post *post, Answer *answer, Error *error) {
 
 bool client_send(const Post *post, const KeyPair *keys, const json_t *document, Answer *answer,
                  Error *error) {
-    char *body = allocated(json_dumps(document, JSON_COMPACT));
+    AUTO_FREE char *body = allocated(json_dumps(document, JSON_COMPACT));
     Seal seal = signing_seal(keys, body, strlen(body));
     const Post sealed = {post->endpoint, post->route, post->token, &seal, body, strlen(body)};
     bool is_answered = client_post(&sealed, answer, error),
          ok = is_answered && client_is_receipt(&sealed, answer);
     if (is_answered && !ok)
         client_explain(post, answer, error);
-    free(body);
     return ok;
 }
 

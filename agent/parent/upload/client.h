@@ -27,8 +27,7 @@ bool client_choose_endpoint(const Settings *settings, const Endpoint *usual, End
 /* Succeeds on any HTTP answer. Gives up in bounded time, and follows no redirect. */
 bool client_post(const Post *post, Answer *answer, Error *error);
 
-/* The same for a document that is yet to be signed. It fails, saying why, unless the server acknowledges it.
- */
+/* The same for a document that is not yet signed. It fails, saying why, unless the server acknowledges it. */
 bool client_send(const Post *post, const KeyPair *keys, const json_t *document, Answer *answer, Error *error);
 
 /* Whether the answer names the body's digest. A captive portal also says 200, but cannot do that. */

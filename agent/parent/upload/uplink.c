@@ -31,18 +31,14 @@ bool uplink_load_enrolled(Uplink *uplink, Error *error) {
 }
 
 bool uplink_use(const Settings *settings, bool (*work)(Uplink *uplink, Error *error), Error *error) {
-    char *folder = state_folder(settings, error);
-    Uplink uplink = {settings, .folder = folder};
-    bool ok =
-        folder && uplink_load_enrolled(&uplink, error) &&
-        (uplink.endpoint.server ||
-         fail(error,
-              "this host is enrolled offline; give --server, or carry %s/spool/* to 'clfleet-server import'",
-              folder)) &&
-        work(&uplink, error);
-    uplink_free(&uplink);
-    free(folder);
-    return ok;
+    AUTO_FREE char *folder = state_folder(settings, error);
+    AUTO(Uplink) uplink = {settings, .folder = folder};
+    return folder && uplink_load_enrolled(&uplink, error) &&
+           (uplink.endpoint.server || fail(error,
+                                           "this host is enrolled offline; give --server, or carry "
+                                           "%s/spool/* to 'clfleet-server import'",
+                                           folder)) &&
+           work(&uplink, error);
 }
 
 void uplink_free(Uplink *uplink) {
@@ -70,14 +66,13 @@ void uplink_keep(Uplink *uplink, const char *body) {
 }
 
 void uplink_respool(Uplink *uplink) {
-    Texts held = uplink->unspooled;
+    AUTO(Texts) held = uplink->unspooled;
     uplink->unspooled = (Texts){0};
     for (size_t i = 0; i < held.count; i++) {
         Error said_before;
         if (!spool_add(uplink->folder, uplink->spool_bytes, &uplink->keys, held.items[i], &said_before))
             texts_add(&uplink->unspooled, text_copy(held.items[i]));
     }
-    texts_free(&held);
 }
 
 bool uplink_rotate_key(Uplink *uplink, Error *error) {
@@ -85,10 +80,10 @@ bool uplink_rotate_key(Uplink *uplink, Error *error) {
     if (!state_load_or_create_next_key(uplink->folder, &next, error))
         return false;
     Seal old = signing_seal(&uplink->keys, "", 0);
-    char *claim = document_rotation_claim(old.key);
+    AUTO_FREE char *claim = document_rotation_claim(old.key);
     Seal proof = signing_seal(&next, claim, strlen(claim));
-    json_t *document = json_pack("{ss si ss ss}", "kind", "rotate", "format", DOCUMENT_FORMAT, "key",
-                                 proof.key, "proof", proof.signature);
+    AUTO(json_t) *document = json_pack("{ss si ss ss}", "kind", "rotate", "format", DOCUMENT_FORMAT, "key",
+                                       proof.key, "proof", proof.signature);
     Answer answer;
     bool ok = client_send(&(Post){&uplink->endpoint, .route = "/api/v1/keys"}, &uplink->keys, document,
                           &answer, error) &&
@@ -96,8 +91,6 @@ bool uplink_rotate_key(Uplink *uplink, Error *error) {
     if (ok)
         uplink->keys = next;
     json_decref(answer.body);
-    json_decref(document);
-    free(claim);
     return ok;
 }
 

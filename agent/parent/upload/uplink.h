@@ -24,6 +24,7 @@ bool uplink_load(Uplink *uplink, Error *error);
 /* The same, but it fails if the agent is not enrolled. */
 bool uplink_load_enrolled(Uplink *uplink, Error *error);
 void uplink_free(Uplink *uplink);
+#define auto_Uplink uplink_free
 
 /* Runs `work` on the uplink that the settings name, if that has a server to talk to. */
 bool uplink_use(const Settings *settings, bool (*work)(Uplink *uplink, Error *error), Error *error);

@@ -7,8 +7,7 @@
 #include "common/os/files.h"
 #include "common/os/log.h"
 
-/* After so many held runs in a row the fault is not in the runs, and sending thousands more would not help.
- */
+/* After so many held runs in a row the fault is not in the runs, and sending more would not help. */
 #define MOST_HELD_IN_A_ROW 20
 /* A long spool can outrun what the server allows one host. It then goes on at the server's pace. */
 #define LONGEST_WAIT_FOR_TURN_S 2
@@ -79,7 +78,7 @@ static Fate upload(Uplink *uplink, const char *path, Error *why) {
 
 /* They go first, being the most at risk. Gives how many arrived. */
 static size_t send_unspooled(Uplink *uplink, Error *why) {
-    Texts held = uplink->unspooled;
+    AUTO(Texts) held = uplink->unspooled;
     uplink->unspooled = (Texts){0};
     for (size_t i = 0; i < held.count; i++) {
         const char *body = held.items[i];
@@ -87,16 +86,14 @@ static size_t send_unspooled(Uplink *uplink, Error *why) {
         if (uplink->is_away || send_run(uplink, &seal, body, strlen(body), why) != STORED)
             texts_add(&uplink->unspooled, text_copy(body));
     }
-    size_t stored = held.count - uplink->unspooled.count;
-    texts_free(&held);
-    return stored;
+    return held.count - uplink->unspooled.count;
 }
 
 bool uploader_flush(Uplink *uplink, Error *error) {
     uplink->is_away = false;
     uplink_finish_rotation(uplink);
     size_t fates[HALTED + 1] = {0}, from_memory = send_unspooled(uplink, error), held_in_a_row = 0;
-    Texts paths;
+    AUTO(Texts) paths = {0};
     bool is_listed = spool_list(uplink->folder, &paths, error);
     for (size_t i = 0; i < paths.count && !uplink->is_away && held_in_a_row < MOST_HELD_IN_A_ROW; i++) {
         log_progress("uploading run %zu of %zu", i + 1, paths.count);
@@ -108,7 +105,6 @@ bool uploader_flush(Uplink *uplink, Error *error) {
     if (stored > 0)
         log_info("Uploaded %zu run%s to %s.", stored, text_plural(stored), uplink->endpoint.server);
     log_progress_clear();
-    texts_free(&paths);
     if (waiting > 0)
         error_add_context(error, "%zu run%s waiting in the spool", waiting, text_plural(waiting));
     if (waiting > 0 || uplink->unspooled.count > 0) {

@@ -62,13 +62,13 @@ static bool evaluate(char *text, const Space *space, const Shape *shape, uint64_
 
 bool expression_evaluate(const char *text, const Space *space, const Shape *shape, uint64_t *values,
                          size_t most, Error *error) {
-    char *copy = text_copy(text), *rest = copy;
+    AUTO_FREE char *copy = text_copy(text);
+    char *rest = copy;
     bool ok = true;
     memset(values, 0, most * sizeof *values);
     for (size_t i = 0; ok && rest; i++)
         ok = i < most ? evaluate(strsep(&rest, ","), space, shape, &values[i], error)
                       : fail_invalid(error, "'%s' has too many commas; write large numbers as 1000000 or 1M",
                                      text);
-    free(copy);
     return ok;
 }

@@ -173,7 +173,7 @@ static void append_without_spaces(Buffer *key, const char *value) {
 /* Follows from all that decides the value, so that a change starts a new series on every host alike.
  * Changing this function would end every custom series. */
 static int method_of(const Manifest *manifest, const char *source) {
-    Buffer key = {0};
+    AUTO(Buffer) key = {0};
     buffer_append_text(&key, source);
     for (Key setting = KEY_KERNEL; setting < KEY_REFERENCE; setting++)
         append_without_spaces(&key, manifest->settings[setting].value);
@@ -183,7 +183,6 @@ static int method_of(const Manifest *manifest, const char *source) {
         for (size_t i = 0; i < axis->count; i++)
             append_without_spaces(&key, label_format("%s=%d", axis->name, axis->values[i]).text);
     Digest digest = digest_of(key.data, key.size);
-    buffer_free(&key);
     digest.hex[7] = '\0';
     return 1 + (int)strtol(digest.hex, NULL, 16);
 }

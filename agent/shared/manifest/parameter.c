@@ -111,9 +111,7 @@ static bool parse(char *rest, Parameter *parameter, Error *error) {
 }
 
 bool parameter_parse(const char *text, Parameter *parameter, Error *error) {
-    char *copy = text_copy(text);
+    AUTO_FREE char *copy = text_copy(text);
     *parameter = (Parameter){0};
-    bool ok = parse(copy, parameter, error);
-    free(copy);
-    return ok;
+    return parse(copy, parameter, error);
 }

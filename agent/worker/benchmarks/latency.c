@@ -92,7 +92,7 @@ static void explain(const double *latencies_ns, size_t count, Result *result) {
         result, (Curve){CURVE_LINE, {"Latency by size"}, {"size", "bytes", true}, {"latency", "ns", true}});
     Plateau levels[MOST_POINTS];
     size_t level_count = sweep_plateaus(latencies_ns, count, levels);
-    Buffer words = {0};
+    AUTO(Buffer) words = {0};
     for (size_t i = 0; i < count; i++)
         result_add_point(result, "latency", NULL, (double)bytes_at(i), latencies_ns[i]);
     for (size_t i = 0; i < level_count; i++) {
@@ -105,7 +105,6 @@ static void explain(const double *latencies_ns, size_t count, Result *result) {
         result_add_fact(result, label_format("level_%zu_ns", i + 1).text, levels[i].y);
     }
     result_add_note(result, "A load takes about %s, the largest size tried.", words.data);
-    buffer_free(&words);
 }
 
 static bool run(const Harness *harness, Results *results, Error *error) {

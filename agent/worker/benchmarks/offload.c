@@ -121,7 +121,7 @@ static bool measure_small(const Harness *harness, VectorAdd *job, Result *result
 static bool sweep_intensities(const Harness *harness, VectorAdd *job, Result *result, Error *error) {
     result_add_curve(
         result, (Curve){CURVE_LINE, {"Device against host loop"}, ELEMENTS_AXIS, {"speed-up", "x", true}});
-    Buffer words = {0};
+    AUTO(Buffer) words = {0};
     bool ok = true;
     for (size_t level = 0; level < COUNT_OF(STEPS); level++) {
         Sweep sweep;
@@ -141,7 +141,6 @@ static bool sweep_intensities(const Harness *harness, VectorAdd *job, Result *re
     if (ok)
         result_add_note(result, "By multiply-adds on each element, and set-up aside, the device wins:%s.",
                         words.data);
-    buffer_free(&words);
     return ok;
 }
 

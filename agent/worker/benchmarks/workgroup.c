@@ -167,7 +167,7 @@ static bool measure_best(const Harness *harness, Study *study, const Grid *grid,
                                      {"local size", "", false},
                                      {"time", "us", true}});
     double item_s[LOCALS] = {0};
-    Buffer words = {0};
+    AUTO(Buffer) words = {0};
     bool ok = true;
     progress_stage(STAGE_SWEEPING);
     for (size_t i = 0; ok && i <= JOBS; i++) {
@@ -181,7 +181,6 @@ static bool measure_best(const Harness *harness, Study *study, const Grid *grid,
         result_add_note(result, "Local sizes that clearly beat the driver's choice:%s.", words.data);
     else
         result_add_note(result, "No local size clearly beats the driver's choice, for any job tried.");
-    buffer_free(&words);
     const Experiment experiment = experiment_for(study);
     return ok && experiment_measure(harness, &experiment, result, NULL, error);
 }

@@ -1,7 +1,6 @@
 #include "agent/worker/harness/experiment.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "agent/worker/harness/evidence.h"
 #include "agent/worker/harness/progress.h"
@@ -46,21 +45,18 @@ void experiment_spread(Setup *setup, size_t items, double work) {
 }
 
 static char *options_for(const Experiment *experiment, const Shape *shape) {
-    char *own = shape_options(&experiment->space, shape);
-    char *all = text_format("%s%s", own, experiment->source.options ? experiment->source.options : "");
-    free(own);
-    return all;
+    AUTO_FREE char *own = shape_options(&experiment->space, shape);
+    return text_format("%s%s", own, experiment->source.options ? experiment->source.options : "");
 }
 
 bool experiment_prepare(const Harness *harness, const Experiment *experiment, Setup *setup, Error *error) {
     Shape *shape = &setup->shape;
     if (experiment->space.adjust)
         experiment->space.adjust(shape);
-    char *options = options_for(experiment, shape);
+    AUTO_FREE char *options = options_for(experiment, shape);
     const KernelSource source = {experiment->source.file, options, experiment->source.text};
     cl_kernel kernel = NULL;
     bool built = programs_kernel(harness->rig, &source, experiment->kernel, &kernel, error);
-    free(options);
     if (!built)
         return false;
     progress_heartbeat();
@@ -126,9 +122,8 @@ static bool trial_fit(void *context, Shape *shape) {
     bool fits = experiment_prepare(attempt->harness, experiment, &setup, &error) &&
                 (!doubtful || run_and_verify(attempt->harness, experiment, &setup, &error));
     if (!fits) {
-        char *options = shape_options(&experiment->space, shape);
+        AUTO_FREE char *options = shape_options(&experiment->space, shape);
         log_debug("passing over %swith a local size of %zu: %s", options, shape->local, error.message);
-        free(options);
     }
     *shape = setup.shape;
     return fits;
@@ -200,13 +195,11 @@ static bool sample_and_verify(Attempt *attempt, Evidence *evidence, Error *error
 }
 
 static char *cache_path(const Harness *harness, const Experiment *experiment) {
-    char *text = programs_text(&experiment->source);
-    char *source = text_format("%s\n%s", experiment->source.options ? experiment->source.options : "", text);
-    char *path = tuning_cache_path(harness->tuning_folder, &harness->rig->device->info, source,
-                                   experiment->kernel, experiment->size);
-    free(source);
-    free(text);
-    return path;
+    AUTO_FREE char *text = programs_text(&experiment->source);
+    AUTO_FREE char *source =
+        text_format("%s\n%s", experiment->source.options ? experiment->source.options : "", text);
+    return tuning_cache_path(harness->tuning_folder, &harness->rig->device->info, source, experiment->kernel,
+                             experiment->size);
 }
 
 static void describe(const Attempt *attempt, const Evidence *evidence, bool is_tuned, Result *result) {
@@ -232,7 +225,7 @@ bool experiment_measure(const Harness *harness, const Experiment *experiment, Re
     Evidence evidence = {0};
     Shape *shape = &attempt.setup.shape;
     bool is_tuned = space_has_choice(space) && !harness_is_smoke(harness);
-    char *path = is_tuned && harness->tuning_folder ? cache_path(harness, experiment) : NULL;
+    AUTO_FREE char *path = is_tuned && harness->tuning_folder ? cache_path(harness, experiment) : NULL;
     attempt.tuning_cached = path && !harness->retune &&
                             tuning_cache_load(path, space, shape, &attempt.tuning_cut_short) &&
                             trial_fit(&attempt, shape);
@@ -250,7 +243,6 @@ bool experiment_measure(const Harness *harness, const Experiment *experiment, Re
         tuning_cache_save(harness->tuning_folder, path, space, shape, attempt.tuning_cut_short);
     if (chosen)
         *chosen = attempt.setup;
-    free(path);
     return ok;
 }
 

@@ -1,7 +1,6 @@
 #include "agent/worker/harness/tuning_cache.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/documents/document.h"
@@ -11,11 +10,10 @@
 
 char *tuning_cache_path(const char *folder, const DeviceInfo *device, const char *source, const char *kernel,
                         uint64_t size) {
-    char *key = text_format("%s\n%s\n%s\n%s\n%" PRIu64 "\n%" PRIu64 "\n%s", device->uid, device->model,
-                            device->platform, device->driver, device->compute_units, size, source);
-    char *path = text_format("%s/%s-%.16s.json", folder, kernel, digest_of(key, strlen(key)).hex);
-    free(key);
-    return path;
+    AUTO_FREE char *key =
+        text_format("%s\n%s\n%s\n%s\n%" PRIu64 "\n%" PRIu64 "\n%s", device->uid, device->model,
+                    device->platform, device->driver, device->compute_units, size, source);
+    return text_format("%s/%s-%.16s.json", folder, kernel, digest_of(key, strlen(key)).hex);
 }
 
 /* Finds the value of one axis that the object names. */
@@ -33,7 +31,7 @@ static bool find_value(const Space *space, size_t axis, const json_t *object, Sh
 }
 
 bool tuning_cache_load(const char *path, const Space *space, Shape *shape, bool *cut_short) {
-    json_t *object = json_load_file(path, 0, NULL);
+    AUTO(json_t) *object = json_load_file(path, 0, NULL);
     json_int_t local = json_integer_value(json_object_get(object, "local"));
     bool found = json_is_object(object) &&
                  (local > 0 ? (local & (local - 1)) == 0 : local == 0 && space->start.local == 0);
@@ -41,20 +39,17 @@ bool tuning_cache_load(const char *path, const Space *space, Shape *shape, bool 
     for (size_t i = 0; found && space->axes[i].name; i++)
         found = find_value(space, i, object, shape);
     *cut_short = json_is_true(json_object_get(object, "cut_short"));
-    json_decref(object);
     return found;
 }
 
 void tuning_cache_save(const char *folder, const char *path, const Space *space, const Shape *shape,
                        bool cut_short) {
     const Tuning tuning = shape_describe(space, shape);
-    json_t *object = tuning_to_json(&tuning);
+    AUTO(json_t) *object = tuning_to_json(&tuning);
     if (cut_short)
         json_object_set_new(object, "cut_short", json_true());
-    char *text = document_serialise(object);
+    AUTO_FREE char *text = document_serialise(object);
     Error error;
     if (!folder_create(folder, &error) || !file_write(path, text, strlen(text), 0644, &error))
         log_warning("%s; the next run will have to tune again", error.message);
-    free(text);
-    json_decref(object);
 }

@@ -75,18 +75,14 @@ static Uuid query_nvidia_uuid(cl_device_id id, uint64_t vendor) {
 static void identify(Device *device) {
     uint64_t vendor = query_number(device->id, CL_DEVICE_VENDOR_ID, sizeof(cl_uint));
     Uuid uuid = query_nvidia_uuid(device->id, vendor);
-    char *name = query_text(NULL, device->id, CL_DEVICE_NAME), *host_cpu = machine_cpu_model("");
-    char *board =
+    AUTO_FREE char *name = query_text(NULL, device->id, CL_DEVICE_NAME), *host_cpu = machine_cpu_model("");
+    AUTO_FREE char *board =
         vendor == VENDOR_AMD ? query_text(NULL, device->id, CL_DEVICE_BOARD_NAME_AMD) : text_copy("");
-    char *pci_address = device->is_cpu ? text_copy("") : query_pci_address(device->id, vendor);
+    AUTO_FREE char *pci_address = device->is_cpu ? text_copy("") : query_pci_address(device->id, vendor);
     Clues clues = {device->is_cpu, name, board, host_cpu, uuid.text, pci_address};
     set_text(device->info.uid, identity_uid(&clues));
     set_text(device->info.model, identity_model(&clues));
     text_store(device->info.pci_address, pci_address);
-    free(name);
-    free(host_cpu);
-    free(board);
-    free(pci_address);
 }
 
 static DeviceType type_of(cl_device_type type) {
@@ -100,11 +96,11 @@ static DeviceType type_of(cl_device_type type) {
 static bool has_extension(cl_device_id id, const char *name) {
     size_t size = 0;
     clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
-    char *list = allocated(calloc(size + 1, 1)), *rest = list;
+    AUTO_FREE char *list = allocated(calloc(size + 1, 1));
+    char *rest = list;
     bool found = false;
     for (bool listed = query(id, CL_DEVICE_EXTENSIONS, list, size); listed && rest && !found;)
         found = text_equal(strsep(&rest, " "), name);
-    free(list);
     return found;
 }
 
@@ -165,10 +161,9 @@ static bool uid_is_taken(const Devices *devices, const Device *device) {
 
 /* Twins without an address, and tiles of one card, can only be told apart by their order. */
 static void make_uid_unique(const Devices *devices, Device *device) {
-    char *base = text_copy(device->info.uid);
+    AUTO_FREE char *base = text_copy(device->info.uid);
     for (int twin = 2; uid_is_taken(devices, device); twin++)
         set_text(device->info.uid, text_format("%s-%d", base, twin));
-    free(base);
 }
 
 static void add_device(Devices *devices, cl_platform_id platform, cl_device_id id) {

@@ -1,7 +1,6 @@
 #include "agent/worker/opencl/identity.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/text.h"
@@ -44,7 +43,6 @@ char *identity_uid(const Clues *clues) {
         return text_format("GPU-%s", clues->nvidia_uuid);
     if (*clues->pci_address)
         return text_format("pci-%s", clues->pci_address);
-    char *model = identity_model(clues), *uid = slug(model);
-    free(model);
-    return uid;
+    AUTO_FREE char *model = identity_model(clues);
+    return slug(model);
 }

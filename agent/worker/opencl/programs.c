@@ -42,19 +42,17 @@ static void append_build_log(const Rig *rig, cl_program program, Error *error) {
     size_t size = 0;
     if (clGetProgramBuildInfo(program, rig->device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) != CL_SUCCESS)
         return;
-    char *log = allocated(calloc(size + 1, 1));
+    AUTO_FREE char *log = allocated(calloc(size + 1, 1));
     clGetProgramBuildInfo(program, rig->device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     Error cause = *error;
     error_set(error, cause.kind, "%s: %s", cause.message, log);
-    free(log);
 }
 
 static bool build(Rig *rig, const KernelSource *source, cl_program *built, Error *error) {
-    char *text = programs_text(source);
+    AUTO_FREE char *text = programs_text(source);
     const char *options = source->options ? source->options : "";
     cl_int code = CL_SUCCESS;
     cl_program program = clCreateProgramWithSource(rig->context, 1, (const char **)&text, NULL, &code);
-    free(text);
     if (!cl_ok(code, "clCreateProgramWithSource", error))
         return false;
     if (cl_ok(clBuildProgram(program, 1, &rig->device->id, options, NULL, NULL), "clBuildProgram", error)) {
@@ -85,13 +83,12 @@ bool programs_kernel(Rig *rig, const KernelSource *source, const char *name, cl_
 
 void programs_release(Rig *rig) {
     while (rig->built) {
-        Built *built = rig->built;
+        AUTO_FREE Built *built = rig->built;
         rig->built = built->next;
         if (built->kernel)
             clReleaseKernel(built->kernel);
         if (built->program)
             clReleaseProgram(built->program);
         free(built->key);
-        free(built);
     }
 }

@@ -12,10 +12,8 @@ typedef struct Held {
 } Held;
 
 Rig *rig_open(const Device *device, Error *error) {
-    if (!device->has_compiler) {
-        error_set(error, ERROR_UNSUPPORTED, "the driver has no OpenCL C compiler");
-        return NULL;
-    }
+    if (!device->has_compiler)
+        return fail_null(error, ERROR_UNSUPPORTED, "the driver has no OpenCL C compiler");
     Rig *rig = allocated(calloc(1, sizeof *rig));
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform,
                                                 0};

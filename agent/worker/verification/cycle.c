@@ -50,14 +50,13 @@ bool cycle_check_host(const Cycle *cycle, const void *memory, size_t size_bytes,
 }
 
 static bool read_and_compare(Rig *rig, cl_mem buffer, size_t size_bytes, const Cycle *cycle, Error *error) {
-    uint32_t *piece = allocated(calloc(min_u64(PIECE_BYTES, size_bytes), 1));
+    AUTO_FREE uint32_t *piece = allocated(calloc(min_u64(PIECE_BYTES, size_bytes), 1));
     bool ok = true;
     for (size_t done = 0; ok && done < size_bytes; done += PIECE_BYTES) {
         size_t piece_bytes = min_u64(PIECE_BYTES, size_bytes - done);
         ok = rig_read(rig, buffer, done, piece_bytes, piece, error) &&
              compare(cycle, piece, piece_bytes / sizeof *piece, done / sizeof *piece, error);
     }
-    free(piece);
     return ok;
 }
 
