@@ -41,12 +41,13 @@ WEB_PACKAGES = $(if $(BUNDLED),,web)
 VERSION := $(shell sed -n 's/.*CLFLEET_VERSION "\(.*\)"/\1/p' common/base.h)
 ARCHIVE = $(BUILD)/clfleet-$(VERSION).tar.gz
 WEB_FILES = $(WEB)/app.js $(WEB)/app.css web/index.html web/favicon.svg docs/openapi.json
+API_TYPES = web/src/api/openapi.d.ts
 NODE_MODULES = node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all agent server run demo test fuzz rehearse lint format install install-agent install-server dist deb packages clean help \
-	bench bench-agent bench-daemon bench-server bench-ingest bench-scale \
+	bench bench-agent bench-daemon bench-server bench-ingest bench-scale bench-together \
 	has-agent-packages has-server-packages has-web-packages test-programs fakes tidy
 
 all: agent server ## Build build/clfleet-agent and build/clfleet-server
@@ -83,7 +84,8 @@ rehearse: ## As root: follow the README and the deployment page in clean Debian 
 
 lint: ## Install what is missing and run the formatters' checks, the linters and the type checker
 	@scripts/packages install agent server web test lint
-	@$(SUBMAKE) $(NODE_MODULES)
+	@$(SUBMAKE) $(API_TYPES)
+	scripts/check-layers
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run scripts/* tests/run tests/fuzz/run tests/rehearsal/* deploy/slurm/* deploy/debian/*.postinst
 	npx --no-install prettier --log-level warn --check .
@@ -97,7 +99,7 @@ format: $(NODE_MODULES) ## Rewrite the code as `make lint` wants it laid out
 	npx --no-install prettier --log-level warn --write .
 
 bench: ## Run the benchmarks, one after the other
-	@$(MAKE) --no-print-directory -j1 -k bench-ingest bench-scale bench-server bench-daemon bench-agent
+	@$(MAKE) --no-print-directory -j1 -k bench-ingest bench-scale bench-server bench-daemon bench-together bench-agent
 
 bench-server: ## Time import, pages and analysis on 10,000 simulated devices; FLEET="METRICS DAYS" sizes their history
 	@scripts/packages install server web run test
@@ -118,6 +120,11 @@ bench-daemon: ## Measure an idle daemon's memory and CPU time, over HTTP and HTT
 	@scripts/packages install agent server web run test
 	@$(SUBMAKE) all
 	@tests/run "$(BUILD)" --bench daemon
+
+bench-together: ## Measure how far apart two devices of one pass start
+	@scripts/packages install agent server web run test
+	@$(SUBMAKE) all fakes
+	@tests/run "$(BUILD)" --bench together
 
 bench-agent: ## Compare with clpeak, other PEERS (binaries) and the YARDSTICK (its source), in one sitting
 	@scripts/packages install agent driver bench
@@ -152,7 +159,7 @@ packages: ## Install what building and running need, and nothing else
 	@scripts/packages install agent server $(WEB_PACKAGES) run
 
 clean: ## Remove what was built; the results of `make run` stay
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(API_TYPES)
 
 help: ## Show this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  make %-14s %s\n", $$1, $$2 }'
@@ -205,8 +212,11 @@ $(NODE_MODULES): package.json package-lock.json | has-web-packages
 	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
+$(API_TYPES): docs/openapi.json $(NODE_MODULES)
+	node_modules/.bin/openapi-typescript $< --output $@ --default-non-nullable=false --empty-objects-unknown
+
 ifeq ($(BUNDLED),)
-$(WEB)/app.js $(WEB)/app.css &: $(call find_files,web,*) $(NODE_MODULES)
+$(WEB)/app.js $(WEB)/app.css &: $(filter-out $(API_TYPES),$(call find_files,web,*)) $(NODE_MODULES)
 	@echo "bundle $(WEB)/app.js"
 	@node_modules/.bin/esbuild app=web/src/main.tsx --bundle --minify --target=es2020 --log-level=warning \
 		--outdir=$(WEB)

@@ -4,7 +4,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["build/", "var/", "web/bundle/"] },
+  { ignores: ["build/", "var/", "web/bundle/", "web/src/api/openapi.d.ts"] },
   js.configs.recommended,
   { files: ["**/*.js"], languageOptions: { globals: globals.node } },
   {

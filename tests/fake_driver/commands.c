@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "tests/fake_driver/fake_driver.h"
@@ -52,6 +53,26 @@ static bool is_target(cl_kernel kernel) {
     char name[64] = "";
     real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
     return !target || strcmp(target, name) == 0;
+}
+
+/* Adds it to the trace, and says whether it is on the device that faults apply to. */
+static bool note_launch(cl_command_queue queue, cl_kernel kernel) {
+    const char *target = getenv("FAKE_DRIVER_DEVICE"), *trace = getenv("FAKE_DRIVER_TRACE");
+    char device_name[256] = "", kernel_name[64] = "";
+    cl_device_id device = NULL;
+    struct timespec now;
+    if (!target && !trace)
+        return true;
+    real.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+    real.clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof device_name, device_name, NULL);
+    real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof kernel_name, kernel_name, NULL);
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    FILE *file = trace ? fopen(trace, "ae") : NULL;
+    if (file) {
+        fprintf(file, "%ld.%09ld %s %s\n", now.tv_sec, now.tv_nsec, kernel_name, device_name);
+        fclose(file);
+    }
+    return !target || strncmp(device_name, target, strlen(target)) == 0;
 }
 
 static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
@@ -152,7 +173,7 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     cl_int refusal = local ? check_local(dimensions, local) : CL_SUCCESS;
     if (refusal != CL_SUCCESS)
         return refusal;
-    bool target = is_target(kernel);
+    bool target = note_launch(queue, kernel) && is_target(kernel);
     refusal = target ? refuse_target() : CL_SUCCESS;
     if (refusal != CL_SUCCESS)
         return refusal;

@@ -4,6 +4,8 @@
  *   FAKE_DRIVER_REAL    PoCL's library
  *   FAKE_DRIVER_FAULT   the faults, with commas; see the calls of acting()
  *   FAKE_DRIVER_KERNEL  the kernel that a fault in launches applies to (default: all)
+ *   FAKE_DRIVER_DEVICE  and the start of the name of the device that it applies to (default: all)
+ *   FAKE_DRIVER_TRACE   a file that gets a line for each launch: its time, its kernel and its device
  *   FAKE_DRIVER_INDEX   the argument that "one-less" lowers
  *   FAKE_DRIVER_PACE    a file with the milliseconds that each such launch takes; it is read at each */
 #pragma once

@@ -1,6 +1,6 @@
 // The real agent, with a state folder of its own.
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { AGENT, built, POCL, scratch, start } from "./programs.js";
 
@@ -49,7 +49,22 @@ export function paced(milliseconds, fault = "none") {
   return { set, env: { ...faulty(fault, "count"), FAKE_DRIVER_PACE: file } };
 }
 
-/** The same as an NVIDIA GPU, whose simulated NVML gives what `report` was last given. */
+/** `env` with each launch noted. `launches` gives them in order, with the first word of the device's name. */
+export function traced(env) {
+  const file = join(scratch(), "trace");
+  const launches = () =>
+    readFileSync(file, "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => line.split(/[ -]/))
+      .map(([seconds, kernel, device]) => ({ seconds: Number(seconds), kernel, device }));
+  return { launches, env: { ...env, FAKE_DRIVER_TRACE: file } };
+}
+
+/** Makes PoCL list a device named basic-... and one named pthread-... */
+export const TWO_DEVICES = { POCL_DEVICES: "basic pthread" };
+
+/** A paced device as an NVIDIA GPU, whose simulated NVML gives what `report` was last given. */
 export function simulatedGpu(readings) {
   const file = join(scratch(), "nvml");
   const report = (values) =>

@@ -99,8 +99,8 @@ static int64_t id_of(const Lab *lab, size_t number) {
 /* One that has no run yet is left out. */
 static void add_device(Outcome *outcome, const Lab *lab, size_t number, size_t days) {
     char(*names)[24] = outcome->names[outcome->count];
-    snprintf(names[0], sizeof names[0], "node%03zu", number / lab->plan.per_host);
-    snprintf(names[1], sizeof names[1], "gpu%zu", number % lab->plan.per_host);
+    snprintf(names[0], sizeof names[0], "node%03u", (unsigned)(number / lab->plan.per_host));
+    snprintf(names[1], sizeof names[1], "gpu%u", (unsigned)(number % lab->plan.per_host));
     Device device = {id_of(lab, number),
                      id_of(lab, number / lab->plan.per_host),
                      names[0],

@@ -1,348 +1,52 @@
-/** What the server's JSON API gives; see docs/api.md. */
+/** Short names for what the API gives. `make lint` generates ./openapi from docs/openapi.json. */
+import type { components, paths } from "./openapi";
 
-export interface List<Item> {
-  items: Item[];
-  next: string | null;
-  total?: number;
-}
+type Schemas = components["schemas"];
+type Reply<Path extends "/api/v1/facets" | "/api/v1/heat-map" | "/api/v1/standings"> =
+  paths[Path]["get"]["responses"][200]["content"]["application/json"];
 
-export interface Access {
-  signed_in: boolean;
-  may_read: boolean;
-  may_admin: boolean;
-  simulated: boolean;
-}
+export type Access = Schemas["Access"];
+export type Agent = Schemas["Agent"];
+export type Band = Schemas["Band"];
+export type ComparedMetric = Schemas["ComparedMetric"];
+export type Comparison = Schemas["Comparison"];
+export type Contrast = Schemas["Contrast"];
+export type Device = Schemas["Device"];
+export type DriverUse = Schemas["DriverUse"];
+export type Group = Schemas["Group"];
+export type HeatCell = Schemas["HeatCell"];
+export type HeatRow = Schemas["HeatRow"];
+export type History = Schemas["History"];
+export type Judgement = Schemas["Judgement"];
+export type ListedRun = Schemas["ListedRun"];
+export type Mark = Schemas["Mark"];
+export type Matches = Schemas["Matches"];
+export type MetricVerdict = Schemas["MetricVerdict"];
+export type Notice = Schemas["Notice"];
+export type Result = Schemas["Result"];
+export type Rollout = Schemas["Rollout"];
+export type Run = Schemas["Run"];
+export type Series = Schemas["Series"];
+export type Side = Schemas["Side"];
+export type Signal = Schemas["Signal"];
+export type Standing = Schemas["Standing"];
+export type Summary = Schemas["Summary"];
+export type Variance = Schemas["Variance"];
+export type RequestCounts = Schemas["OrderCounts"];
+export type RunRequest = Schemas["Request"];
+export type Facets = Reply<"/api/v1/facets">;
+export type HeatMap = Reply<"/api/v1/heat-map">;
 
-export interface Metric {
-  metric: string;
-  method: number;
-  unit: string;
-  better: "higher" | "lower";
-  description?: string | null;
-}
+/** A page of any list. */
+export type List<Item> = { items: Item[] } & Pick<Reply<"/api/v1/standings">, "next"> &
+  Partial<Pick<Reply<"/api/v1/standings">, "total">>;
 
-export interface DeviceName {
-  device_id: number;
-  host: string;
-  uid: string;
-}
+/** The optional fields are those that `form=brief` leaves out. */
+export type BriefFinding = Schemas["Finding"];
+export type Finding = Required<BriefFinding>;
 
-export interface Device {
-  id: number;
-  host: string;
-  labels: Record<string, string>;
-  uid: string;
-  platform: string;
-  model: string;
-  driver: string;
-  compute_units: number | null;
-  memory_bytes: number | null;
-  last_run_at: string;
-  retired_at: string | null;
-}
-
-export interface Summary {
-  hosts: number;
-  devices: number;
-  models: number;
-  silent_hosts: number;
-  troubled_hosts: number;
-  findings: { open: number; suspected: number; routine: number; acknowledged: number };
-  held_rollouts: number;
-  enrolled_hosts: number;
-  has_runs: boolean;
-  last_run_at: string | null;
-  is_analysed: boolean;
-}
-
-export interface Facets {
-  models: string[];
-  drivers: string[];
-  labels: string[];
-}
-
-export interface Matches extends Facets {
-  hosts: string[];
-  devices: Pick<Device, "id" | "host" | "uid" | "model" | "platform">[];
-  findings: { id: string; title: string }[];
-}
-
-export interface Signal extends DeviceName {
-  model: string;
-  metric: string | null;
-  unit: string | null;
-  shape: string;
-  since: string;
-  until: string | null;
-  runs: number;
-  change: number | null;
-  low: number | null;
-  high: number | null;
-  value: number | null;
-  reference: number | null;
-  driver_from: string | null;
-  driver_to: string | null;
-}
-
-export interface Finding {
-  id: string;
-  kind: string;
-  state: "open" | "suspected" | "acknowledged" | "notice" | "accepted" | "resolved";
-  title: string;
-  since: string;
-  until: string | null;
-  hosts: number;
-  devices: number;
-  strength: string;
-  evidence: string;
-  changes: { what: string; from: string; to: string }[];
-  cause: string;
-  why: string;
-  next_step: string;
-  run: string | null;
-  note: string | null;
-  chosen_at: string | null;
-  signal_count: number;
-  signals: Signal[];
-}
-
-export type BriefFinding = Pick<Finding, "id" | "kind" | "state" | "title" | "since" | "why" | "note">;
-
-export interface Standing extends Metric, DeviceName {
-  model: string;
-  driver: string;
-  time: string;
-  status: string;
-  latest: number | null;
-  value: number | null;
-  reference: number | null;
-  change: number | null;
-  noise: number | null;
-  standing: "slow" | "normal" | "fast" | null;
-}
-
-export type Mark = [
-  id: number,
-  value: number,
-  slow?: 0 | 1,
-  host?: string,
-  uid?: string,
-  change?: number | null,
-];
-
-export interface Group extends Metric {
-  cohort: string;
-  model: string;
-  platform: string;
-  compute_units: number;
-  memory_bytes: number;
-  group: string | null;
-  devices: number;
-  slow: number;
-  failed: number;
-  low_quartile: number | null;
-  median: number | null;
-  high_quartile: number | null;
-  marks: Mark[];
-}
-
-export interface HeatCell {
-  device_id: number;
-  uid: string;
-  standing: string;
-  change: number | null;
-  distance: number | null;
-}
-
-export interface HeatRow {
-  host: string;
-  cells: (HeatCell | null)[];
-}
-
-export interface HeatMap extends List<HeatRow> {
-  metrics: string[];
-}
-
-export interface Series extends Metric, DeviceName {
-  model: string;
-  platform: string;
-  points: [time: string, value: number | null, run: string, status: string][];
-  drivers: { time: string; from: string; to: string }[];
-  changes: { finding: string; shape: string; since: string; until: string | null; change: number | null }[];
-}
-
-export interface Band {
-  model: string;
-  platform: string;
-  method: number;
-  unit: string;
-  devices: number;
-  points: [time: string, low: number, median: number, high: number][];
-}
-
-export interface History {
-  series: Series[];
-  bands: Band[];
-}
-
-export type Facts = Record<string, unknown>;
-
-export interface ListedRun extends DeviceName {
-  id: string;
-  model: string;
-  platform: string;
-  driver: string;
-  started_at: string;
-  signed: boolean;
-  excluded_at: string | null;
-  disturbed: string | null;
-  context: Facts;
-  health: Facts | null;
-}
-
-export interface Result extends Metric {
-  status: string;
-  value: number | null;
-  low: number | null;
-  high: number | null;
-  reason: string | null;
-}
-
-export interface Run extends Omit<ListedRun, "signed"> {
-  signature: "valid" | "invalid" | "none" | "dropped";
-  key: string | null;
-  key_revoked_at: string | null;
-  key_was_rotated: boolean;
-  received_at: string;
-  device: Facts;
-  previous: string | null;
-  next: string | null;
-  results: Result[];
-}
-
-export interface Side extends DeviceName {
-  of: string;
-  kind: "host" | "device" | "run";
-  model: string;
-  platform: string;
-  devices: number;
-  run: string | null;
-  time: string;
-  choices: { model: string; platform: string }[];
-  setup: Record<string, string | null> | null;
-  curves: unknown[];
-}
-
-export interface Contrast {
-  value: number | null;
-  status: string;
-  slowest?: number;
-  ratio?: number;
-  low?: number;
-  high?: number;
-  verdict?: string;
-}
-
-export interface ComparedMetric extends Metric {
-  assumes_noise: boolean;
-  sides: (Contrast | null)[];
-}
-
-export interface Comparison {
-  sides: Side[];
-  metrics: ComparedMetric[];
-}
-
-export type Judgement = "slower" | "faster" | "no_change" | "not_enough_data";
-
-export interface MetricVerdict extends Metric {
-  verdict: Judgement;
-  change: number | null;
-  low: number | null;
-  high: number | null;
-  uncorrected: number | null;
-  before: number | null;
-  moved: number;
-  stayed: number;
-}
-
-export interface Rollout {
-  cohort: string;
-  model: string;
-  platform: string;
-  subject: "driver" | "kernel" | "firmware";
-  version_from: string;
-  version_to: string;
-  decision: "go" | "hold" | "wait";
-  rollback: boolean;
-  advice: string;
-  reasons: { code: string; message: string; first_hosts: string[] }[];
-  verdict: Judgement;
-  since: string;
-  moved: number;
-  hosts: number;
-  stayed: number;
-  metrics: MetricVerdict[];
-}
-
-export interface DriverUse {
-  model: string;
-  platform: string;
-  driver: string;
-  devices: number;
-  hosts: number;
-  share: number;
-}
-
-export type Part = "within_run" | "between_runs" | "between_devices" | "between_hosts" | "between_drivers";
-
-export interface Variance extends Metric {
-  cohort: string;
-  model: string;
-  platform: string;
-  devices: number;
-  hosts: number;
-  typical: number | null;
-  left_out: { outliers: number; hosts: number; failed: number };
-  with_outliers: Pick<Variance, "spread" | "share">;
-  spread: Record<Part, number | null>;
-  share: Record<Part, number | null>;
-  detectable: { one_run: number | null; step: number | null; outlier: number | null };
-  noisiest: (DeviceName & { spread: number })[];
-}
-
-export interface Notice {
-  kind: string;
-  message: string;
-  since?: string;
-}
-
-export interface Agent {
-  host: string;
-  version: string | null;
-  checked_in_at: string | null;
-  daemon: boolean;
-  next_run_at: string | null;
-  quiet_until: string | null;
-  spooled: number | null;
-  released_until: string | null;
-  revoked: boolean;
-  notices: Notice[];
-}
-
-export interface RunRequest {
-  id: number;
-  host: string;
-  uid: string | null;
-  metrics: string[];
-  profile: string | null;
-  finding: string | null;
-  state: string;
-  refusal: string | null;
-  created_at: string;
-}
-
-export interface RequestCounts {
-  hosts: number;
-  hosts_without_daemon: number;
-}
+export type DeviceName = Pick<Standing, "device_id" | "host" | "uid">;
+export type Metric = Pick<Result, "metric" | "method" | "unit" | "better"> &
+  Partial<Pick<Series, "description">>;
+export type Facts = Run["context"];
+export type Part = keyof Schemas["Parts"];

@@ -84,8 +84,9 @@ function Ratio({
   reach: number;
   isRoomy: boolean;
 }): JSX.Element {
-  if (cell?.ratio === undefined || !cell.verdict) return <>{NONE}</>;
-  const { ratio, low = ratio, high = ratio, verdict } = cell;
+  if (typeof cell?.ratio !== "number" || !cell.verdict) return <>{NONE}</>;
+  const { ratio, verdict } = cell;
+  const [low, high] = [cell.low ?? ratio, cell.high ?? ratio];
   const digits = ratio < 0.1 ? 4 : ratio < 10 ? 3 : 1;
   return (
     <span class={isRoomy ? "ratio" : "ratio tight"}>
