@@ -46,7 +46,7 @@ NODE_MODULES = node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all agent server run demo test fuzz rehearse lint format install install-agent install-server dist deb packages clean help \
+.PHONY: all agent server run demo test test-quick fuzz rehearse lint format install install-agent install-server dist deb packages clean help \
 	bench bench-agent bench-daemon bench-server bench-ingest bench-scale bench-together \
 	has-agent-packages has-server-packages has-web-packages test-programs fakes tidy
 
@@ -70,6 +70,12 @@ test: ## Install what is missing and run every test, with ASan and UBSan
 	@$(SUBMAKE) BUILD=$(SANITIZED) WEB=$(WEB) CFLAGS='-O1 -g $(SANITIZERS)' \
 		LDFLAGS='-static-libasan -static-libubsan' test-programs
 	@tests/run "$(BUILD)" $(TESTS)
+
+# The files of the edit loop: those that take a few seconds each, and measure nothing.
+QUICK_TESTS = tests/unit/unit.test.js \
+	$(patsubst %,tests/e2e/%.test.js,check-in definitions enrolment ingest manual openapi reading settings)
+test-quick: ## The edit loop: build what has changed, and run the unit tests and the quickest end-to-end ones
+	@$(MAKE) --no-print-directory test TESTS='$(QUICK_TESTS)'
 
 fuzz: ## Fuzz the run decoder, the importers and the manifest reader with libFuzzer, for FUZZ_SECONDS each
 	@scripts/packages install agent server $(WEB_PACKAGES) fuzz

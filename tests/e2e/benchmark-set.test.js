@@ -34,8 +34,9 @@ describe("the whole set", () => {
   const COMPLAINT = /Invalid (read|write)|data race|divergence|FATAL|Unaligned/i;
   let smoke;
   before(async () => {
-    await new Agent(PLAIN_AGENT).measure(SMOKE); // fills PoCL's cache
-    smoke = await agent.measure(SMOKE);
+    const asShipped = { POCL_WORK_GROUP_SPECIALIZATION: undefined };
+    await new Agent(PLAIN_AGENT).measure(SMOKE, asShipped); // fills PoCL's cache
+    smoke = await agent.measure(SMOKE, asShipped);
   });
 
   it("passes on PoCL, with every metric of the contract", () => {

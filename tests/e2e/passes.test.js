@@ -1,6 +1,6 @@
 // A pass over several devices, and how a hang is told from a long benchmark.
 import assert from "node:assert/strict";
-import { describe, it } from "node:test";
+import { before, describe, it } from "node:test";
 import { Agent, faulty, paced, ROUNDTRIP, SMOKE, traced, TWO_DEVICES } from "../support/agent.js";
 import { Server, started } from "../support/server.js";
 
@@ -10,13 +10,13 @@ const outcomes = ({ runs }) =>
     runs.map(({ device, results }) => [device.name.split("-")[0], results.map(({ status }) => status)]),
   );
 
-describe("two devices in one pass", () => {
-  const agent = new Agent();
+describe("two devices in one pass", { concurrency: 3 }, () => {
+  before(() => new Agent().measure(TOGETHER, { ...faulty("none"), ...TWO_DEVICES })); // compiles the kernels
 
   it("neither starts a benchmark before the other has finished the one before", async () => {
     const slowed = { ...paced(100).env, FAKE_DRIVER_KERNEL: "memory_read", FAKE_DRIVER_DEVICE: "basic" };
     const { env, launches } = traced({ ...slowed, ...TWO_DEVICES });
-    const outcome = await agent.measure(TOGETHER, env);
+    const outcome = await new Agent().measure(TOGETHER, env);
     assert.deepEqual(outcomes(outcome), { basic: ["ok", "ok"], pthread: ["ok", "ok"] });
     assert.deepEqual(
       outcome.runs.map(({ context }) => context.together),
@@ -32,7 +32,7 @@ describe("two devices in one pass", () => {
   ])
     it(`a ${fault} on one costs it one benchmark, and the other's results stand`, async () => {
       const env = { ...faulty(fault, "memory_read"), FAKE_DRIVER_DEVICE: "basic", ...TWO_DEVICES };
-      const outcome = await agent.measure([...TOGETHER, "--timeout", "6"], env);
+      const outcome = await new Agent().measure([...TOGETHER, "--timeout", "6"], env);
       assert.deepEqual(outcomes(outcome), { basic: [status, "ok"], pthread: ["ok", "ok"] });
       assert.equal(outcome.code, 1);
     });

@@ -25,7 +25,6 @@ export const faulty = (fault, kernel) => ({
   FAKE_DRIVER_REAL: POCL,
   FAKE_DRIVER_FAULT: fault,
   FAKE_DRIVER_KERNEL: kernel,
-  POCL_WORK_GROUP_SPECIALIZATION: "0", // or each group size that tuning tries is compiled anew
 });
 
 /** Makes a run at once, with every result unsupported. */

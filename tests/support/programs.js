@@ -46,9 +46,11 @@ const ENVIRONMENT = {
   CLFLEET_POSTGRES_BIN: process.env.CLFLEET_POSTGRES_BIN,
   OCL_ICD_VENDORS: poclIcd,
   POCL_CACHE_DIR: built("tests/pocl-cache"),
+  POCL_WORK_GROUP_SPECIALIZATION: "0", // or each group size that tuning tries is compiled anew
   // LLVM replaces the signal stack, which ASan then fails to free. And up to GCC 13, the leak check crashes
   // when a driver's thread-local block happens to lie 16 bytes into a page, unless it leaves those alone.
-  ASAN_OPTIONS: `${reports}:use_sigaltstack=0:intercept_tls_get_addr=0`,
+  // A quarantine of 16 MiB holds thousands of our blocks; the usual 256 mostly costs page faults for the compiler's.
+  ASAN_OPTIONS: `${reports}:use_sigaltstack=0:intercept_tls_get_addr=0:quarantine_size_mb=16`,
   UBSAN_OPTIONS: `${reports}:print_stacktrace=1`,
   LSAN_OPTIONS: `suppressions=${ROOT}/tests/support/leaks.supp:print_suppressions=0`,
 };
