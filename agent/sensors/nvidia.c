@@ -23,23 +23,23 @@ typedef struct {
 
 /* Functions that give an unsigned number. */
 static const struct {
-    Quantity quantity;
     const char *function;
+    Quantity quantity;
     int argument;
     double scale;
 } NUMBERS[] = {
-    {TEMPERATURE_C, "nvmlDeviceGetTemperature", 0, 1},
-    {CLOCK_MHZ, "nvmlDeviceGetClockInfo", CLOCK_SM, 1},
-    {MAX_CLOCK_MHZ, "nvmlDeviceGetMaxClockInfo", CLOCK_SM, 1},
-    {MEMORY_CLOCK_MHZ, "nvmlDeviceGetClockInfo", CLOCK_MEMORY, 1},
-    {MAX_MEMORY_CLOCK_MHZ, "nvmlDeviceGetMaxClockInfo", CLOCK_MEMORY, 1},
-    {MEMORY_BUS_BITS, "nvmlDeviceGetMemoryBusWidth", NO_ARGUMENT, 1},
-    {POWER_W, "nvmlDeviceGetPowerUsage", NO_ARGUMENT, 1e-3},
-    {POWER_LIMIT_W, "nvmlDeviceGetEnforcedPowerLimit", NO_ARGUMENT, 1e-3},
-    {PCIE_WIDTH, "nvmlDeviceGetCurrPcieLinkWidth", NO_ARGUMENT, 1},
-    {PCIE_MAX_WIDTH, "nvmlDeviceGetMaxPcieLinkWidth", NO_ARGUMENT, 1},
-    {PCIE_GENERATION, "nvmlDeviceGetCurrPcieLinkGeneration", NO_ARGUMENT, 1},
-    {PCIE_MAX_GENERATION, "nvmlDeviceGetMaxPcieLinkGeneration", NO_ARGUMENT, 1},
+    {"nvmlDeviceGetTemperature", TEMPERATURE_C, 0, 1},
+    {"nvmlDeviceGetClockInfo", CLOCK_MHZ, CLOCK_SM, 1},
+    {"nvmlDeviceGetMaxClockInfo", MAX_CLOCK_MHZ, CLOCK_SM, 1},
+    {"nvmlDeviceGetClockInfo", MEMORY_CLOCK_MHZ, CLOCK_MEMORY, 1},
+    {"nvmlDeviceGetMaxClockInfo", MAX_MEMORY_CLOCK_MHZ, CLOCK_MEMORY, 1},
+    {"nvmlDeviceGetMemoryBusWidth", MEMORY_BUS_BITS, NO_ARGUMENT, 1},
+    {"nvmlDeviceGetPowerUsage", POWER_W, NO_ARGUMENT, 1e-3},
+    {"nvmlDeviceGetEnforcedPowerLimit", POWER_LIMIT_W, NO_ARGUMENT, 1e-3},
+    {"nvmlDeviceGetCurrPcieLinkWidth", PCIE_WIDTH, NO_ARGUMENT, 1},
+    {"nvmlDeviceGetMaxPcieLinkWidth", PCIE_MAX_WIDTH, NO_ARGUMENT, 1},
+    {"nvmlDeviceGetCurrPcieLinkGeneration", PCIE_GENERATION, NO_ARGUMENT, 1},
+    {"nvmlDeviceGetMaxPcieLinkGeneration", PCIE_MAX_GENERATION, NO_ARGUMENT, 1},
 };
 
 static const struct {

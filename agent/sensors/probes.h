@@ -26,8 +26,8 @@ typedef struct {
     const char *pattern; /* NULL ends a table */
     double scale;
     Method method;
-    const char *chip;  /* if given, what the file `name` beside it must start with */
-    size_t most_files; /* if given, so many stand for all that match */
+    unsigned most_files; /* if given, so many stand for all that match */
+    const char *chip;    /* if given, what the file `name` beside it must start with */
 } Probe;
 
 typedef struct {

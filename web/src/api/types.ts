@@ -13,13 +13,11 @@ export type Comparison = Schemas["Comparison"];
 export type Contrast = Schemas["Contrast"];
 export type Device = Schemas["Device"];
 export type DriverUse = Schemas["DriverUse"];
-export type Group = Schemas["Group"];
 export type HeatCell = Schemas["HeatCell"];
 export type HeatRow = Schemas["HeatRow"];
 export type History = Schemas["History"];
 export type Judgement = Schemas["Judgement"];
 export type ListedRun = Schemas["ListedRun"];
-export type Mark = Schemas["Mark"];
 export type Matches = Schemas["Matches"];
 export type MetricVerdict = Schemas["MetricVerdict"];
 export type Notice = Schemas["Notice"];
@@ -44,6 +42,12 @@ export type List<Item> = { items: Item[] } & Pick<Reply<"/api/v1/standings">, "n
 /** The optional fields are those that `form=brief` leaves out. */
 export type BriefFinding = Schemas["Finding"];
 export type Finding = Required<BriefFinding>;
+
+/** The generator does not read `minItems`: a mark may end after its second item. */
+export type Mark = Schemas["Mark"] extends [infer Id, infer Value, ...infer Rest]
+  ? [Id, Value, ...Partial<Rest>]
+  : never;
+export type Group = Omit<Schemas["Group"], "marks"> & { marks: Mark[] };
 
 export type DeviceName = Pick<Standing, "device_id" | "host" | "uid">;
 export type Metric = Pick<Result, "metric" | "method" | "unit" | "better"> &
