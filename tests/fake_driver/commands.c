@@ -179,8 +179,10 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
         return refusal;
     if (target && (acting("idle") || (acting("skip-some") && ++launches % 3 == 0)))
         return real.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
-    if (target && acting("half"))
+    if (target && acting("half")) {
+        local = local && local[0] == items[0] ? NULL : local; /* half of a single group is no whole group */
         items[0] /= 2;
+    }
     if (target && acting("spill") && has_spilled())
         usleep(CROSSING_US);
     cl_event own = NULL;
