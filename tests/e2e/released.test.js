@@ -142,6 +142,16 @@ it(
       const refused = await older.admin(`${finding}/accept`, {});
       assert.equal(refused.status, 500);
       assert.equal((await newer.read(finding)).json.state, "acknowledged");
+
+      // An exclusion and a retirement are stored before the analysis that is refused.
+      const [run] = await newer.items("/api/v1/runs?host=during&limit=1");
+      assert.equal((await older.admin(`/api/v1/runs/${run.id}/exclude`, {})).status, 409);
+      assert.ok((await newer.items("/api/v1/runs?host=during&limit=1"))[0].excluded_at);
+      const standings = () => newer.items("/api/v1/standings?host=sim0");
+      const [{ device_id: device }] = await standings();
+      assert.equal((await older.admin(`/api/v1/devices/${device}/retire`, {})).status, 409);
+      await newer.analysed();
+      assert.deepEqual(await standings(), []);
     } finally {
       await older.stop();
       await newer.stop();
