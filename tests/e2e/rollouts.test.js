@@ -168,7 +168,8 @@ describe("rollouts", () => {
     await importRows(own, history("M", "2.0", 10, undefined, 11));
     await importRows(own, history("M", "2.0", 10, undefined, 14));
     await importRows(own, history("M", "2.0", 10, undefined, 15));
-    await until(() => chat.taken().length === 1);
+    await until(() => chat.taken().length > 0);
+    assert.equal(chat.taken().length, 1, JSON.stringify(chat.taken()));
     assert.match(
       chat.taken()[0].text,
       /^Rollout of driver 1.0 to 2.0 on M: go\n10 devices moved.*\nThe rollout can go on.$/,

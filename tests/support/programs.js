@@ -55,6 +55,8 @@ const ENVIRONMENT = {
   LSAN_OPTIONS: `suppressions=${ROOT}/tests/support/leaks.supp:print_suppressions=0`,
 };
 
+const underWay = new Set();
+
 /** `stdout` and `stderr` grow as it runs; `ended` gives them with the exit code. */
 export function start(program, args, env = {}, options = {}) {
   const child = spawn(program, args, {
@@ -65,6 +67,7 @@ export function start(program, args, env = {}, options = {}) {
   });
   const running = {
     pid: child.pid,
+    command: [program, ...args].join(" "),
     stdout: "",
     stderr: "",
     over: false,
@@ -76,9 +79,11 @@ export function start(program, args, env = {}, options = {}) {
     child.on("error", reject);
     child.on("close", (code) => {
       running.over = true;
+      underWay.delete(running);
       resolve({ code, stdout: running.stdout, stderr: running.stderr });
     });
   });
+  underWay.add(running);
   return running;
 }
 
@@ -91,12 +96,15 @@ export async function succeed(...args) {
   return stdout;
 }
 
+/** A wait in vain gives the logs of the programs that were running when it began. */
 export async function until(condition) {
+  const witnesses = [...underWay];
   for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(20)) {
     const value = await condition();
     if (value) return value;
   }
-  assert.fail(`never happened: ${condition}`);
+  const logs = witnesses.map(({ command, stderr }) => `\n${command}\n${stderr.slice(-2000)}`);
+  assert.fail(`never happened: ${condition}${logs.join("")}`);
 }
 
 /** The first group of `pattern`, once a running program has printed it. */
