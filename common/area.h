@@ -13,3 +13,9 @@ typedef enum {
 } Area;
 
 extern const char *const AREA_NAMES[]; /* in the order of the enum; ends with NULL */
+
+/* Goes before a metric's name where it is measured while all of the host's devices work. */
+#define TOGETHER_PREFIX "together."
+
+/* No sound device of any kind gets less of its calculated limit, in memory or on its matrix units. */
+#define LEAST_SHARE_PERCENT 60

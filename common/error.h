@@ -15,6 +15,7 @@ typedef enum {
     ERROR_BUSY,        /* someone else has the device */
     ERROR_BUILD,       /* a kernel does not compile */
     ERROR_WRONG,       /* the device computed a wrong result */
+    ERROR_UNVERIFIED,  /* or the kernel did, which is new to this kind of device */
 } ErrorKind;
 
 typedef struct {

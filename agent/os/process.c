@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <math.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -140,4 +141,8 @@ bool process_read_from_parent(void *data, size_t size) {
         if ((done = TEMP_FAILURE_RETRY(read(PROCESS_PIPE_FD, data, size))) <= 0)
             return false;
     return true;
+}
+
+bool process_has_input(void) {
+    return poll(&(struct pollfd){PROCESS_PIPE_FD, POLLIN, 0}, 1, 0) > 0;
 }

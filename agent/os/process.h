@@ -31,3 +31,6 @@ bool process_attach_to_parent(const char *name);
 /* Both wait. Without a parent, writing ends the process and reading gives false. */
 void process_write_to_parent(const void *data, size_t size);
 bool process_read_from_parent(void *data, size_t size);
+
+/* Whether such a read would find something, or the pipe closed. */
+bool process_has_input(void);

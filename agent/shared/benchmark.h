@@ -15,6 +15,7 @@ typedef struct {
     const char *file;    /* under kernels/, unless `text` is given */
     const char *options; /* for the compiler; may be NULL */
     const char *text;    /* a user's source, which gets no prelude */
+    bool needs_sm_90a;   /* see agent/worker/opencl/ptx.h */
 } KernelSource;
 
 typedef struct Harness Harness;
@@ -28,5 +29,7 @@ typedef struct {
     double effort;
     size_t quick_metrics;                       /* so many of the first are in the quick profile */
     bool fills_driver_cache;                    /* with kernels that are never built again */
+    bool is_slow_to_build;                      /* so that a first run compiles it ahead, beside others */
+    bool needs_company; /* it is measured while the host's other devices do the same */
     Metric metrics[BENCHMARK_MOST_METRICS + 1]; /* ends with a NULL name */
 } Benchmark;

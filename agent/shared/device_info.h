@@ -24,6 +24,7 @@ typedef struct {
     char name[DEVICE_TEXT_BYTES], vendor[DEVICE_TEXT_BYTES], opencl[DEVICE_TEXT_BYTES],
         driver[DEVICE_TEXT_BYTES];
     uint64_t compute_units, clock_mhz, memory_bytes, max_allocation_bytes, local_memory_bytes, max_group_size;
+    bool has_own_memory; /* not the host's; this is in no document */
 } DeviceInfo;
 
 /* Whether it is the device that the server knows by these two. Either may be NULL, which names none. */

@@ -20,21 +20,25 @@ typedef struct {
     char tuning_folder[ORDER_PATH_BYTES]; /* "" if there is none */
     ProfileKind profile;
     bool retune, saves_tuning;
+    bool only_compiles; /* for another worker; see compiling.h */
     double timeout_s;
     uint64_t buffer_bytes; /* 0 for the usual size */
 } Assignment;
 
-/* The answer to EVENT_READY: the benchmark to start. */
+/* The answer to EVENT_READY, which is the benchmark to start, or to EVENT_WAITING. */
 typedef struct {
     unsigned wanted;                 /* a bit for each of its metrics; with none, the worker ends */
     size_t index;                    /* a built-in one's, in the registry */
     char manifest[ORDER_PATH_BYTES]; /* a custom one's; else "" */
+    bool opens_gate;                 /* and says nothing else */
 } Order;
 
 typedef enum {
     STAGE_STARTING,
     STAGE_LOADING,
     STAGE_SETTING_UP,
+    STAGE_COMPILING,
+    STAGE_TRYING, /* a kernel that has never run on hardware, so that a crash is not the device's fault */
     STAGE_TUNING,
     STAGE_FILLING,
     STAGE_WARMING_UP,
@@ -47,9 +51,24 @@ typedef enum {
 /* For people: each can follow "while". */
 extern const char *const STAGE_WORDS[STAGE_COUNT];
 
+/* At the first two a worker idles, and at the others it keeps its device loaded. */
+typedef enum {
+    GATE_NONE,
+    GATE_UNTUNED, /* it has no shape for a kernel, and so probably has much to compile */
+    GATE_SET_UP,  /* for a benchmark that needs company, as are the next two */
+    GATE_LOADED,
+    GATE_SAMPLED,
+    GATE_COUNT,
+} Gate;
+
+static inline bool gate_is_idle(Gate gate) {
+    return gate == GATE_UNTUNED || gate == GATE_SET_UP;
+}
+
 typedef enum {
     EVENT_DEVICE,    /* one that the driver lists */
     EVENT_READY,     /* the worker waits for an order */
+    EVENT_WAITING,   /* or for a gate to open */
     EVENT_PROGRESS,  /* it has entered a stage */
     EVENT_SAMPLE,    /* what a burst has just given; nothing has verified it yet */
     EVENT_RESULT,    /* a benchmark's come in the order of its metrics */
@@ -64,6 +83,7 @@ typedef struct {
     union {
         DeviceInfo device;
         Stage stage;
+        Gate gate;
         struct {
             double value;
             Label unit;

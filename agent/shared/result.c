@@ -7,7 +7,7 @@
 const char *const STATUS_NAMES[] = {"ok", "unsupported", "skipped", "failed", "timeout"};
 const char *const REASON_CODES[REASON_COUNT] = {NULL,    "wrong_result", "error",   "build",
                                                 "crash", "driver",       "timeout", "allocation",
-                                                "busy",  "stopped",      "hung",    "not_offered"};
+                                                "busy",  "stopped",      "hung",    "not_offered", "unverified", "no_overlap"};
 const char *const STOP_NAMES[STOP_COUNT] = {NULL, "converged", "budget", "sample_limit"};
 
 void result_free(Result *result) {
@@ -22,8 +22,12 @@ Status result_status(const Result *result) {
         [REASON_DRIVER] = STATUS_FAILED,          [REASON_TIMEOUT] = STATUS_TIMEOUT,
         [REASON_ALLOCATION] = STATUS_SKIPPED,     [REASON_BUSY] = STATUS_SKIPPED,
         [REASON_STOPPED] = STATUS_SKIPPED,        [REASON_HUNG] = STATUS_SKIPPED,
-        [REASON_NOT_OFFERED] = STATUS_UNSUPPORTED};
+        [REASON_NOT_OFFERED] = STATUS_UNSUPPORTED, [REASON_UNVERIFIED] = STATUS_UNSUPPORTED, [REASON_NO_OVERLAP] = STATUS_SKIPPED};
     return STATUSES[result->reason];
+}
+
+int result_method(const Result *result) {
+    return result->metric->method + 100 * (int)result->fallbacks + 1000 * (int)result->company;
 }
 
 void result_give_up(Result *result, Reason reason, const char *message) {
@@ -36,6 +40,8 @@ static Reason reason_of(ErrorKind kind) {
     switch (kind) {
     case ERROR_WRONG:
         return REASON_WRONG_RESULT;
+    case ERROR_UNVERIFIED:
+        return REASON_UNVERIFIED;
     case ERROR_BUILD:
         return REASON_BUILD;
     case ERROR_UNAVAILABLE:
@@ -70,6 +76,13 @@ void result_add_note(Result *result, const char *format, ...) {
 
 void result_add_fact(Result *result, const char *name, double value) {
     list_add(&result->facts, (Fact){label_format("%s", name), value});
+}
+
+double result_fact(const Result *result, const char *name) {
+    for (size_t i = 0; i < result->facts.count; i++)
+        if (text_equal(result->facts.items[i].name.text, name))
+            return result->facts.items[i].value;
+    return NAN;
 }
 
 void result_add_curve(Result *result, Curve curve) {

@@ -42,6 +42,8 @@ typedef enum {
     REASON_STOPPED,
     REASON_HUNG,
     REASON_NOT_OFFERED,
+    REASON_UNVERIFIED, /* a kernel that is new to this kind of device failed, and may itself be at fault */
+    REASON_NO_OVERLAP, /* another device did not work while this one was measured beside it */
     REASON_COUNT,
 } Reason;
 
@@ -114,6 +116,9 @@ typedef struct {
     Tuning tuning;
     uint64_t buffer_bytes;
     Label verdict;
+    Label instruction;  /* that a matrix product ran on */
+    unsigned fallbacks; /* faster instructions that the device should have, and that could not be used */
+    unsigned company;   /* devices that worked while it was sampled, its own included; 0 if it was alone */
     Numbers samples;
     LIST_OF(Note) notes;
     LIST_OF(Fact) facts;
@@ -127,6 +132,10 @@ typedef struct {
 void result_free(Result *result);
 Status result_status(const Result *result);
 
+/* Its metric's, and more with a fallback or in company. That makes a series of its own, so that a slower
+ * instruction or a fuller host does not pass for a slower device. */
+int result_method(const Result *result);
+
 /* Each drops all that the result holds. */
 void result_give_up(Result *result, Reason reason, const char *message);
 void result_fail(Result *result, const Error *error);
@@ -139,6 +148,9 @@ double result_value_of(const Result *result, double work, double seconds);
 
 void result_add_note(Result *result, const char *format, ...) PRINTF_LIKE(2);
 void result_add_fact(Result *result, const char *name, double value);
+
+/* NAN if it has none of that name. */
+double result_fact(const Result *result, const char *name);
 
 /* Points go to the curve that was added last. A series starts with its first point. `label` may be NULL. */
 void result_add_curve(Result *result, Curve curve);

@@ -9,6 +9,7 @@
 
 #define SPACE_MAX_AXES 6
 #define AXIS_MAX_VALUES 8
+#define SPACE_MAX_CHALLENGERS 10
 
 /* The axis "width" reaches the kernel as the macro WIDTH. */
 typedef struct {
@@ -31,9 +32,14 @@ typedef struct {
     /* Try every local size with every value. For devices where the two interact and a new local size
      * needs no new compilation. */
     bool cross_locals;
+    /* A bit for each axis whose speed rises to one peak, so that only the values beside the best so far need
+     * trying. The bit after the last axis's is the local size's. */
+    unsigned smooth_axes;
     Shape start; /* a fair guess that every compiler can build */
-    /* Optional: a good shape that lies too far from the start to be reached one axis at a time. */
-    const Shape *challenger;
+    /* Shapes that are known to win somewhere. They race the start before any axis is tuned. */
+    Shape challengers[SPACE_MAX_CHALLENGERS];
+    size_t challenger_count;
+    bool has_only_challengers; /* no axis is tuned after that */
     void (*adjust)(Shape *shape); /* optional: settles values that others make meaningless */
     /* Optional: true for a shape that may rightly give another result. It is checked before it races. */
     bool (*is_doubtful)(const Shape *shape);
@@ -59,7 +65,7 @@ typedef struct {
         int value;
     } axes[SPACE_MAX_AXES];
     size_t count, local;
-    bool is_tuned, is_cached;
+    bool is_tuned, is_cached, is_inherited;
 } Tuning;
 
 Tuning shape_describe(const Space *space, const Shape *shape);

@@ -47,10 +47,13 @@ static void send_results(Harness *harness, const Benchmark *benchmark, unsigned 
     }
 }
 
-/* False if it is to end. */
+/* False if it is to end. A gate may still open for a benchmark that has just failed at it. */
 static bool await_order(Order *order) {
     event_send(&(Event){.kind = EVENT_READY});
-    return process_read_from_parent(order, sizeof *order) && order->wanted;
+    while (process_read_from_parent(order, sizeof *order))
+        if (!order->opens_gate)
+            return order->wanted;
+    return false;
 }
 
 /* False if a manifest has changed for the worse since the parent read it. */
@@ -85,6 +88,7 @@ int worker_main(void) {
         .tuning_folder = *assignment.tuning_folder ? assignment.tuning_folder : NULL,
         .retune = assignment.retune,
         .saves_tuning = assignment.saves_tuning,
+        .only_compiles = assignment.only_compiles,
         .tuning_budget_s = TUNING_SHARE_OF_TIMEOUT * assignment.timeout_s,
         .chosen_buffer_bytes = assignment.buffer_bytes,
     };

@@ -20,13 +20,14 @@ void judgement_add(Judgement *judgement, Grade grade, const char *format, ...) {
 
 /* One of another card in the same slot, or of another way to measure, says nothing of this result. */
 static const Baseline *find_baseline(const Baselines *baselines, const DeviceInfo *device,
-                                     const Metric *metric) {
+                                     const Result *result) {
+    const Metric *metric = result->metric;
     for (const Baseline *baseline = baselines->items; baseline < baselines->items + baselines->count;
          baseline++)
         if (device_info_is(device, baseline->device.uid, baseline->device.platform) &&
             text_equal(baseline->device.model, device->model) &&
             text_equal(baseline->metric.text, metric->name) &&
-            text_equal(baseline->unit.text, metric->unit) && baseline->method == metric->method)
+            text_equal(baseline->unit.text, metric->unit) && baseline->method == result_method(result))
             return baseline;
     return NULL;
 }
@@ -46,7 +47,7 @@ static Judgement compare(const char *uid, const Result *result, Norm norm, const
 
 static void judge_result(const DeviceInfo *device, const Result *result, const Baselines *baselines,
                          const Limits *limits, Judgement *judgement) {
-    const Baseline *baseline = find_baseline(baselines, device, result->metric);
+    const Baseline *baseline = find_baseline(baselines, device, result);
     Status status = result_status(result);
     if (status == STATUS_OK && baseline && !(isnan(baseline->past.value) && isnan(baseline->cohort.value))) {
         Judgement against_both = compare(device->uid, result, baseline->past, "its past", limits);

@@ -6,7 +6,7 @@
 #include "agent/parent/check/baselines.h"
 #include "agent/parent/check/judgement.h"
 #include "agent/parent/commands/commands.h"
-#include "agent/parent/pass/pass.h"
+#include "agent/parent/pass/runs.h"
 #include "agent/parent/pass/selection.h"
 #include "agent/parent/run/planning.h"
 #include "agent/parent/state/journal.h"
@@ -34,27 +34,44 @@ typedef struct {
     char *remark; /* on the baselines; NULL if they are current */
 } Check;
 
-static Judgement measure(const Check *check, size_t index) {
-    Judgement judgement = {0};
-    const FoundDevice *device = &check->pass.inventory.items[index];
-    Run run;
-    pass_measure(&check->pass, &check->plan, "check", &device, &run, 1);
-    judgement_of_run(&run, &check->baselines, &check->limits, &judgement);
-    run_free(&run);
-    return judgement;
+/* The judgements of one measurement of some devices, by their places in the inventory. */
+typedef struct {
+    const Check *check;
+    Judgement *of;
+} Round;
+
+static void judge_run(void *context, const FoundDevice *device, const Run *run) {
+    const Round *round = context;
+    const Check *check = round->check;
+    judgement_of_run(run, &check->baselines, &check->limits, &round->of[device - check->pass.inventory.items]);
+}
+
+/* The caller frees the array. */
+static Judgement *measure(Check *check, const Subjects *subjects) {
+    Round round = {check, array_of(Judgement, check->pass.inventory.count)};
+    runs_make(&check->pass, &check->plan, subjects, (RunListener){NULL, judge_run, &round});
+    return round.of;
+}
+
+static bool is_only_slow(const Judgement *judgement) {
+    return judgement->grade >= GRADE_WARNING && judgement->loss < 1;
 }
 
 /* A node is drained on this verdict, so a device must be slow twice. */
-static void judge_device(Check *check, size_t index) {
-    Judgement first = measure(check, index);
-    if (first.grade >= GRADE_WARNING && first.loss < 1) {
-        Judgement second = measure(check, index);
-        bool takes_second = second.grade <= first.grade || second.loss >= 1;
-        free(takes_second ? first.reason : second.reason);
-        first = takes_second ? second : first;
+static void judge_devices(Check *check) {
+    const Inventory *inventory = &check->pass.inventory;
+    AUTO_FREE Subjects subjects = runs_choose(&check->pass, "check"), slow = {0};
+    AUTO_FREE Judgement *first = measure(check, &subjects);
+    for (size_t i = 0; i < inventory->count; i++)
+        if (is_only_slow(&first[i]))
+            list_add(&slow, ((Subject){&inventory->items[i], "check"}));
+    AUTO_FREE Judgement *second = measure(check, &slow);
+    for (size_t i = 0; i < inventory->count; i++) {
+        bool takes_second = is_only_slow(&first[i]) && (second[i].grade <= first[i].grade || second[i].loss >= 1);
+        free(takes_second ? first[i].reason : second[i].reason);
+        judgement_merge(&check->judgement, takes_second ? &second[i] : &first[i]);
     }
-    judgement_merge(&check->judgement, &first);
-    check->devices++;
+    check->devices = subjects.count;
 }
 
 static bool is_listed(const Inventory *inventory, const DeviceInfo *device) {
@@ -107,9 +124,8 @@ static bool judge_machine(Check *check, Uplink *uplink, Error *error) {
     if (check->pass.is_listed)
         judge_absences(check);
     bool ok = has_devices && selection_check_devices(settings, &check->pass.inventory, error);
-    for (size_t i = 0; ok && i < check->pass.inventory.count; i++)
-        if (selection_has_device(settings, &check->pass.inventory, i))
-            judge_device(check, i);
+    if (ok)
+        judge_devices(check);
     pass_end(&check->pass);
     return ok;
 }

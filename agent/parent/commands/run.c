@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "agent/parent/commands/commands.h"
-#include "agent/parent/pass/pass.h"
+#include "agent/parent/pass/runs.h"
 #include "agent/parent/pass/selection.h"
 #include "agent/parent/run/planning.h"
 #include "agent/parent/run/table.h"
@@ -32,45 +32,35 @@ static bool prepare_upload(const Plan *plan, Uplink *uplink, Pass *pass, Error *
     return true;
 }
 
-static void hand_over(const Pass *pass, size_t index, const Run *run, Uplink *uplink) {
+typedef struct {
+    const Pass *pass;
+    Uplink *uplink;
+    size_t unmeasured; /* results */
+} Output;
+
+static void hand_over(void *context, const FoundDevice *device, const Run *run) {
+    Output *output = context;
+    const Pass *pass = output->pass;
     AUTO_FREE char *body = run_serialise(run);
     if (pass->is_reported)
-        uplink_keep(uplink, body);
+        uplink_keep(output->uplink, body);
     if (settings_is_on(pass->settings, "json"))
         puts(body);
     else
-        table_print_run(index, run);
+        table_print_run((size_t)(device - pass->inventory.items), run, settings_is_on(pass->settings, "verbose"));
     fflush(stdout);
-}
-
-/* Gives how many results were not measured. */
-static size_t run_set(const Pass *pass, const Plan *plan, const FoundDevice **devices, size_t count,
-                      Uplink *uplink) {
-    AUTO_FREE Run *runs = array_of(Run, count);
-    size_t unmeasured = 0;
-    pass_measure(pass, plan, "command", devices, runs, count);
-    for (size_t i = 0; i < count; i++) {
-        hand_over(pass, (size_t)(devices[i] - pass->inventory.items), &runs[i], uplink);
-        unmeasured += run_count_unmeasured(&runs[i]);
-        run_free(&runs[i]);
-    }
-    return unmeasured;
+    output->unmeasured += run_count_unmeasured(run);
 }
 
 static bool run_devices(Pass *pass, const Plan *plan, Uplink *uplink, Error *error) {
     if (!pass_begin(pass, DEFAULT_WAIT_S, error) ||
         !selection_check_devices(pass->settings, &pass->inventory, error))
         return false;
-    LIST_OF(const FoundDevice *) chosen = {0};
-    for (size_t i = 0; i < pass->inventory.count; i++)
-        if (selection_has_device(pass->settings, &pass->inventory, i))
-            list_add(&chosen, &pass->inventory.items[i]);
-    size_t unmeasured = 0, at_once = plan->is_together ? chosen.count : 1;
-    for (size_t i = 0; i < chosen.count; i += at_once)
-        unmeasured += run_set(pass, plan, chosen.items + i, at_once, uplink);
-    free(chosen.items);
-    if (unmeasured > 0)
-        return fail(error, "%zu of the results failed, timed out or had to be skipped", unmeasured);
+    AUTO_FREE Subjects subjects = runs_choose(pass, "command");
+    Output output = {pass, uplink, 0};
+    runs_make(pass, plan, &subjects, (RunListener){NULL, hand_over, &output});
+    if (output.unmeasured > 0)
+        return fail(error, "%zu of the results failed, timed out or had to be skipped", output.unmeasured);
     if (plan->broken_manifest)
         return fail(error, "not every custom benchmark could be read");
     return pass->inventory.broken.count == 0 || fail(error, "a driver failed, so devices may be missing");

@@ -1,7 +1,7 @@
 #include "agent/parent/daemon/due_runs.h"
 
 #include "agent/os/stop.h"
-#include "agent/parent/pass/pass.h"
+#include "agent/parent/pass/runs.h"
 #include "agent/parent/pass/selection.h"
 #include "agent/parent/run/planning.h"
 #include "agent/parent/state/journal.h"
@@ -12,6 +12,7 @@ typedef struct {
     Schedule *schedule;
     Pass pass;
     Texts busy; /* the keys of the devices that have been put off this time */
+    RunRequest *request; /* that is being served; NULL for the schedule */
     RunsOutcome outcome;
 } Attempt;
 
@@ -19,50 +20,59 @@ static void raise_outcome(Attempt *attempt, RunsOutcome outcome) {
     attempt->outcome = outcome > attempt->outcome ? outcome : attempt->outcome;
 }
 
-/* True if the device has had its run. Of those that are put off only a round's first is kept: it shows the
- * server that the device is still there, and more would only bury its history. */
-static bool measure(Attempt *attempt, const FoundDevice *device, const Plan *plan, const char *trigger) {
-    const DeviceKey key = device_info_key(&device->info);
+static bool may_begin(void *context, Subject subject) {
+    Attempt *attempt = context;
+    const DeviceInfo *device = &subject.device->info;
     if (stop_is_asked() || schedule_quiet_until(attempt->schedule)) {
-        raise_outcome(attempt, RUNS_CUT_SHORT);
+        raise_outcome(attempt, subject.trigger ? RUNS_CUT_SHORT : RUNS_DONE);
         return false;
     }
-    if (texts_have(&attempt->busy, key.text))
+    if (texts_have(&attempt->busy, device_info_key(device).text))
         return false;
-    log_info("Measuring %s (%s), for a %s.", device->info.uid, device->info.model, trigger);
-    Run run;
-    pass_measure(&attempt->pass, plan, trigger, &device, &run, 1);
-    bool is_put_off = run.disturbance && !settings_is_on(attempt->pass.settings, "force");
+    if (subject.trigger)
+        log_info("Measuring %s (%s), for a %s.", device->uid, device->model, subject.trigger);
+    return true;
+}
+
+/* Of the runs that are put off only a round's first is kept: it shows the server that the device is still
+ * there, and more would only bury its history. */
+static void take_run(void *context, const FoundDevice *device, const Run *run) {
+    Attempt *attempt = context;
+    const DeviceKey key = device_info_key(&device->info);
+    bool is_put_off = run->disturbance && !settings_is_on(attempt->pass.settings, "force");
     if (!is_put_off || schedule_put_off(attempt->schedule, &device->info)) {
-        AUTO_FREE char *body = run_serialise(&run);
+        AUTO_FREE char *body = run_serialise(run);
         uplink_keep(attempt->uplink, body);
     }
     if (is_put_off) {
         texts_add(&attempt->busy, text_copy(key.text));
         raise_outcome(attempt, RUNS_PUT_OFF);
+    } else if (!stop_is_asked() && attempt->request) {
+        texts_add(&attempt->request->measured, text_copy(key.text));
+    } else if (!stop_is_asked()) {
+        schedule_mark_measured(attempt->schedule, &device->info, device->fault);
     }
-    run_free(&run);
-    return !is_put_off && !stop_is_asked();
+}
+
+static void measure(Attempt *attempt, RunRequest *request, const Plan *plan, const Subjects *subjects) {
+    attempt->request = request;
+    runs_make(&attempt->pass, plan, subjects, (RunListener){may_begin, take_run, attempt});
 }
 
 /* Gives how many of its devices there are, and in `left` how many still wait. */
 static size_t measure_for(Attempt *attempt, RunRequest *request, const Plan *plan, size_t *left) {
-    const Inventory *inventory = &attempt->pass.inventory;
-    size_t devices = 0;
-    for (size_t i = 0; i < inventory->count; i++) {
-        const FoundDevice *device = &inventory->items[i];
-        const DeviceKey key = device_info_key(&device->info);
-        if (!selection_has_device(attempt->pass.settings, inventory, i) ||
-            (request->names_device && !device_info_is(&device->info, request->uid, request->platform)))
+    AUTO_FREE Subjects chosen = runs_choose(&attempt->pass, "request"), due = {0};
+    size_t devices = 0, before = request->measured.count;
+    for (size_t i = 0; i < chosen.count; i++) {
+        const DeviceInfo *device = &chosen.items[i].device->info;
+        if (request->names_device && !device_info_is(device, request->uid, request->platform))
             continue;
         devices++;
-        if (texts_have(&request->measured, key.text))
-            continue;
-        if (measure(attempt, device, plan, "request"))
-            texts_add(&request->measured, text_copy(key.text));
-        else
-            ++*left;
+        if (!texts_have(&request->measured, device_info_key(device).text))
+            list_add(&due, chosen.items[i]);
     }
+    measure(attempt, request, plan, &due);
+    *left = due.count - (request->measured.count - before);
     return devices;
 }
 
@@ -85,7 +95,7 @@ static void make_requested_runs(Attempt *attempt, RunRequest *request) {
 
 static void make_scheduled_runs(Attempt *attempt) {
     const Settings *settings = attempt->pass.settings;
-    const Inventory *inventory = &attempt->pass.inventory;
+    AUTO_FREE Subjects chosen = runs_choose(&attempt->pass, NULL), due = {0};
     AUTO(Plan) plan = {0};
     Error error;
     /* Read each time, so that a new drop-in needs no restart. */
@@ -94,22 +104,20 @@ static void make_scheduled_runs(Attempt *attempt) {
                    has_plan ? plan.broken_manifest : error.message);
     if (!has_plan)
         journal_error(attempt->uplink->folder, error.message);
-    for (size_t i = 0; has_plan && i < inventory->count; i++) {
-        const FoundDevice *device = &inventory->items[i];
-        const char *trigger = selection_has_device(settings, inventory, i)
-                                  ? schedule_due_trigger(attempt->schedule, &device->info, device->fault)
-                                  : NULL;
-        if (trigger && measure(attempt, device, &plan, trigger))
-            schedule_mark_measured(attempt->schedule, &device->info, device->fault);
+    for (Subject *subject = chosen.items; has_plan && subject < chosen.items + chosen.count; subject++) {
+        subject->trigger = schedule_due_trigger(attempt->schedule, &subject->device->info, subject->device->fault);
+        if (subject->trigger)
+            list_add(&due, *subject);
     }
+    if (has_plan)
+        measure(attempt, NULL, &plan, &due);
 }
 
 RunsOutcome due_runs_make(Uplink *uplink, Schedule *schedule, RunRequests *requests) {
     Attempt attempt = {uplink,
                        schedule,
                        {uplink->settings, uplink->folder, COURTESY_FULL, .is_reported = true},
-                       {0},
-                       RUNS_DONE};
+                       .outcome = RUNS_DONE};
     Error error;
     bool has_devices = pass_begin(&attempt.pass, 0, &error) &&
                        selection_check_devices(uplink->settings, &attempt.pass.inventory, &error);

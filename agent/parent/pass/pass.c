@@ -41,6 +41,7 @@ bool pass_begin(Pass *pass, long long wait_s, Error *error) {
 
 void pass_end(Pass *pass) {
     inventory_free(&pass->inventory);
+    texts_free(&pass->supervisor.compiled);
     lock_release(&pass->lock);
 }
 
@@ -76,15 +77,14 @@ static void report_watch(const Pass *pass, const Run *run) {
                              : NULL);
 }
 
-void pass_measure(const Pass *pass, const Plan *plan, const char *trigger, const FoundDevice *const *devices,
-                  Run *runs, size_t count) {
+void pass_measure_set(Pass *pass, const Plan *plan, const FoundDevice *const *devices, Run *runs, size_t count) {
     Moment start = clock_moment();
     for (size_t i = 0; i < count; i++)
         runs[i] = (Run){uuid_random(),
                         clock_now(),
-                        .trigger = trigger,
                         .profile = plan->profile,
-                        .together = count,
+                        .together = plan->is_together ? count : 0,
+                        .side_by_side = plan->is_together ? 0 : count,
                         .device = devices[i]->info,
                         .health = reading_empty()};
     measure_devices(&pass->supervisor, plan,
@@ -94,12 +94,15 @@ void pass_measure(const Pass *pass, const Plan *plan, const char *trigger, const
         run->finished_at = clock_now();
         if (run->was_put_off && pass->state_folder)
             forget_tuning_since(pass->state_folder, start);
-        if (!devices[run - runs]->fault)
-            report_watch(pass, run);
-        journal_set(pass->state_folder, "last_run",
-                    json_pack("{ss ss so ss sI sI ss*}", "at", run->started_at.text, "uid", run->device.uid,
-                              "model", text_to_json(run->device.model), "trigger", trigger, "results",
-                              (json_int_t)run->results.count, "unmeasured",
-                              (json_int_t)run_count_unmeasured(run), "disturbed", run->disturbance));
     }
+}
+
+void pass_note_run(const Pass *pass, const FoundDevice *device, const Run *run) {
+    if (!device->fault)
+        report_watch(pass, run);
+    journal_set(pass->state_folder, "last_run",
+                json_pack("{ss ss so ss sI sI ss*}", "at", run->started_at.text, "uid", run->device.uid,
+                          "model", text_to_json(run->device.model), "trigger", run->trigger, "results",
+                          (json_int_t)run->results.count, "unmeasured",
+                          (json_int_t)run_count_unmeasured(run), "disturbed", run->disturbance));
 }

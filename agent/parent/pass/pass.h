@@ -1,4 +1,5 @@
-/* One turn at the machine: takes its lock, lists the devices, and makes runs of them. */
+/* One turn at the machine: takes its lock, lists the devices, and measures sets of them. runs.h chooses
+ * the sets. */
 #pragma once
 
 #include "agent/parent/supervisor/measuring.h"
@@ -24,7 +25,8 @@ bool pass_read_options(const Settings *settings, Supervisor *supervisor, Error *
 bool pass_begin(Pass *pass, long long wait_s, Error *error);
 void pass_end(Pass *pass);
 
-/* Measures a set of the inventory's devices at the same time, and fills a run for each, which the caller
- * frees. `trigger` says what started it. */
-void pass_measure(const Pass *pass, const Plan *plan, const char *trigger, const FoundDevice *const *devices,
-                  Run *runs, size_t count);
+/* Measures a set of the inventory's devices, as measure_devices does, and fills a run for each. */
+void pass_measure_set(Pass *pass, const Plan *plan, const FoundDevice *const *devices, Run *runs, size_t count);
+
+/* Tells the log and the journal of a finished run. */
+void pass_note_run(const Pass *pass, const FoundDevice *device, const Run *run);

@@ -14,3 +14,13 @@ void plan_free(Plan *plan) {
     free(plan->broken_manifest);
     *plan = (Plan){0};
 }
+
+Plan plan_part(const Plan *plan, bool needs_company) {
+    Plan part = *plan;
+    part.jobs = NULL;
+    part.count = 0;
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->jobs[i].benchmark->needs_company == needs_company)
+            plan_add(&part, plan->jobs[i]);
+    return part;
+}

@@ -95,6 +95,7 @@ static bool want_matches(Plan *plan, const char *glob, bool quick_only, Error *e
 
 static bool want_as_set(const Settings *settings, Plan *plan, Error *error) {
     AUTO(Texts) globs = read_globs(settings);
+    plan->names_metrics = globs.count > 0;
     bool ok = globs.count > 0 || settings_get(settings, "benchmark") ||
               want_matches(plan, "*", plan->profile->kind == PROFILE_QUICK, error);
     for (size_t i = 0; ok && i < globs.count; i++)
@@ -104,6 +105,7 @@ static bool want_as_set(const Settings *settings, Plan *plan, Error *error) {
 
 static bool want_as_asked(const Texts *globs, Plan *plan, Error *error) {
     bool has_matched = false;
+    plan->names_metrics = true;
     for (size_t i = 0; i < globs->count; i++)
         has_matched |= want_matches(plan, globs->items[i], false, error);
     return has_matched || fail_invalid(error, "this agent has none of the metrics asked for");

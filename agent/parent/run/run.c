@@ -12,6 +12,13 @@ void run_free(Run *run) {
     free(run->sensor_fault);
 }
 
+const Result *run_find_value(const Run *run, const char *metric) {
+    for (const Result *result = run->results.items; result < run->results.items + run->results.count; result++)
+        if (result->has_value && text_equal(result->metric->name, metric))
+            return result;
+    return NULL;
+}
+
 size_t run_count_unmeasured(const Run *run) {
     size_t count = 0;
     for (size_t i = 0; i < run->results.count; i++)
@@ -86,6 +93,8 @@ static void add_evidence(const Result *result, json_t *object) {
     if (result->tuning.is_tuned) {
         json_t *tuning = tuning_to_json(&result->tuning);
         json_object_set_new(tuning, "cached", json_boolean(result->tuning.is_cached));
+        if (result->tuning.is_inherited)
+            json_object_set_new(tuning, "inherited", json_true());
         set(object, "tuning", tuning);
     }
 }
@@ -103,6 +112,7 @@ static void add_explanations(const Result *result, json_t *object) {
                                                 "padded", a->is_padded, "gain", a->gain));
     set(object, "buffer_bytes", result->buffer_bytes ? number((double)result->buffer_bytes) : NULL);
     set(object, "verdict", json_string(result->verdict.text));
+    set(object, "instruction", text_to_json(result->instruction.text));
     set(object, "notes", notes);
     set(object, "facts", facts);
     set(object, "curves", curves);
@@ -112,7 +122,7 @@ static void add_explanations(const Result *result, json_t *object) {
 static json_t *describe_result(const Result *result) {
     const Metric *metric = result->metric;
     json_t *object =
-        json_pack("{ss si ss ss ss ss ss ss* so*}", "metric", metric->name, "method", metric->method, "area",
+        json_pack("{ss si ss ss ss ss ss ss* so*}", "metric", metric->name, "method", result_method(result), "area",
                   AREA_NAMES[metric->area], "unit", metric->unit, "better",
                   metric->better == LOWER_IS_BETTER ? "lower" : "higher", "description", metric->description,
                   "status", STATUS_NAMES[result_status(result)], "reason_code", REASON_CODES[result->reason],
@@ -141,10 +151,10 @@ json_t *run_health_to_json(const Reading *health) {
 char *run_serialise(const Run *run) {
     Machine machine = machine_describe();
     json_t *context = json_pack(
-        "{ss so so so so ss* ss so*}", "agent", CLFLEET_VERSION, "os", text_to_json(machine.os), "kernel",
+        "{ss so so so so ss* ss so* so*}", "agent", CLFLEET_VERSION, "os", text_to_json(machine.os), "kernel",
         text_to_json(machine.kernel), "architecture", text_to_json(machine.architecture), "hostname",
         text_to_json(machine.hostname), "boot_id", *machine.boot_id ? machine.boot_id : NULL, "profile",
-        run->profile->name, "together", run->together > 1 ? number((double)run->together) : NULL);
+        run->profile->name, "together", run->together > 1 ? number((double)run->together) : NULL, "side_by_side", run->side_by_side > 1 ? number((double)run->side_by_side) : NULL);
     AUTO(json_t) *document =
         json_pack("{ss si ss ss ss ss so so}", "kind", "run", "format", DOCUMENT_FORMAT, "id", run->id.text,
                   "started_at", run->started_at.text, "finished_at", run->finished_at.text, "trigger",

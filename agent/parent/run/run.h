@@ -14,7 +14,8 @@ typedef struct {
     Timestamp started_at, finished_at;
     const char *trigger; /* what started it */
     const Profile *profile;
-    size_t together; /* how many devices were measured at the same time, itself included */
+    size_t together;     /* with --together, how many devices were measured at once, itself included */
+    size_t side_by_side; /* the same where they could not disturb each other */
     DeviceInfo device;
     LIST_OF(Result) results;
     Reading health;
@@ -24,6 +25,9 @@ typedef struct {
 } Run;
 
 void run_free(Run *run);
+
+/* NULL unless that metric has a value. */
+const Result *run_find_value(const Run *run, const char *metric);
 
 /* The results that are neither measured nor unsupported. */
 size_t run_count_unmeasured(const Run *run);

@@ -121,7 +121,7 @@ static void print_health(const Reading *health) {
         print_wrapped("    ", text.data);
 }
 
-void table_print_run(size_t index, const Run *run) {
+void table_print_run(size_t index, const Run *run, bool with_notes) {
     table_print_device(index, &run->device);
     printf("\n" ROW, "metric", "median", "", "95% interval", "spread", "samples", "stopped", "cold");
     for (size_t i = 0; i < run->results.count; i++)
@@ -136,7 +136,7 @@ void table_print_run(size_t index, const Run *run) {
         puts("    A smoke run only checks results: its values mean nothing.\n");
         return;
     }
-    for (size_t i = 0; i < run->results.count; i++)
+    for (size_t i = 0; with_notes && i < run->results.count; i++)
         for (size_t n = 0; n < run->results.items[i].notes.count; n++)
             print_note(run, i, run->results.items[i].notes.items[n].text);
     putchar('\n');

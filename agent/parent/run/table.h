@@ -4,4 +4,4 @@
 #include "agent/parent/run/run.h"
 
 void table_print_device(size_t index, const DeviceInfo *device);
-void table_print_run(size_t index, const Run *run);
+void table_print_run(size_t index, const Run *run, bool with_notes);

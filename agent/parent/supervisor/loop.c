@@ -103,8 +103,9 @@ static void deliver(Child *child, Event *event) {
         log_at(event->log.level, "%.*s", LOG_LINE_BYTES - 1, event->log.text);
     } else if (child->ending.cause == ENDED_BY_ITSELF) {
         bool is_ready = event->kind == EVENT_READY;
+        bool is_idle = is_ready || (event->kind == EVENT_WAITING && gate_is_idle(event->gate));
         if (child->state < DISMISSED)
-            enter(child, is_ready ? READY : WORKING, is_ready ? INFINITY : child->silence_s);
+            enter(child, is_ready ? READY : WORKING, is_idle ? INFINITY : child->silence_s);
         if (event->kind == EVENT_PROGRESS)
             child->ending.stage = event->stage;
         child->listener.on_event(child->listener.context, event);

@@ -55,7 +55,9 @@ static void on_event(void *context, Event *event) {
         return;
     watch->last = event->reading;
     watch->has_reading = true;
-    if (watch->has_begun)
+    if (watch->excused_readings > 0)
+        watch->excused_readings--;
+    else if (watch->has_begun)
         judge_reading(watch);
     if (watch->is_loaded)
         list_add(&watch->loaded, watch->last);

@@ -14,6 +14,12 @@ Child *worker_start(const Supervisor *supervisor, const char *library, bool with
                       assignment, listener);
 }
 
+void worker_order(Child *worker, const Job *job) {
+    Order order = {job->wanted, .index = job->index};
+    text_store(order.manifest, job->manifest ? job->manifest->path : "");
+    loop_order(worker, &order);
+}
+
 Error worker_explain(const Supervisor *supervisor, const Ending *ending) {
     Error fault = ending->account;
     if (ending->cause == ENDED_IN_SILENCE && ending->is_stuck)

@@ -1,6 +1,7 @@
 /* Starts workers, and says what became of one. */
 #pragma once
 
+#include "agent/parent/run/plan.h"
 #include "agent/parent/supervisor/loop.h"
 
 /* What holds for all children of a command. */
@@ -8,11 +9,15 @@ typedef struct {
     const char *state_folder; /* NULL if there is none */
     long long timeout_s;      /* how long a driver may go without answering */
     const char *root;         /* goes before /sys and /proc */
+    Texts compiled;           /* see compiling.h; the owner frees it */
 } Supervisor;
 
 /* Fills in what the supervisor knows of the assignment. See loop_start. */
 Child *worker_start(const Supervisor *supervisor, const char *library, bool without_cache,
                     Assignment *assignment, Listener listener);
+
+/* Tells one that is ready to do the job. */
+void worker_order(Child *worker, const Job *job);
 
 /* For one that did not end as told: "while sampling: ...". */
 Error worker_explain(const Supervisor *supervisor, const Ending *ending);

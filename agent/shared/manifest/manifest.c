@@ -158,8 +158,9 @@ static bool read_source(Manifest *manifest, const char **text, Error *error) {
     for (char *c = quotable; (c = strpbrk(c, "\"\\"));)
         *c = '_';
     manifest->source = (KernelSource){
-        path, entries_keep(manifest, text_format("-cl-kernel-arg-info %s", options ? options : "")),
-        entries_keep(manifest, text_format("#line 1 \"%s\"\n%s", quotable, content))};
+        .file = path,
+        .options = entries_keep(manifest, text_format("-cl-kernel-arg-info %s", options ? options : "")),
+        .text = entries_keep(manifest, text_format("#line 1 \"%s\"\n%s", quotable, content))};
     return check_no_include(path, content, error);
 }
 

@@ -5,6 +5,11 @@
 
 static const char *const OPS[] = {"plain", "fma", "mad", "dot"};
 
+typedef struct {
+    Arithmetic arithmetic;
+    Shape gpu_start; /* what wins on Hopper */
+} Type;
+
 static const Space GPU_SPACE = {
     .axes = {{"op", 1, {OP_PLAIN}, OPS},
              {"width", 3, {1, 2, 4}, NULL},
@@ -13,20 +18,22 @@ static const Space GPU_SPACE = {
              {"items_per_unit", 4, {1024, 2048, 8192, 32768}, NULL}},
     .launch_axes = 1,
     .locals = {"local", 4, {64, 128, 256, 1024}, NULL},
-    .start = {{OP_PLAIN, 1, 4, 1024, 8192}, 256},
+    .smooth_axes = 1 << CHAINS_WIDTH | 1 << CHAINS_COUNT | 1 << CHAINS_BODY | 1 << CHAINS_ITEMS | 1 << (CHAINS_ITEMS + 1),
 };
 
 /* PoCL takes minutes to compile a long run of scalar steps. */
 #define CPU_SCALAR_BODY 192
+#define CPU_LONG_BODY 3072
 
 /* Two pipes with a latency of four want eight chains or more, in sixteen registers or more. */
 static const Space CPU_SPACE = {
     .axes = {{"op", 1, {OP_PLAIN}, OPS},
              {"width", 4, {1, 4, 8, 16}, NULL},
              {"chains", 3, {4, 8, 12}, NULL},
-             {"body", 3, {CPU_SCALAR_BODY, 768, 3072}, NULL},
+             {"body", 3, {CPU_SCALAR_BODY, 768, CPU_LONG_BODY}, NULL},
              {"items_per_unit", 1, {512}, NULL}},
     .launch_axes = 1,
+    .smooth_axes = 1 << CHAINS_COUNT,
     .start = {{OP_PLAIN, 8, 12, 768, 512}, 16},
 };
 
@@ -41,12 +48,27 @@ static void adjust_for_cpu(Shape *shape) {
         shape->values[CHAINS_BODY] = CPU_SCALAR_BODY;
 }
 
+static void adjust_small_integers(Shape *shape) {
+    shape->values[CHAINS_BODY] = CPU_LONG_BODY;
+    adjust_for_cpu(shape);
+}
+
 /* mad() may be as inexact as a device likes, and then cannot be checked. */
 static bool is_doubtful(const Shape *shape) {
     return shape->values[CHAINS_OP] == OP_MAD;
 }
 
-static Space space_for(const Device *device, const Arithmetic *arithmetic) {
+/* For bytes and pairs of them, the most chains in the longest loop are fastest at every width. Were those
+ * raced too, noise could strand the search at a third of the speed. */
+static void narrow_for_small_integers(Space *space) {
+    space->axes[CHAINS_COUNT] = (Axis){"chains", 1, {12}, NULL};
+    space->axes[CHAINS_BODY] = (Axis){"body", 2, {CPU_SCALAR_BODY, CPU_LONG_BODY}, NULL};
+    space->start.values[CHAINS_BODY] = CPU_LONG_BODY;
+    space->adjust = adjust_small_integers;
+}
+
+static Space space_for(const Device *device, const Type *type) {
+    const Arithmetic *arithmetic = &type->arithmetic;
     Space space = device->is_cpu ? CPU_SPACE : GPU_SPACE;
     space.adjust = device->is_cpu ? adjust_for_cpu : adjust;
     space.is_doubtful = is_doubtful;
@@ -54,8 +76,12 @@ static Space space_for(const Device *device, const Arithmetic *arithmetic) {
         space.axes[CHAINS_OP] = (Axis){"op", 3, {OP_PLAIN, OP_FMA, OP_MAD}, OPS};
     else if (arithmetic->bits == 8)
         space.axes[CHAINS_OP] = (Axis){"op", 2, {OP_PLAIN, OP_DOT}, OPS};
-    if (arithmetic->bits == 16)
-        space.start.values[CHAINS_WIDTH] = device->is_cpu ? 16 : 2; /* GPUs work on pairs */
+    if (!device->is_cpu)
+        space.start = type->gpu_start;
+    else
+        space.start.values[CHAINS_WIDTH] = arithmetic->bits == 16 ? 16 : arithmetic->bits == 64 ? 4 : 8;
+    if (device->is_cpu && !arithmetic->is_float && arithmetic->bits <= 16)
+        narrow_for_small_integers(&space);
     return space;
 }
 
@@ -76,8 +102,9 @@ static bool check_support(const Harness *harness, const Arithmetic *arithmetic, 
 }
 
 static bool run(const Harness *harness, Results *results, Error *error) {
-    const Arithmetic *arithmetic = results->benchmark->variant;
-    const Space space = space_for(harness->rig->device, arithmetic);
+    const Type *type = results->benchmark->variant;
+    const Arithmetic *arithmetic = &type->arithmetic;
+    const Space space = space_for(harness->rig->device, type);
     Chains chains;
     Experiment experiment;
     Setup chosen;
@@ -94,21 +121,21 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     return true;
 }
 
-#define COMPUTE(name, type, is_float, bits, quick, what)                                                     \
+#define COMPUTE(name, type, is_float, bits, quick, what, ...)                                                     \
     {                                                                                                        \
-        run, &(const Arithmetic){type, is_float, bits}, EFFORT_PEAK, .quick_metrics = (quick), .metrics = {  \
+        run, &(const Type){{type, is_float, bits}, {{OP_PLAIN, __VA_ARGS__}, 256}}, EFFORT_PEAK, .quick_metrics = (quick), .is_slow_to_build = true, .metrics = {  \
             {"compute." name, 1, AREA_COMPUTE, (is_float) ? "GFLOP/s" : "GOP/s", HIGHER_IS_BETTER,           \
              "Multiply-adds on " what "; each counts as two operations."}                                    \
         }                                                                                                    \
     }
 
 const Benchmark COMPUTE_BENCHMARKS[] = {
-    COMPUTE("fp16", "half", true, 16, 0, "16-bit floats"),
-    COMPUTE("fp32", "float", true, 32, 1, "32-bit floats"),
-    COMPUTE("fp64", "double", true, 64, 0, "64-bit floats"),
-    COMPUTE("int8", "uchar", false, 8, 0, "bytes, as dot products where those are faster"),
-    COMPUTE("int16", "ushort", false, 16, 0, "16-bit integers"),
-    COMPUTE("int32", "uint", false, 32, 0, "32-bit integers"),
-    COMPUTE("int64", "ulong", false, 64, 0, "64-bit integers"),
+    COMPUTE("fp16", "half", true, 16, 0, "16-bit floats", 4, 4, 2048, 2048),
+    COMPUTE("fp32", "float", true, 32, 1, "32-bit floats", 2, 2, 2048, 8192),
+    COMPUTE("fp64", "double", true, 64, 0, "64-bit floats", 1, 4, 1024, 1024),
+    COMPUTE("int8", "uchar", false, 8, 0, "bytes, as dot products where those are faster", 1, 4, 1024, 1024),
+    COMPUTE("int16", "ushort", false, 16, 0, "16-bit integers", 1, 2, 1024, 32768),
+    COMPUTE("int32", "uint", false, 32, 0, "32-bit integers", 1, 4, 1024, 8192),
+    COMPUTE("int64", "ulong", false, 64, 0, "64-bit integers", 4, 4, 1024, 8192),
     {0},
 };

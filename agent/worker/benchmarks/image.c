@@ -117,7 +117,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark IMAGE_BENCHMARKS[] = {
-    {run, .effort = EFFORT_PEAK,
+    {run, .effort = EFFORT_PEAK, .is_slow_to_build = true,
      .metrics = {{"memory.image", 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER,
                   "Reading a two-dimensional image of 16 bytes a texel."}}},
     {0},

@@ -21,7 +21,7 @@ static const Space GPU_SPACE = {
     .axes = {{"width", 3, {1, 2, 4}, NULL}, {"items_per_unit", 3, {1024, 2048, 8192}, NULL}},
     .launch_axes = 1,
     .locals = {"local", 4, {128, 256, 512, LARGEST_GROUP}, NULL},
-    .start = {{4, 2048}, 256},
+    .start = {{2, 2048}, 256},
 };
 
 static const Space CPU_SPACE = {
@@ -92,7 +92,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark LOCAL_MEMORY_BENCHMARKS[] = {
-    {run, .effort = EFFORT_PEAK,
+    {run, .effort = EFFORT_PEAK, .is_slow_to_build = true,
      .metrics = {{"memory.local", 1, AREA_COMPUTE, "GB/s", HIGHER_IS_BETTER,
                   "Reading a work-group's local memory; on a CPU, its first cache."}}},
     {0},

@@ -16,6 +16,7 @@
 typedef struct {
     const char *kernel;
     unsigned inputs, outputs;
+    Shape gpu_start;
 } Traffic;
 
 typedef struct {
@@ -109,7 +110,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         .source.file = "memory.cl",
         .kernel = traffic->kernel,
         .space =
-            streaming_space(harness->rig->device, (Axis){"store", traffic->outputs ? 2 : 1, {0, 1}, STORES}),
+            streaming_space(harness->rig->device, (Axis){"store", traffic->outputs ? 2 : 1, {0, 1}, STORES}, traffic->gpu_start),
         .size = memory.size_bytes,
         .state = &memory,
         .lay_out = lay_out,
@@ -121,18 +122,18 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     return experiment_measure(harness, &experiment, &results->of[0], NULL, error);
 }
 
-#define BANDWIDTH(name, inputs, outputs, description)                                                        \
+#define BANDWIDTH(name, inputs, outputs, width, items, local, description)                                                        \
     {                                                                                                        \
-        run, &(const Traffic){"memory_" name, inputs, outputs}, EFFORT_FULL,                                 \
-            .quick_metrics = 1, .metrics = {                                                                 \
+        run, &(const Traffic){"memory_" name, inputs, outputs, {{0, INTERLEAVED, width, items}, local}}, EFFORT_FULL,                                 \
+            .quick_metrics = 1, .is_slow_to_build = true, .metrics = {                                                                 \
                 {"memory." name, 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER, description}                      \
             }                                                                                                \
     }
 
 const Benchmark MEMORY_BENCHMARKS[] = {
-    BANDWIDTH("read", 1, 0, "Reading one buffer of device memory."),
-    BANDWIDTH("write", 0, 1, "Writing one buffer of device memory."),
-    BANDWIDTH("copy", 1, 1, "Copying one buffer to another; bytes read plus bytes written."),
-    BANDWIDTH("triad", 2, 1, "a = b + s × c over three buffers; bytes read plus bytes written."),
+    BANDWIDTH("read", 1, 0, 1, 8, 128, "Reading one buffer of device memory."),
+    BANDWIDTH("write", 0, 1, 2, 2, 256, "Writing one buffer of device memory."),
+    BANDWIDTH("copy", 1, 1, 2, 2, 128, "Copying one buffer to another; bytes read plus bytes written."),
+    BANDWIDTH("triad", 2, 1, 2, 1, 128, "a = b + s × c over three buffers; bytes read plus bytes written."),
     {0},
 };

@@ -103,7 +103,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark OCCUPANCY_BENCHMARKS[] = {
-    {run, .effort = EFFORT_BRIEF,
+    {run, .effort = EFFORT_BRIEF, .is_slow_to_build = true,
      .metrics = {{"occupancy.dependent", 1, AREA_COMPUTE, "GFLOP/s", HIGHER_IS_BETTER,
                   "One chain of dependent multiply-adds, in 4,096 work-items for each compute unit."},
                  {"occupancy.independent", 1, AREA_COMPUTE, "GFLOP/s", HIGHER_IS_BETTER,

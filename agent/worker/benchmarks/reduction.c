@@ -41,7 +41,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     Experiment experiment = {
         .source.file = "reduction.cl",
         .kernel = "sum_tuned",
-        .space = streaming_space(stream.rig->device, (Axis){"combine", 2, {0, 1}, COMBINES}),
+        .space = streaming_space(stream.rig->device, (Axis){"combine", 2, {0, 1}, COMBINES}, (Shape){{0, STRIDED, 8, 8}, 256}),
         .size = stream.size_bytes,
         .state = &stream,
         .lay_out = stream_lay_out,
@@ -49,7 +49,6 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         .reset = stream_reset,
         .verify = verify,
     };
-    experiment.space.start.values[AXIS_ITEMS] = 8;
     if (results->wanted[TUNED] && !experiment_measure(harness, &experiment, &results->of[TUNED], NULL, error))
         result_fail(&results->of[TUNED], error);
     experiment.kernel = "sum_naive";
@@ -71,7 +70,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 }
 
 const Benchmark REDUCTION_BENCHMARKS[] = {
-    {run, .effort = EFFORT_PEAK,
+    {run, .effort = EFFORT_PEAK, .is_slow_to_build = true,
      .metrics = {{"reduction.sum", 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER,
                   "Adding a buffer of 32-bit words up to one number, tuned."},
                  {"reduction.naive", 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER,

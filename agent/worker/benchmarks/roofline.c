@@ -69,14 +69,14 @@ static bool verify(void *state, const Setup *setup, size_t launches, Error *erro
 /* All of a work-item's vectors must fit in registers. */
 static Space space_for(const Device *device) {
     static const char *const OPS[] = {"plain", "fma"};
-    Space space = streaming_space(device, (Axis){"op", 2, {0, 1}, OPS});
+    Space space = streaming_space(device, (Axis){"op", 2, {0, 1}, OPS}, (Shape){{0, BLOCKED, 2, 4}, 256});
     space.axes[AXIS_WIDTH] =
         device->is_cpu ? (Axis){"width", 2, {8, 16}, NULL} : (Axis){"width", 2, {2, 4}, NULL};
     space.axes[AXIS_ITEMS] = (Axis){"items", 3, {2, 4, 8}, NULL};
     space.locals.count = 0;
     space.cross_locals = false;
-    space.challenger = NULL;
-
+    space.challenger_count = 0;
+    space.has_only_challengers = false;
     space.start.values[AXIS_ITEMS] = 4;
     return space;
 }
@@ -137,15 +137,17 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     };
     if (!experiment_measure(harness, &experiment, &results->of[BANDWIDTH], &ends[BANDWIDTH], error))
         return false;
-    set_steps(&roofline, harness_is_smoke(harness) ? SMOKE_MOST_STEPS : MOST_STEPS);
+    set_steps(&roofline, harness_is_smoke(harness) && !harness->only_compiles ? SMOKE_MOST_STEPS : MOST_STEPS);
     experiment.launch_s = USUAL_LAUNCH_S;
     experiment.lay_out = lay_out_part;
+    if (!harness->rig->device->is_cpu)
+        experiment.space.start.values[AXIS_WIDTH] = 4;
     return experiment_measure(harness, &experiment, &results->of[PEAK], &ends[PEAK], error) &&
            (!results->wanted[RIDGE] || sweep(harness, experiment, ends, results, error));
 }
 
 const Benchmark ROOFLINE_BENCHMARKS[] = {
-    {run, .effort = EFFORT_BRIEF,
+    {run, .effort = EFFORT_BRIEF, .is_slow_to_build = true,
      .metrics = {{"roofline.bandwidth", 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER,
                   "Reading floats with one multiply-add on each."},
                  {"roofline.peak", 1, AREA_COMPUTE, "GFLOP/s", HIGHER_IS_BETTER,

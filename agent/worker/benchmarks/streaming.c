@@ -7,6 +7,8 @@
 
 static const char *const PATTERNS[] = {"interleaved", "blocked", "strided"};
 
+#define AXIS_LOCAL (AXIS_ITEMS + 1)
+
 static const Space GPU_SPACE = {
     .axes = {[AXIS_PATTERN] = {"pattern", 3, {INTERLEAVED, BLOCKED, STRIDED}, PATTERNS},
              {"width", 5, {1, 2, 4, 8, 16}, NULL},
@@ -14,24 +16,37 @@ static const Space GPU_SPACE = {
     .first_axis = AXIS_PATTERN, /* an early tie on the first axis could block a better width */
     .locals = {"local", 5, {64, 128, 256, 512, 1024}, NULL},
     .cross_locals = true,
-    .start = {{0, INTERLEAVED, 4, 2}, 256},
+    .smooth_axes = 1 << AXIS_WIDTH | 1 << AXIS_ITEMS | 1 << AXIS_LOCAL,
+    .challengers = {{{0, INTERLEAVED, 4, 2}, 256}}, /* a fair guess for any GPU */
+    .challenger_count = 1,
 };
 
-/* Some CPUs like a few streams far apart, and others one long one. */
-static const Shape ONE_LONG_STREAM = {{0, BLOCKED, 16, 256}, 128};
+/* A CPU's timings are too noisy to climb one axis at a time, which ends in a different place each time. So
+ * whole shapes race: some CPUs like a few streams far apart, and others one long one. */
+static const Shape CPU_SHAPES[] = {{{0, BLOCKED, 16, 4}, 128},
+                                   {{0, BLOCKED, 16, 16}, 128},
+                                   {{0, BLOCKED, 16, 256}, 128},
+                                   {{0, INTERLEAVED, 16, 4}, 128},
+                                   {{0, STRIDED, 16, 4}, 128}};
 
 static const Space CPU_SPACE = {
     .axes = {[AXIS_PATTERN] = {"pattern", 3, {INTERLEAVED, BLOCKED, STRIDED}, PATTERNS},
              {"width", 3, {4, 8, 16}, NULL},
              {"items", 5, {1, 4, 8, 16, 256}, NULL}},
     .locals = {"local", 3, {16, 128, 1024}, NULL},
-    .start = {{0, BLOCKED, 16, 4}, 128},
-    .challenger = &ONE_LONG_STREAM,
+    .start = {{0, BLOCKED, 16, 16}, 128},
+    .has_only_challengers = true,
 };
 
-Space streaming_space(const Device *device, Axis own) {
+Space streaming_space(const Device *device, Axis own, Shape gpu_start) {
     Space space = device->is_cpu ? CPU_SPACE : GPU_SPACE;
     space.axes[AXIS_OWN] = own;
+    if (!device->is_cpu)
+        space.start = gpu_start;
+    for (size_t i = 0; device->is_cpu && i < own.count * COUNT_OF(CPU_SHAPES); i++) {
+        space.challengers[i] = CPU_SHAPES[i % COUNT_OF(CPU_SHAPES)];
+        space.challengers[space.challenger_count++].values[AXIS_OWN] = own.values[i / COUNT_OF(CPU_SHAPES)];
+    }
     return space;
 }
 

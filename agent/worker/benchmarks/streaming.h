@@ -18,8 +18,8 @@ enum {
     AXIS_ITEMS
 };
 
-/* `own` is the first axis; tuning starts from its value 0. */
-Space streaming_space(const Device *device, Axis own);
+/* `own` is the first axis, with one or two values. `gpu_start` is what wins on Hopper. */
+Space streaming_space(const Device *device, Axis own, Shape gpu_start);
 
 /* Sets the global size that covers a buffer. */
 void streaming_cover(Setup *setup, size_t size_bytes);

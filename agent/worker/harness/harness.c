@@ -1,10 +1,21 @@
 #include "agent/worker/harness/harness.h"
 
 #include "agent/os/machine.h"
+#include "agent/worker/harness/gate.h"
 #include "agent/worker/harness/sizing.h"
+#include "common/os/clock.h"
 
 #define SMOKE_BUFFER_BYTES (MIB / 16)
 #define GAUGE_MOST_BYTES (256 * MIB)
+
+/* A device is warm after this much work, and stays so through a pause of that length. */
+#define WARMING_S 0.05
+
+/* In company a device is sampled for this many times a profile's least time, which lets it reach its power
+ * limit. */
+#define COMPANY_EFFORT 3
+
+static struct { double worked_s, ended_at_s; } activity;
 
 static Capacity capacity_of(const Harness *harness) {
     const Device *device = harness->rig->device;
@@ -53,4 +64,24 @@ bool harness_size_buffers(const Harness *harness, unsigned count, size_t *size_b
     if (sizing.caveat)
         result_add_note(result, "%s", sizing.caveat);
     return true;
+}
+
+bool harness_is_warm(void) {
+    return activity.worked_s >= WARMING_S && clock_seconds() - activity.ended_at_s < WARMING_S;
+}
+
+void harness_note_work(double seconds) {
+    double now_s = clock_seconds();
+    activity.worked_s = seconds + (now_s - seconds - activity.ended_at_s < WARMING_S ? activity.worked_s : 0);
+    activity.ended_at_s = now_s;
+}
+
+bool harness_collect(const Harness *harness, const Sampler *sampler, const WarmUp *warm_up, Samples *samples,
+                     size_t *launches, Error *error) {
+    if (harness->has_company)
+        return gate_collect(*sampler, COMPANY_EFFORT * PROFILES[harness->profile.kind].least_sampling_s, warm_up,
+                            samples, launches, error);
+    bool ok = sampler_collect(sampler, warm_up, samples, error);
+    *launches = samples->count * samples->burst_length;
+    return ok;
 }

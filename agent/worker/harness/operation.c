@@ -33,6 +33,7 @@ static bool repeat(void *context, size_t runs, Timing *timing, Error *error) {
         timing->host_s += seconds;
     }
     timing->untimed_s = fmax(clock_seconds() - start_s - timing->host_s, 0);
+    harness_note_work(timing->host_s);
     progress_sample(repetition->result, operation->work, timing->host_s / (double)runs);
     return true;
 }
@@ -43,15 +44,18 @@ static bool reset(const Operation *operation, Error *error) {
 
 bool operation_measure(const Harness *harness, const Operation *operation, Result *result, Error *error) {
     Repetition repeated = {operation, result};
-    Sampler sampler = {repeat, &repeated, 0, &harness->profile, 1};
+    Sampler sampler = {repeat, &repeated, 0, &harness->profile, 1, .is_warm = harness_is_warm()};
+    size_t runs = 0;
     Evidence evidence = {.work = operation->work};
     progress_stage(STAGE_SAMPLING);
     if (!repeat(&repeated, 1, &evidence.cold, error) || !sampler_warm_up(&sampler, &evidence.warm_up, error))
         return false;
-    sampler.most_launches +=
-        (size_t)fmin(LONGEST_AVERAGE_S / evidence.warm_up.launch_s, MOST_RUNS_A_SAMPLE - 1);
-    if (!reset(operation, error) || !sampler_collect(&sampler, &evidence.warm_up, &evidence.samples, error) ||
-        !operation->verify(operation->state, evidence.samples.count * evidence.samples.burst_length, error))
+    /* Beside other devices, the disturbances are what is measured. */
+    double average_s = harness->has_company ? INFINITY : LONGEST_AVERAGE_S;
+    sampler.most_launches += (size_t)fmin(average_s / evidence.warm_up.launch_s, MOST_RUNS_A_SAMPLE - 1);
+    if (!reset(operation, error) ||
+        !harness_collect(harness, &sampler, &evidence.warm_up, &evidence.samples, &runs, error) ||
+        !operation->verify(operation->state, runs, error))
         return false;
     evidence_add(&evidence, result);
     return true;

@@ -6,6 +6,7 @@
 
 /* Warm-up compares neighbouring windows. One is long enough to see a GPU's clocks ramp. */
 #define WINDOW_S 0.025
+#define WARM_WINDOW_S 0.006 /* where that is over, and only caches and the driver have to settle */
 #define WINDOW_LEAST_LAUNCHES 3
 #define WINDOW_MOST_LAUNCHES 500
 /* Windows agree within this, or within their own noise up to a cap: a steep ramp is not noise. */
@@ -37,7 +38,7 @@ static bool take_window(const Sampler *sampler, Window *window, Error *error) {
     double seconds[WINDOW_MOST_LAUNCHES];
     *window = (Window){0};
     while (window->launches < WINDOW_LEAST_LAUNCHES ||
-           (window->elapsed_s < WINDOW_S && window->launches < WINDOW_MOST_LAUNCHES)) {
+           (window->elapsed_s < (sampler->is_warm ? WARM_WINDOW_S : WINDOW_S) && window->launches < WINDOW_MOST_LAUNCHES)) {
         Timing timing;
         if (!sampler->burst(sampler->context, 1, &timing, error))
             return false;
@@ -90,7 +91,7 @@ bool sampler_collect(const Sampler *sampler, const WarmUp *warm_up, Samples *sam
     const Profile *profile = sampler->profile;
     Timing timings[SAMPLER_MAX_SAMPLES];
     double elapsed_s = 0, next_look = 0;
-    samples->burst_length = timing_burst_length(warm_up->launch_s, SAMPLE_S, sampler->most_launches);
+    samples->burst_length = timing_burst_length(warm_up->launch_s, fmax(sampler->sample_s, SAMPLE_S), sampler->most_launches);
     for (samples->count = 0;;) {
         if (!sampler->burst(sampler->context, samples->burst_length, &timings[samples->count], error))
             return false;

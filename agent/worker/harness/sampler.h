@@ -15,6 +15,8 @@ typedef struct {
     double overhead_s; /* see timing.h */
     const Profile *profile;
     size_t most_launches; /* in a burst */
+    bool is_warm;         /* the device's clocks are up already */
+    double sample_s;      /* the work that a sample times, at least; 0 for the usual */
 } Sampler;
 
 typedef struct {

@@ -8,6 +8,8 @@
 #include "common/os/files.h"
 #include "common/os/log.h"
 
+#define RATE "won at" /* no axis can have this name */
+
 char *tuning_cache_path(const char *folder, const DeviceInfo *device, const char *source, const char *kernel,
                         uint64_t size) {
     AUTO_FREE char *key =
@@ -30,7 +32,8 @@ static bool find_value(const Space *space, size_t axis, const json_t *object, Sh
     return false;
 }
 
-bool tuning_cache_load(const char *path, const Space *space, Shape *shape, bool *cut_short) {
+bool tuning_cache_load(const char *path, const Space *space, Winner *winner) {
+    Shape *shape = &winner->shape;
     AUTO(json_t) *object = json_load_file(path, 0, NULL);
     json_int_t local = json_integer_value(json_object_get(object, "local"));
     bool found = json_is_object(object) &&
@@ -38,18 +41,22 @@ bool tuning_cache_load(const char *path, const Space *space, Shape *shape, bool 
     *shape = (Shape){.local = (size_t)local};
     for (size_t i = 0; found && space->axes[i].name; i++)
         found = find_value(space, i, object, shape);
-    *cut_short = json_is_true(json_object_get(object, "cut_short"));
+    winner->is_cut_short = json_is_true(json_object_get(object, "cut_short"));
+    winner->rate = json_number_value(json_object_get(object, RATE));
     return found;
 }
 
-void tuning_cache_save(const char *folder, const char *path, const Space *space, const Shape *shape,
-                       bool cut_short) {
-    const Tuning tuning = shape_describe(space, shape);
+bool tuning_cache_save(const char *folder, const char *path, const Space *space, const Winner *winner) {
+    const Tuning tuning = shape_describe(space, &winner->shape);
     AUTO(json_t) *object = tuning_to_json(&tuning);
-    if (cut_short)
+    if (winner->is_cut_short)
         json_object_set_new(object, "cut_short", json_true());
+    if (winner->rate > 0)
+        json_object_set_new(object, RATE, json_real(winner->rate));
     AUTO_FREE char *text = document_serialise(object);
     Error error;
-    if (!folder_create(folder, &error) || !file_write(path, text, strlen(text), 0644, &error))
+    bool ok = folder_create(folder, &error) && file_write(path, text, strlen(text), 0644, &error);
+    if (!ok)
         log_warning("%s; the next run will have to tune again", error.message);
+    return ok;
 }

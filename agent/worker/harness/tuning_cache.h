@@ -9,10 +9,14 @@
 char *tuning_cache_path(const char *folder, const DeviceInfo *device, const char *source, const char *kernel,
                         uint64_t size);
 
-/* False if the file is missing or holds no shape of this space. */
-bool tuning_cache_load(const char *path, const Space *space, Shape *shape, bool *cut_short);
+typedef struct {
+    Shape shape;
+    bool is_cut_short; /* such a search is kept too, or a slow device would tune in every run */
+    double rate;       /* work a second; 0 where it is not kept */
+} Winner;
 
-/* A search that ran out of time is kept too, and marked, or a slow device would tune in every run.
- * A failure is logged as a warning. */
-void tuning_cache_save(const char *folder, const char *path, const Space *space, const Shape *shape,
-                       bool cut_short);
+/* False if the file is missing or holds no shape of this space. */
+bool tuning_cache_load(const char *path, const Space *space, Winner *winner);
+
+/* A failure is logged as a warning. */
+bool tuning_cache_save(const char *folder, const char *path, const Space *space, const Winner *winner);

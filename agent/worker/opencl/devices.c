@@ -121,6 +121,34 @@ static void query_limits(Device *device) {
     }
 }
 
+/* Turing's small chips take the same instructions as its large ones, and run them on their vector units. */
+static Label nvidia_matrix_units(cl_device_id id, const char *name) {
+    unsigned major = (unsigned)query_number(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof(cl_uint)),
+             minor = (unsigned)query_number(id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, sizeof(cl_uint));
+    bool is_small_turing = major == 7 && minor == 5 && !strstr(name, "RTX") && !text_ends_with(name, " T4") &&
+                           !text_ends_with(name, " T4G");
+    return major < 7 || is_small_turing ? (Label){0} : label_format("sm_%u%u", major, minor);
+}
+
+/* The extension alone does not do: a driver may imitate it. */
+static Label intel_matrix_units(cl_device_id id) {
+    size_t sub_groups[8] = {0}, least = SIZE_MAX;
+    uint64_t features = query_number(id, CL_DEVICE_FEATURE_CAPABILITIES_INTEL, sizeof(cl_bitfield));
+    query(id, CL_DEVICE_SUB_GROUP_SIZES_INTEL, sub_groups, sizeof sub_groups);
+    for (size_t i = 0; i < COUNT_OF(sub_groups) && sub_groups[i]; i++)
+        least = min_u64(least, sub_groups[i]);
+    return features & CL_DEVICE_FEATURE_FLAG_DPAS_INTEL ? label_format("xmx%zu", least) : (Label){0};
+}
+
+static Label query_matrix_units(const Device *device) {
+    const char *name = device->info.name;
+    if (device->is_nvidia)
+        return nvidia_matrix_units(device->id, name);
+    if (has_extension(device->id, "cl_intel_subgroup_matrix_multiply_accumulate"))
+        return intel_matrix_units(device->id);
+    return label_format("%.*s", text_starts_with(name, "gfx") ? (int)strcspn(name, ":") : 0, name);
+}
+
 static Device probe(cl_platform_id platform, cl_device_id id) {
     DeviceType type = type_of(query_number(id, CL_DEVICE_TYPE, sizeof(cl_device_type)));
     bool is_cpu = type == DEVICE_CPU;
@@ -141,6 +169,7 @@ static Device probe(cl_platform_id platform, cl_device_id id) {
         .has_fp16 = has_extension(id, "cl_khr_fp16"),
         .has_fp64 = has_extension(id, "cl_khr_fp64"),
     };
+    device.info.has_own_memory = !device.shares_host_memory;
     query_limits(&device);
     identify(&device);
     set_text(device.info.platform, query_text(platform, NULL, CL_PLATFORM_NAME));
@@ -148,6 +177,7 @@ static Device probe(cl_platform_id platform, cl_device_id id) {
     set_text(device.info.vendor, query_text(NULL, id, CL_DEVICE_VENDOR));
     set_text(device.info.opencl, query_text(NULL, id, CL_DEVICE_VERSION));
     set_text(device.info.driver, query_text(NULL, id, CL_DRIVER_VERSION));
+    device.matrix_units = query_matrix_units(&device);
     return device;
 }
 

@@ -10,6 +10,9 @@ typedef struct {
     cl_platform_id platform;
     cl_device_id id;
     DeviceInfo info;
+    /* Such as "sm_90", "gfx942", or "xmx16" for Intel's with that sub-group size. "" where there are none,
+     * or none that is known. */
+    Label matrix_units;
     bool is_cpu, is_nvidia;
     bool shares_host_memory;
     bool has_compiler, has_fp16, has_fp64;

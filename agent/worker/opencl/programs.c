@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "agent/worker/opencl/ptx.h"
 #include "common/embedded.h"
 #include "common/text.h"
 
@@ -48,20 +49,24 @@ static void append_build_log(const Rig *rig, cl_program program, Error *error) {
     error_set(error, cause.kind, "%s: %s", cause.message, log);
 }
 
-static bool build(Rig *rig, const KernelSource *source, cl_program *built, Error *error) {
-    AUTO_FREE char *text = programs_text(source);
-    const char *options = source->options ? source->options : "";
-    cl_int code = CL_SUCCESS;
-    cl_program program = clCreateProgramWithSource(rig->context, 1, (const char **)&text, NULL, &code);
-    if (!cl_ok(code, "clCreateProgramWithSource", error))
-        return false;
-    if (cl_ok(clBuildProgram(program, 1, &rig->device->id, options, NULL, NULL), "clBuildProgram", error)) {
-        *built = program;
+/* Takes over `program`. */
+static bool compile(const Rig *rig, cl_program program, const char *options, Error *error) {
+    if (cl_ok(clBuildProgram(program, 1, &rig->device->id, options, NULL, NULL), "clBuildProgram", error))
         return true;
-    }
     append_build_log(rig, program, error);
     clReleaseProgram(program);
-    return fail_within(error, "%s", source->file);
+    return false;
+}
+
+static bool build(const Rig *rig, const KernelSource *source, cl_program *built, Error *error) {
+    AUTO_FREE char *text = programs_text(source);
+    cl_int code = CL_SUCCESS;
+    cl_program program = clCreateProgramWithSource(rig->context, 1, (const char **)&text, NULL, &code);
+    bool ok = cl_ok(code, "clCreateProgramWithSource", error) &&
+              compile(rig, program, source->options ? source->options : "", error) &&
+              (!source->needs_sm_90a || (ptx_retarget(rig, &program, error) && compile(rig, program, "", error)));
+    *built = ok ? program : NULL;
+    return ok || fail_within(error, "%s", source->file);
 }
 
 bool programs_kernel(Rig *rig, const KernelSource *source, const char *name, cl_kernel *kernel,

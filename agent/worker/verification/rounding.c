@@ -34,7 +34,7 @@ double rounding_to_half(double value) {
 
 /* ISO C mode keeps the compiler from fusing what is written apart. A double holds the whole of x * x + c
  * for halves. */
-static double step(Precision precision, Rounding rounding, double x, double c) {
+__attribute__((always_inline)) static inline double step(Precision precision, Rounding rounding, double x, double c) {
     bool fused = rounding == ROUNDING_FUSED;
     if (precision == PRECISION_DOUBLE)
         return fused ? fma(x, x, c) : x * x + c;
@@ -45,6 +45,10 @@ static double step(Precision precision, Rounding rounding, double x, double c) {
     return rounding_to_half((fused ? x * x : rounding_to_half(x * x)) + c);
 }
 
+/* Without the instruction at hand, each fma() would be a call. */
+#ifdef __x86_64__
+__attribute__((target_clones("fma", "default")))
+#endif
 void rounding_iterate(Precision precision, Rounding rounding, double *values, size_t count, double c,
                       uint64_t steps) {
     for (; steps > 0; steps--)

@@ -1,0 +1,25 @@
+/* Makes a run of each device that is due: one device after another, or side by side where they cannot disturb
+ * each other, and at last with all of the host's devices at work. */
+#pragma once
+
+#include "agent/parent/pass/pass.h"
+
+typedef struct {
+    const FoundDevice *device; /* of the pass's inventory */
+    const char *trigger;       /* what starts its run */
+} Subject;
+
+typedef LIST_OF(Subject) Subjects;
+
+typedef struct {
+    /* Optional. A subject that is refused gets no run. Without a trigger, the device is only to work beside
+     * the others. */
+    bool (*may_begin)(void *context, Subject subject);
+    void (*on_run)(void *context, const FoundDevice *device, const Run *run);
+    void *context;
+} RunListener;
+
+/* The devices that --device chooses. The caller frees the items. */
+Subjects runs_choose(const Pass *pass, const char *trigger);
+
+void runs_make(Pass *pass, const Plan *plan, const Subjects *subjects, RunListener listener);
