@@ -42,7 +42,7 @@ function chunks({ memory }, random) {
     "GB/s",
     0.94 * memory,
     "Filling many buffers of 256 MiB, each on its own.",
-    "Only first use is slow; once warm, every chunk is as fast as the others.",
+    "Memory is steady once it is in use: every chunk is as fast as the others.",
     {
       title: "Bandwidth by chunk",
       x: axis("chunk", "", "linear"),

@@ -21,8 +21,9 @@ typedef enum {
     ECC_UNCORRECTED,
     ECC_CORRECTED,
     NUMA_NODE,
-    MEMORY_LIMIT_GB_S, /* this and the next are worked out for a run */
+    MEMORY_LIMIT_GB_S, /* this and the next two are worked out for a run */
     MEMORY_SHARE_PERCENT,
+    MATRIX_SHARE_PERCENT,
     USERS, /* processes that compute on the device; this and the later ones are for the agent's own use */
     BUSY_PERCENT,
     TOTAL_BYTES,

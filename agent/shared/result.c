@@ -74,6 +74,12 @@ void result_add_note(Result *result, const char *format, ...) {
     list_add(&result->notes, note);
 }
 
+void result_add_warning(Result *result, const char *format, ...) {
+    Note note = {.is_warning = true};
+    text_store_arguments(note.text, format);
+    list_add(&result->notes, note);
+}
+
 void result_add_fact(Result *result, const char *name, double value) {
     list_add(&result->facts, (Fact){label_format("%s", name), value});
 }

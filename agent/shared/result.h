@@ -67,6 +67,7 @@ typedef struct {
 
 typedef struct {
     char text[1024];
+    bool is_warning; /* it tells of a fault, or of a reason to doubt the value */
 } Note;
 
 /* A number that explains the value but is no metric of its own. The name carries the unit. */
@@ -147,6 +148,7 @@ void result_set_value(Result *result, double value);
 double result_value_of(const Result *result, double work, double seconds);
 
 void result_add_note(Result *result, const char *format, ...) PRINTF_LIKE(2);
+void result_add_warning(Result *result, const char *format, ...) PRINTF_LIKE(2);
 void result_add_fact(Result *result, const char *name, double value);
 
 /* NAN if it has none of that name. */

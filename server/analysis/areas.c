@@ -25,6 +25,7 @@ Area area_guess(const char *metric) {
         {"*d2h*", AREA_LINK},
         {"*launch*", AREA_LAUNCH},
         {"matrix.*", AREA_MATRIX},
+        {TOGETHER_PREFIX "matrix.*", AREA_MATRIX},
         {"*local*", AREA_COMPUTE}, /* local memory runs at the cores' clock */
         {"workgroup.split", AREA_COMPUTE},
         {"workgroup.*", AREA_MEMORY},

@@ -41,7 +41,7 @@ static Condition above_zero(const Rule *rule, const json_t *readings, Signal *si
 
 static Condition below_limit(const Rule *rule, const json_t *readings, Signal *signal) {
     double value = readings_get(readings, rule->reading);
-    double normal = rule->limit ? readings_get(readings, rule->limit) : LEAST_MEMORY_SHARE;
+    double normal = rule->limit ? readings_get(readings, rule->limit) : LEAST_SHARE_PERCENT;
     return conclude_from(value, normal, value < normal, signal);
 }
 
@@ -69,6 +69,8 @@ static const Rule RULES[] = {
      below_limit, 2},
     {SHAPE_THROTTLE, AREA_COMPUTE, "health.throttle", "throttle", NULL, "reasons", throttled, 2},
     {SHAPE_BELOW_LIMIT, AREA_MEMORY, "health.memory_share_percent", "memory_share_percent", NULL, "%",
+     below_limit, 2},
+    {SHAPE_BELOW_LIMIT, AREA_MATRIX, "health.matrix_share_percent", "matrix_share_percent", NULL, "%",
      below_limit, 2},
     {SHAPE_SENSOR, AREA_OTHER, "health.sensor", NULL, NULL, "", impossible, 2},
 };

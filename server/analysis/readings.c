@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/area.h"
 #include "common/text.h"
 
 #define MOST_ERRORS 4e9 /* a counter that cannot be read has all of its 32 or 64 bits set */
@@ -66,8 +67,8 @@ unsigned readings_throttles(const json_t *throttle) {
 }
 
 json_t *readings_wanted(void) {
-    json_t *wanted = json_pack("[{ss} {ss si sf}]", "name", "throttle", "name", "memory_share_percent", "low",
-                               LEAST_MEMORY_SHARE, "high", 1e30);
+    json_t *wanted = json_pack("[{ss} {ss si sf} {ss si sf}]", "name", "throttle", "name", "memory_share_percent", "low",
+                               LEAST_SHARE_PERCENT, "high", 1e30, "name", "matrix_share_percent", "low", LEAST_SHARE_PERCENT, "high", 1e30);
     for (size_t i = 0; i < COUNT_OF(POSSIBLE); i++)
         json_array_append_new(wanted, POSSIBLE[i].is_gauge
                                           ? json_pack("{ss sf sf}", "name", POSSIBLE[i].name, "low",

@@ -3,9 +3,6 @@
 
 #include <jansson.h>
 
-/* Of the memory's limit, in percent: low enough for cards whose ECC takes a share of the bus. */
-#define LEAST_MEMORY_SHARE 60
-
 /* As a number, whether it came as one or, from an import, as text. NAN if it is neither, or is impossible. */
 double readings_get(const json_t *readings, const char *name);
 

@@ -49,7 +49,16 @@ static const Cause
     MEMORY_CLOCK = {"memory", "Its memory runs below its full clock.",
                     "Look for a locked clock or a power-saving state, and check the memory's temperature."},
     MATRIX = {"matrix", "Work on the matrix units is slow.",
-              "Compare clocks, power limit and temperature under load with a sibling's."},
+              "They draw the most power, so compare the power limit and the temperature with a sibling's. If "
+              "those agree, suspect the card."},
+    SHARED_LINK = {"link",
+                   "Transfers are slow only while the host's other devices transfer too: they share a PCIe "
+                   "switch, a root port or the host's memory.",
+                   "Compare `lspci -tv`, the switches' own links and the populated DIMMs with a sibling host's."},
+    SHARED_POWER = {"host",
+                    "It is slow only while the host's other devices work too, as with a weak power supply or "
+                    "poor airflow.",
+                    "Check the host's power supplies, fans, air baffles and BMC log."},
     POWER_LIMIT = {"power",
                    "Its power limit is lower than it was, or than its siblings', and holds its clocks down.",
                    "Set the power limit back (`nvidia-smi -pl`, `amd-smi set`). If it is meant to be lower, "
@@ -186,12 +195,22 @@ static bool is_halved(const Finding *finding) {
     return false;
 }
 
+static bool is_slow_only_in_company(const Finding *finding) {
+    for (const Member *member = finding->members; member < finding->members + finding->count; member++)
+        if (finding_rests_on(finding, &member->signal) && signal_is_slowness(&member->signal) &&
+            !text_starts_with(member->signal.metric, TOGETHER_PREFIX))
+            return false;
+    return text_starts_with(finding_lead(finding)->metric, TOGETHER_PREFIX);
+}
+
 /* Metrics of the host or of no one part, such as a pipeline, follow the others and add nothing to them. */
 static const Cause *from_pattern(const Finding *finding) {
     unsigned all = finding_slow_areas(finding), areas = all & ~(IN(AREA_OTHER) | IN(AREA_HOST));
     bool is_several = finding->devices > 1;
     if (finding_lead(finding)->shape == SHAPE_DRIFT && (areas & IN_DEVICE))
         return &WEAR;
+    if (is_slow_only_in_company(finding))
+        return areas == IN(AREA_LINK) ? &SHARED_LINK : &SHARED_POWER;
     if (areas == IN(AREA_LINK) || areas == (IN(AREA_LINK) | IN(AREA_LAUNCH)))
         return is_halved(finding) ? &LINK_HALVED : &LINK_SLOW;
     if (areas == IN(AREA_MATRIX))
@@ -249,6 +268,8 @@ const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKin
         return lead->kind == KIND_SILENT ? &OUTAGE : &EVERYWHERE;
     if (finding->is_wave)
         return &SHARED;
+    if (lead->shape == SHAPE_BELOW_LIMIT && lead->area == AREA_MATRIX)
+        return from_pattern(finding);
     return BY_SHAPE[lead->shape] ? BY_SHAPE[lead->shape] : from_pattern(finding);
 }
 

@@ -17,6 +17,7 @@ static const struct {
     {"memory_clock_mhz", 0, 0.02},
     {"power_w", 0, 0.2},
     {"memory_share_percent", INFINITY, 0}, /* the effect, and never the cause */
+    {"matrix_share_percent", INFINITY, 0},
     {"boot_id", INFINITY, 0},
 };
 

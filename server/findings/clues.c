@@ -18,6 +18,7 @@ static const struct {
     {CLUE_MEMORY_CLOCK, AREA_MEMORY, "memory_clock_mhz", "max_memory_clock_mhz", "memory ran at", " MHz",
      0.85},
     {CLUE_CLOCK, AREA_COMPUTE, "clock_mhz", "max_clock_mhz", "cores ran at", " MHz", 0.6},
+    {CLUE_CLOCK, AREA_MATRIX, "clock_mhz", "max_clock_mhz", "cores ran at", " MHz", 0.6},
 };
 
 Clue clues_find(const Finding *finding, const json_t *readings) {

@@ -60,6 +60,8 @@ static void append_predicate(Buffer *text, const Finding *finding) {
     };
     if (lead->failure == FAILURE_WRONG)
         buffer_append_text(text, "wrong results in");
+    else if (lead->shape == SHAPE_BELOW_LIMIT && lead->area == AREA_MATRIX)
+        buffer_append_text(text, "matrix units far below their limit");
     else if (PLAIN[lead->shape])
         buffer_append_text(text, PLAIN[lead->shape]);
     else if (lead->shape == SHAPE_MISSING)
@@ -181,6 +183,11 @@ static void append_health(Buffer *text, const Signal *lead) {
     if (lead->shape == SHAPE_THROTTLE)
         buffer_format(text, "It was held back by heat or by the hardware in %zu run%s.", lead->runs,
                       text_plural(lead->runs));
+    else if (lead->shape == SHAPE_BELOW_LIMIT && lead->area == AREA_MATRIX)
+        buffer_format(text,
+                      "Its slowest matrix metric reaches %.0f%% of what its design and clock allow; a sound "
+                      "card passes %.0f%%.",
+                      lead->value, lead->reference);
     else if (lead->shape == SHAPE_BELOW_LIMIT)
         buffer_format(text,
                       "memory.read reaches %.0f%% of what the memory's clock and bus allow; a sound card "

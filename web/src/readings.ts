@@ -21,6 +21,7 @@ const KNOWN = new Map<string, { title: string; unit?: string; of?: string }>([
   ["pcie_width", { title: "PCIe width", unit: "lanes", of: "pcie_max_width" }],
   ["pcie_generation", { title: "PCIe generation", of: "pcie_max_generation" }],
   ["memory_share_percent", { title: "memory.read, of the limit", unit: "%" }],
+  ["matrix_share_percent", { title: "Matrix units, of the limit", unit: "%" }],
   ["memory_limit_gb_s", { title: "memory's limit", unit: "GB/s" }],
   ["memory_bus_bits", { title: "memory bus", unit: "bits" }],
   ["firmware", { title: "firmware" }],

@@ -59,7 +59,7 @@ static void give_up(const Plan *plan, Run *run, Reason reason, const char *messa
 static void add_share(const Run *run, Result *result) {
     const Result *alone = run_find_value(run, result->metric->name + strlen(TOGETHER_PREFIX));
     if (result->has_value && alone && run->together < 2 && result->metric->area != AREA_MATRIX)
-        result_add_fact(result, "share_of_alone_percent", round(1000 * result->value / alone->value) / 10);
+        result_add_fact(result, SHARE_OF_ALONE, round(1000 * result->value / alone->value) / 10);
 }
 
 /* Takes over the results of `shared`. Flat out, a sound card reaches its power cap. */

@@ -1,16 +1,12 @@
 #include "agent/parent/run/health.h"
 
-#include "common/text.h"
+#include "agent/parent/run/limits.h"
 
 /* A link and a clock take a moment to come up, and would pass for degraded. */
 #define LEAST_LOADED_READINGS 3
 /* A hardware slowdown shows for an instant whenever the clock changes. */
 #define THROTTLED_SHARE 0.1
 #define LEAST_THROTTLED_READINGS 2
-/* With less of the card's memory the device is a slice of it, and has a slice of the bus. */
-#define WHOLE_CARD_SHARE 0.8
-/* Beyond this the limit is wrong, or the buffer lay in a cache. */
-#define MOST_SHARE_PERCENT 105
 
 static const struct {
     double quantile;
@@ -52,26 +48,6 @@ static void set_throttles(const Readings *loaded, Reading *health) {
     }
 }
 
-static void add_shares(const Reading *last, Run *run) {
-    static const char *const STREAMING[] = {"memory.read", "memory.write", "memory.copy", "memory.triad",
-                                            NULL};
-    /* NVML gives every kind of memory the clock at which it makes two transfers a cycle. */
-    double limit = 2 * last->of[MAX_MEMORY_CLOCK_MHZ] * last->of[MEMORY_BUS_BITS] / 8 / 1000;
-    if (!(limit > 0) || !((double)run->device.memory_bytes >= WHOLE_CARD_SHARE * last->of[TOTAL_BYTES]))
-        return;
-    run->health.of[MEMORY_LIMIT_GB_S] = tenths(limit);
-    for (size_t i = 0; i < run->results.count; i++) {
-        Result *result = &run->results.items[i];
-        int place = text_index(result->metric->name, STREAMING);
-        double share = tenths(100 * result->value / limit);
-        if (place < 0 || !result->has_value || share > MOST_SHARE_PERCENT)
-            continue;
-        result_add_fact(result, "share_of_limit_percent", share);
-        if (place == 0)
-            run->health.of[MEMORY_SHARE_PERCENT] = share;
-    }
-}
-
 void health_summarise(const Readings *loaded, const Reading *last, Run *run) {
     Reading *health = &run->health;
     *health = *last;
@@ -82,5 +58,5 @@ void health_summarise(const Readings *loaded, const Reading *last, Run *run) {
             health->of[most] = NAN;
     }
     set_throttles(loaded, health);
-    add_shares(last, run);
+    limits_add_shares(last, run);
 }

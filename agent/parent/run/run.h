@@ -8,6 +8,10 @@
 #include "common/os/clock.h"
 #include "common/uuid.h"
 
+/* Facts that a result gets from the run around it. */
+#define SHARE_OF_LIMIT "share_of_limit_percent"
+#define SHARE_OF_ALONE "share_of_alone_percent"
+
 /* Its results point into the plan, which must outlive it. */
 typedef struct {
     Uuid id;

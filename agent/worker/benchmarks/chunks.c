@@ -129,15 +129,15 @@ static void explain(const Survey *survey, const ChunkVerdict *verdict, Result *r
              reported_bytes = survey->harness->rig->device->memory_bytes;
     result->verdict = label_format("%s", NAMES[verdict->pattern]);
     if (verdict->slow_count > 0)
-        result_add_note(result, "%zu of %zu chunks stay slow, down to %s GB/s against %s: %s.",
+        result_add_warning(result, "%zu of %zu chunks stay slow, down to %s GB/s against %s: %s.",
                         verdict->slow_count, survey->count, slowest.text, fastest.text,
                         verdict->pattern == CHUNKS_SPILL ? "they seem to have spilled into host memory"
                                                          : "part of the memory is slower than the rest");
     else if (verdict->pattern == CHUNKS_COLD_START)
         result_add_note(result,
-                        "Only first use is slow: the first launch gave %s GB/s, and once warm every chunk "
-                        "gives %s to %s.",
-                        label_number(survey->chunks[0].cold).text, slowest.text, fastest.text);
+                        "Memory is steady once it is in use: every chunk gives %s to %s GB/s. The very first "
+                        "launch gave %s, which is normal where a driver maps memory at first use.",
+                        slowest.text, fastest.text, label_number(survey->chunks[0].cold).text);
     else
         result_add_note(result, "Memory is steady: every chunk gives %s to %s GB/s.", slowest.text,
                         fastest.text);

@@ -4,9 +4,9 @@
 #include "agent/worker/verification/digests.h"
 #include "common/text.h"
 
-#define KNOB(n,d) (getenv(n)?atof(getenv(n)):d)
-#define LAUNCH_S KNOB("LS",0.002)
-#define REST_SHARE KNOB("RS",1)
+/* Half of the time is rest, and the work between two rests is too short for the power controller to see. */
+#define LAUNCH_S 0.002
+#define REST_SHARE 1
 #define MOST_LANES 128
 #define MOST_ITEMS_A_UNIT 2048
 
@@ -15,7 +15,7 @@ static const Space WGMMA_SPACE = {.axes = {{"items_per_unit", 1, {256}, NULL}}, 
 
 static const Space SPACE = {.axes = {{"items_per_unit", 4, {128, 512, 1024, MOST_ITEMS_A_UNIT}, NULL}},
                             .launch_axes = 1,
-                            .start = {{1024}, 128}};
+                            .start = {{MOST_ITEMS_A_UNIT}, 128}};
 
 typedef struct {
     const Instruction *instruction;
@@ -108,7 +108,6 @@ static bool measure(const Harness *harness, Matrix *matrix, Result *result, Erro
         .reset = reset,
         .verify = verify,
     };
-    if (is_wgmma) experiment.space.start = (Shape){{(int)KNOB("IT",256)}, (size_t)KNOB("LO",256)};
     return set_up(harness->rig, matrix, error) && experiment_measure(harness, &experiment, result, NULL, error);
 }
 
@@ -127,10 +126,9 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     Result *result = &results->of[0];
     AUTO(Buffer) refusals = {0};
     unsigned fallbacks = 0;
-    int skip = (int)KNOB("SKIP",0);
     for (const Instruction *instruction = MATRIX_INSTRUCTIONS; instruction->name; instruction++) {
         Matrix matrix = {.instruction = instruction};
-        if (!instruction_fits(instruction, getenv("ARCH")?getenv("ARCH"):device->matrix_units.text, *format) || skip-- > 0)
+        if (!instruction_fits(instruction, device->matrix_units.text, *format))
             continue;
         if (!instruction_is_proven(instruction))
             progress_stage(STAGE_TRYING);
@@ -138,7 +136,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
             result->instruction = label_format("%s", instruction->name);
             result->fallbacks = fallbacks;
             if (fallbacks)
-                result_add_note(result, "This is a slower instruction than the device has. %s", refusals.data);
+                result_add_warning(result, "This is a slower instruction than the device has. %s", refusals.data);
             return true;
         }
         if (error->kind == ERROR_UNAVAILABLE || blames_device(device, &matrix, error))

@@ -144,10 +144,10 @@ static bool sample_and_verify(Measurement *m, Evidence *evidence, Error *error) 
 static void describe(const Attempt *attempt, const Evidence *evidence, bool is_tuned, Result *result) {
     evidence_add(evidence, result);
     if (!evidence->samples.by_events)
-        result_add_note(result, "The driver's event times disagree with the host clock, so the host clock "
+        result_add_warning(result, "The driver's event times disagree with the host clock, so the host clock "
                                 "was used. It includes the cost of a launch.");
     if (attempt->is_cut_short)
-        result_add_note(
+        result_add_warning(
             result,
             "Tuning ran out of time, so a faster shape may exist; try --retune with a longer --timeout.");
     if (is_tuned) {

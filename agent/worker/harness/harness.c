@@ -62,7 +62,7 @@ bool harness_size_buffers(const Harness *harness, unsigned count, size_t *size_b
     *size_bytes = (size_t)sizing.buffer_bytes;
     result->buffer_bytes = sizing.buffer_bytes;
     if (sizing.caveat)
-        result_add_note(result, "%s", sizing.caveat);
+        result_add_warning(result, "%s", sizing.caveat);
     return true;
 }
 
