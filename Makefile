@@ -7,7 +7,10 @@ CFLAGS ?= -O2 -g
 RUN_DIR ?= var
 FUZZ_SECONDS ?= 60
 YARDSTICK ?= ../shared/tools/ceiling.c
+MATRIX_YARDSTICK ?= ../shared/tools/matrix.c
 BUILT_YARDSTICK = $(if $(wildcard $(YARDSTICK)),$(BUILD)/yardstick)
+BUILT_MATRIX_YARDSTICK = $(if $(wildcard $(MATRIX_YARDSTICK)),$(BUILD)/matrix-yardstick)
+PARTS ?= all
 
 # Goals that install packages build in a second make, which then sees what was installed.
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$$(nproc))
@@ -127,15 +130,16 @@ bench-daemon: ## Measure an idle daemon's memory and CPU time, over HTTP and HTT
 	@$(SUBMAKE) all
 	@tests/run "$(BUILD)" --bench daemon
 
-bench-together: ## Measure how far apart two devices of one pass start
+bench-together: ## Measure how far apart two devices start, and how they slow each other when they share cores
 	@scripts/packages install agent server web run test
 	@$(SUBMAKE) all fakes
 	@tests/run "$(BUILD)" --bench together
 
-bench-agent: ## Compare with clpeak, other PEERS (binaries) and the YARDSTICK (its source), in one sitting
+bench-agent: ## Compare with clpeak, other PEERS and an EARLIER agent (binaries) and the yardsticks, in one sitting
 	@scripts/packages install agent driver bench
-	@$(SUBMAKE) agent $(BUILD)/tests/bench $(BUILT_YARDSTICK)
-	@$(BUILD)/tests/bench $(BUILD)/clfleet-agent "$(BUILT_YARDSTICK)" clpeak $(PEERS)
+	@$(SUBMAKE) agent fakes $(BUILD)/tests/bench $(BUILT_YARDSTICK) $(BUILT_MATRIX_YARDSTICK)
+	@$(BUILD)/tests/bench "$(PARTS)" $(BUILD)/clfleet-agent "$(BUILT_YARDSTICK)" "$(BUILT_MATRIX_YARDSTICK)" \
+		$(abspath $(BUILD))/tests/fake_driver.so "$(EARLIER)" clpeak $(PEERS)
 
 install: install-agent install-server ## Install both programs and the manual under DESTDIR and PREFIX
 	install -D -m 644 -t "$(SHARE)/doc/clfleet" README.md LICENSE
@@ -237,7 +241,7 @@ endif
 # Tests, benchmarks and lint
 
 FUZZ_TARGETS = run import manifest
-test-programs: all $(BUILD)/tests/unit $(FUZZ_TARGETS:%=$(BUILD)/tests/seeded-%)
+test-programs: all $(BUILD)/tests/unit $(BUILD)/tests/matrix-instructions $(FUZZ_TARGETS:%=$(BUILD)/tests/seeded-%)
 
 # Both programs without their mains. A test links what it calls.
 $(BUILD)/tests/parts.a: $(filter-out %/main.o,$(AGENT_OBJECTS) $(SERVER_OBJECTS)) $(COMMON_OBJECTS)
@@ -245,6 +249,9 @@ $(BUILD)/tests/parts.a: $(filter-out %/main.o,$(AGENT_OBJECTS) $(SERVER_OBJECTS)
 
 $(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/tests/parts.a
 	@$(call link,$(AGENT_LIBRARIES) cmocka)
+
+$(BUILD)/tests/matrix-instructions: $(call objects,tests/support/matrix_instructions.c) $(BUILD)/tests/parts.a
+	@$(call link,$(AGENT_LIBRARIES))
 
 $(BUILD)/tests/seeded-%: $(call objects,tests/fuzz/seeded.c tests/fuzz/fuzz.c tests/fuzz/%.c) $(BUILD)/tests/parts.a
 	@$(call link,$(AGENT_LIBRARIES) $(SERVER_LIBRARIES)) -lcsv
@@ -264,6 +271,8 @@ $(FAKES):
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -shared -fPIC -Wl,-Bsymbolic -o $@ $(filter %.c,$^) -ldl
 
 $(BUILD)/yardstick: $(YARDSTICK)
+$(BUILD)/matrix-yardstick: $(MATRIX_YARDSTICK)
+$(BUILD)/yardstick $(BUILD)/matrix-yardstick:
 	@mkdir -p $(@D)
 	@$(CC) -O2 -o $@ $< -lOpenCL -lm
 

@@ -9,6 +9,8 @@
 #include "tests/bench/sitting.h"
 
 #define RUNS 3
+#define GPU_FIRST_RUN_S 30
+#define CPU_FIRST_RUN_S 90
 #define LEVEL 0.997
 #define LEAST_REDUCTION_SHARE 0.97
 
@@ -26,7 +28,7 @@ static const struct {
 static const struct {
     char *profile;
     double gpu_most_s, cpu_most_s;
-} PROFILES[] = {{"quick", 3, 15}, {"standard", 15, 60}};
+} PROFILES[] = {{"quick", 3, 15}, {"standard", 12, 60}};
 
 typedef struct {
     double value;
@@ -106,8 +108,10 @@ bool bench_peers(Sitting *sitting, char **peers, Error *error) {
     log_info("Tuning the whole set.");
     bool ok = json_array_append_new(
                   runs, sitting_run_agent(sitting, (char *[]){"--profile", "standard", NULL}, error)) == 0;
-    printf("\nWall time; of the profiles, the median of %d runs with tuning cached.\n%-23s %9.1f s\n", RUNS,
-           "standard, with tuning", clock_seconds() - start_s);
+    double first_s = clock_seconds() - start_s, most_s = sitting->is_gpu ? GPU_FIRST_RUN_S : CPU_FIRST_RUN_S;
+    printf("\nWall time: of the first run, with nothing tuned or compiled, and the median of %d later ones.\n"
+           "%-23s %9.1f s  <= %g s %s\n",
+           RUNS, "standard, the first", first_s, most_s, sitting_judge(sitting, ok && first_s <= most_s));
     ok = ok && time_profiles(sitting, runs, error);
     for (; ok && *peers; peers++)
         if (!run_peer(*peers, bests, error))

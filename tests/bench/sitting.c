@@ -51,6 +51,9 @@ bool sitting_choose_device(Sitting *sitting, Error *error) {
     json_decref(devices);
     setenv("OCL_ICD_VENDORS", text_field(sitting->device, "library"), true);
     setenv("OCL_ICD_FILENAMES", text_field(sitting->device, "library"), true);
+    AUTO_FREE char *cache = text_format("%s/driver-cache", sitting->state_folder);
+    setenv("CUDA_CACHE_PATH", cache, true);
+    setenv("POCL_CACHE_DIR", cache, true);
     return true;
 }
 
@@ -67,12 +70,16 @@ json_t *sitting_run_agent(const Sitting *sitting, char **arguments, Error *error
     return capture_json(command, error);
 }
 
-double sitting_number(const json_t *run, const char *metric, const char *field) {
+const json_t *sitting_result(const json_t *run, const char *metric) {
     const json_t *results = json_object_get(run, "results");
     for (size_t i = 0; i < json_array_size(results); i++)
         if (text_equal(text_field(json_array_get(results, i), "metric"), metric))
-            return json_number_value(json_object_get(json_array_get(results, i), field));
-    return 0;
+            return json_array_get(results, i);
+    return NULL;
+}
+
+double sitting_number(const json_t *run, const char *metric, const char *field) {
+    return json_number_value(json_object_get(sitting_result(run, metric), field));
 }
 
 const char *sitting_judge(Sitting *sitting, bool is_met) {

@@ -6,12 +6,13 @@
 
 typedef struct {
     char *agent, *state_folder;
+    char *yardstick, *matrix_yardstick, *fake_driver, *earlier_agent; /* each is "" if there is none */
     json_t *device; /* as the agent lists it */
     bool is_gpu;
     size_t missed; /* targets */
 } Sitting;
 
-/* Hides the other drivers from every program that is started afterwards. */
+/* Hides the other drivers from every program that is started afterwards, and gives this one an empty cache. */
 bool sitting_choose_device(Sitting *sitting, Error *error);
 
 /* Fails unless the program exits 0. The caller frees `output` either way. */
@@ -20,6 +21,9 @@ bool sitting_capture(char **command, Buffer *output, Error *error);
 /* Runs the agent with further `arguments`, which end with NULL. The caller owns the run document. */
 json_t *sitting_run_agent(const Sitting *sitting, char **arguments, Error *error);
 
+/* NULL if the run has none. */
+const json_t *sitting_result(const json_t *run, const char *metric);
+
 /* A field of a metric's result; 0 if there is none. */
 double sitting_number(const json_t *run, const char *metric, const char *field);
 
@@ -27,6 +31,9 @@ double sitting_number(const json_t *run, const char *metric, const char *field);
 const char *sitting_judge(Sitting *sitting, bool is_met);
 
 /* The parts. Each prints a table. */
-bool bench_yardstick(Sitting *sitting, char *yardstick, Error *error);
+bool bench_yardstick(Sitting *sitting, Error *error);
+bool bench_matrix(Sitting *sitting, Error *error);
+bool bench_tunings(Sitting *sitting, Error *error);
+bool bench_earlier(Sitting *sitting, Error *error);
 bool bench_peers(Sitting *sitting, char **peers, Error *error);
 bool bench_health(Sitting *sitting, Error *error);

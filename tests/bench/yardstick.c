@@ -31,7 +31,6 @@ static const struct {
 
 typedef struct {
     Sitting *sitting;
-    char *yardstick;
     size_t count; /* of the metrics that apply */
     char buffer_mib[24];
     double ours[COUNT_OF(METRICS)][STARTS], theirs[COUNT_OF(METRICS)][PAIRS];
@@ -59,7 +58,7 @@ static bool run_agent(Comparison *comparison, size_t start, Error *error) {
 static bool run_yardstick(Comparison *comparison, size_t pair, Error *error) {
     Buffer output = {0};
     bool ok =
-        sitting_capture((char *[]){comparison->yardstick, comparison->buffer_mib, NULL}, &output, error) &&
+        sitting_capture((char *[]){comparison->sitting->yardstick, comparison->buffer_mib, NULL}, &output, error) &&
         (text_starts_with(output.data, text_field(comparison->sitting->device, "name")) ||
          fail(error, "the yardstick took another device: %s", output.data));
     for (size_t m = 0; ok && m < comparison->count; m++) {
@@ -91,9 +90,12 @@ static void report_metric(const Comparison *comparison, size_t m) {
     putchar('\n');
 }
 
-bool bench_yardstick(Sitting *sitting, char *yardstick, Error *error) {
+bool bench_yardstick(Sitting *sitting, Error *error) {
     Comparison comparison = {.sitting = sitting, .count = sitting->is_gpu ? COUNT_OF(METRICS) : BANDWIDTHS};
-    comparison.yardstick = yardstick;
+    if (!*sitting->yardstick) {
+        puts("There is no yardstick. Name its source with: make bench-agent YARDSTICK=path/to/ceiling.c");
+        return true;
+    }
     /* The first start may tune, which would sit between the two halves of a pair. It is not counted. */
     if (!run_agent(&comparison, PAIRS, error))
         return false;

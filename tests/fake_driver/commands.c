@@ -26,7 +26,7 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
         return CL_BUILD_PROGRAM_FAILURE;
     if (acting("bad-compiler") || (acting("false-extension") && strstr(options, "half")))
         options = "-Dkernel=simulated_fault";
-    return real.clBuildProgram(program, count, devices, options, notify, data);
+    return real.clBuildProgram(program, count, devices, matrix_options(options), notify, data);
 }
 
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *code) {

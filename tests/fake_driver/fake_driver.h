@@ -1,11 +1,12 @@
 /* An OpenCL driver that acts out faults which real hardware will not show on demand. The real ICD loader
  * loads it; it loads PoCL and replaces entries of PoCL's dispatch table, so all else is really computed.
  *
- *   FAKE_DRIVER_REAL    PoCL's library
+ *   FAKE_DRIVER_REAL    PoCL's library, or in a benchmark a GPU's
  *   FAKE_DRIVER_FAULT   the faults, with commas; see the calls of acting()
  *   FAKE_DRIVER_KERNEL  the kernel that a fault in launches applies to (default: all)
  *   FAKE_DRIVER_DEVICE  and the start of the name of the device that it applies to (default: all)
  *   FAKE_DRIVER_TRACE   a file that gets a line for each launch: its time, its kernel and its device
+ *   FAKE_DRIVER_CHIP    poses as a GPU of that architecture, such as gfx942 or sm_80
  *   FAKE_DRIVER_INDEX   the argument that "one-less" lowers
  *   FAKE_DRIVER_PACE    a file with the milliseconds that each such launch takes; it is read at each */
 #pragma once
@@ -26,6 +27,10 @@ _Noreturn void hang_unkillably(void);
 
 void replace_queries(cl_icd_dispatch *table);
 void replace_commands(cl_icd_dispatch *table);
+void replace_sources(cl_icd_dispatch *table);
+
+/* The compiler's options, with what simulated matrix units need. They last until the next call. */
+const char *matrix_options(const char *options);
 
 /* Of the fault "small-gpu", which refuses whatever exceeds them. */
 #define SMALL_MEMORY_BYTES (256UL << 20)

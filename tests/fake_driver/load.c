@@ -62,6 +62,7 @@ static cl_platform_id load_real_platform(void) {
     real = *table;
     replace_queries(table);
     replace_commands(table);
+    replace_sources(table);
     return platform;
 }
 

@@ -1,4 +1,5 @@
 /* Wrong or awkward answers. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/fake_driver/fake_driver.h"
@@ -56,8 +57,39 @@ static cl_int small_gpu_info(cl_device_id device, cl_device_info name, size_t si
     }
 }
 
+static cl_int chip_info(const char *chip, cl_device_id device, cl_device_info name, size_t size, void *result,
+                        size_t *result_size) {
+    cl_uint capability = strncmp(chip, "sm_", 3) == 0 ? (cl_uint)strtoul(chip + 3, NULL, 10) : 0;
+    if (name == CL_DEVICE_TYPE)
+        return ANSWER(cl_device_type, CL_DEVICE_TYPE_GPU);
+    if (name == CL_DEVICE_NAME)
+        return answer(chip, strlen(chip) + 1, size, result, result_size);
+    if (capability && name == CL_DEVICE_VENDOR_ID)
+        return ANSWER(cl_uint, 0x10de);
+    if (capability && name == CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)
+        return ANSWER(cl_uint, capability / 10);
+    if (capability && name == CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV)
+        return ANSWER(cl_uint, capability % 10);
+    return real.clGetDeviceInfo(device, name, size, result, result_size);
+}
+
+/* PoCL's devices as cards with memory of their own, each in a slot, or all in one. */
+static cl_int card_info(cl_device_id device, cl_device_info name, size_t size, void *result, size_t *result_size) {
+    char real_name[256] = "";
+    real.clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof real_name, real_name, NULL);
+    if (name == CL_DEVICE_PCI_BUS_INFO_KHR)
+        return ANSWER(cl_uint, 0, acting("one-slot") ? 1 : (cl_uint)*real_name, 0, 0);
+    return name == CL_DEVICE_NAME ? real.clGetDeviceInfo(device, name, size, result, result_size)
+                                  : small_gpu_info(device, name, size, result, result_size);
+}
+
 static cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void *result,
                           size_t *result_size) {
+    const char *chip = getenv("FAKE_DRIVER_CHIP");
+    if (chip)
+        return chip_info(chip, device, name, size, result, result_size);
+    if (acting("cards"))
+        return card_info(device, name, size, result, result_size);
     if (acting("nvidia") && name == CL_DEVICE_VENDOR)
         return ANSWER(char, "Simulated NVIDIA");
     if (acting("false-extension") && name == CL_DEVICE_EXTENSIONS)

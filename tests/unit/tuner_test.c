@@ -54,7 +54,7 @@ static void assert_finds(Simulated *device, Shape expected) {
     Shape best = SPACE.start;
     Error error;
     Space space = SPACE;
-    space.challenger = &CHALLENGER;
+    space.challengers[space.challenger_count++] = CHALLENGER;
     assert_true(tuner_search(&space, &(Trials){fit, time_shape, out_of_time, device}, &best, &error));
     assert_int_equal(best.values[0], expected.values[0]);
     assert_int_equal(best.values[1], expected.values[1]);
