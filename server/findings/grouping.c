@@ -206,7 +206,7 @@ static void link_waves(Grouper *grouper, Member *members, size_t count) {
 static bool are_related(const Signal *a, const Signal *b) {
     bool is_alike = a->device == b->device || strcmp(a->metric, b->metric) == 0 ||
                     (a->area == b->area && a->area != AREA_OTHER);
-    if (!signals_overlap(a, b) || (a->kind == KIND_HEALTH && a->shape != b->shape))
+    if (!signals_overlap(a, b) || (a->kind == KIND_HEALTH && (a->shape != b->shape || a->area != b->area)))
         return false;
     if (!is_dated(a->kind) || a->kind == KIND_FAILURE || (a->shape == SHAPE_DRIFT && b->shape == SHAPE_DRIFT))
         return is_alike;

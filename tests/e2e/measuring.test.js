@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { before, describe, it } from "node:test";
-import { Agent, BANDWIDTHS, BRIEFLY, METRICS } from "../support/agent.js";
-import { AGENT, assertExit, POCL, scratch, succeed } from "../support/programs.js";
+import { Agent, BANDWIDTHS, BRIEFLY, faulty, METRICS } from "../support/agent.js";
+import { AGENT, assertExit, PLAIN_AGENT, POCL, scratch, succeed } from "../support/programs.js";
 
 function median(values) {
   const sorted = [...values].sort((a, b) => a - b);
@@ -90,6 +91,24 @@ describe("measuring PoCL", () => {
     assert.deepEqual([tuning.width, tuning.body, tuning.cached], [1, 192, true]);
   });
 
+  it("after a change of driver the old shape is kept while it is as fast, and no compiling is left for later runs", async () => {
+    const moved = new Agent(PLAIN_AGENT);
+    const measure = (fault) =>
+      moved.measure(["--profile", "quick", "--verbose", "--only", "memory.local,memory.image"], faulty(fault));
+    const before = await measure("none");
+    assert.equal(/compiling ahead/.test(before.stderr), availableParallelism() > 1);
+    assert.doesNotMatch((await measure("none")).stderr, /compiling ahead/);
+    for (const file of moved.files("tuning")) {
+      const kept = JSON.parse(readFileSync(file, "utf8"));
+      if (kept["won at"])
+        writeFileSync(file, JSON.stringify({ ...kept, "won at": /image[^/]*$/.test(file) ? 1e30 : 1e-30 }));
+    }
+    const [local, image] = (await measure("upgraded")).results;
+    assert.deepEqual(local.tuning, { ...before.results[0].tuning, inherited: true });
+    assert.ok(local.samples.length >= 9 && local.value !== before.results[0].value);
+    assert.deepEqual([image.status, image.tuning.cached, image.tuning.inherited], ["ok", false, undefined]);
+  });
+
   it("a damaged tuning file is tuned afresh and replaced", async () => {
     const file = agent.files("tuning").find((path) => path.includes("memory_read"));
     writeFileSync(file, '{"store":"plain","pattern":"blocked","width":3,"items":4,"local":0}');
@@ -106,7 +125,7 @@ describe("measuring PoCL", () => {
       rows.map((row) => row.trim().split(" ")[0]),
       ["memory.read", "memory.copy"],
     );
-    assert.match(stdout, /Note on memory\.read, memory\.copy:\n +The buffer size was set by hand/);
+    assert.match(stdout, /Warning on memory\.read, memory\.copy: The buffer size was set by hand/);
     assert.equal(stderr, "");
   });
 

@@ -19,6 +19,7 @@ typedef struct {
     int unbuildable_width;
     size_t local_limit, lucky_launch, last_launch;
     const Shape *hidden_best; /* which its neighbours give no hint of */
+    unsigned smooth_axes;
     size_t launches;
     uint64_t seed;
 } Simulated;
@@ -54,6 +55,7 @@ static void assert_finds(Simulated *device, Shape expected) {
     Shape best = SPACE.start;
     Error error;
     Space space = SPACE;
+    space.smooth_axes = device->smooth_axes;
     space.challengers[space.challenger_count++] = CHALLENGER;
     assert_true(tuner_search(&space, &(Trials){fit, time_shape, out_of_time, device}, &best, &error));
     assert_int_equal(best.values[0], expected.values[0]);
@@ -91,4 +93,11 @@ TEST(stops_when_time_is_up) {
     Simulated device = {.step = 0.02, .last_launch = 1};
     assert_finds(&device, SPACE.start);
     assert_in_range(device.launches, 1, 16);
+}
+
+TEST(climbing_smooth_axes_finds_the_same_shape_in_fewer_launches) {
+    Simulated racing = {.step = 0.02}, climbing = {.step = 0.02, .smooth_axes = 7};
+    assert_finds(&racing, (Shape){{4, 2}, 256});
+    assert_finds(&climbing, (Shape){{4, 2}, 256});
+    assert_true(climbing.launches < racing.launches);
 }

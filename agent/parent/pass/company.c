@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "agent/parent/pass/selection.h"
+#include "common/os/log.h"
 
 static bool is_same_hardware(const DeviceInfo *a, const DeviceInfo *b) {
     return text_equal(a->uid, b->uid) ||
@@ -76,6 +77,13 @@ static void join(Run *run, Run *shared) {
     run->finished_at = shared->finished_at;
 }
 
+/* Of a device that only worked beside the others, and has no run to hold them. */
+static void warn_of_failures(const Run *shared) {
+    for (const Result *result = shared->results.items; result < shared->results.items + shared->results.count; result++)
+        if (result_status(result) >= STATUS_FAILED)
+            log_warning("%s failed %s: %s", shared->device.uid, result->metric->name, result->message);
+}
+
 static size_t place_of(const Company *company, const FoundDevice *device) {
     size_t place = 0;
     while (place < company->members.count && company->members.items[place] != device)
@@ -104,6 +112,8 @@ void company_measure(Pass *pass, const Plan *plan, Company *company, const Found
             give_up(plan, &runs[i], REASON_NOT_OFFERED,
                     company->why_none ? company->why_none : "the device takes part under its other driver");
     }
-    for (size_t i = 0; i < size; i++)
+    for (size_t i = 0; i < size; i++) {
+        warn_of_failures(&shared[i]);
         run_free(&shared[i]);
+    }
 }

@@ -132,7 +132,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
 const Benchmark COMPUTE_BENCHMARKS[] = {
     COMPUTE("fp16", "half", true, 16, 0, "16-bit floats", 4, 4, 2048, 2048),
     COMPUTE("fp32", "float", true, 32, 1, "32-bit floats", 2, 2, 2048, 8192),
-    COMPUTE("fp64", "double", true, 64, 0, "64-bit floats", 1, 4, 1024, 1024),
+    COMPUTE("fp64", "double", true, 64, 0, "64-bit floats", 1, 4, 1024, 2048),
     COMPUTE("int8", "uchar", false, 8, 0, "bytes, as dot products where those are faster", 1, 4, 1024, 1024),
     COMPUTE("int16", "ushort", false, 16, 0, "16-bit integers", 1, 2, 1024, 32768),
     COMPUTE("int32", "uint", false, 32, 0, "32-bit integers", 1, 4, 1024, 8192),

@@ -13,7 +13,7 @@
 
 /* In company a device is sampled for this many times a profile's least time, which lets it reach its power
  * limit. */
-#define COMPANY_EFFORT 3
+#define COMPANY_EFFORT 6
 
 static struct { double worked_s, ended_at_s; } activity;
 

@@ -22,7 +22,8 @@
 /* Less than this is a tie, and ties go to the holder, so that sibling devices tend to agree. */
 #define WINNING_MARGIN 0.001
 
-/* One axis can move the best value of another, so the axes are raced again, but not for ever. */
+/* A real gain on one axis can move the best value of another, so the axes are raced again, but not for ever. */
+#define REAL_GAIN 0.005
 #define MOST_PASSES 2
 
 typedef struct {
@@ -119,7 +120,8 @@ static bool goes_on(const Race *race) {
            (race->rounds < LEAST_ROUNDS || race->elapsed_s < RACE_S);
 }
 
-static bool run_race(Race *race, Error *error) {
+/* Adds to `gain` the share of the time that the winner saves. */
+static bool run_race(Race *race, double *gain, Error *error) {
     while (goes_on(race)) {
         if (!run_round(race, error))
             return false;
@@ -128,12 +130,14 @@ static bool run_race(Race *race, Error *error) {
     }
     double ratio = 0;
     const Rival *winner = race->rounds > 0 ? find_leader(race, &ratio) : NULL;
-    if (winner)
+    if (winner) {
         *race->holder = winner->shape;
+        *gain += 1 - ratio;
+    }
     return true;
 }
 
-static bool race_axis(const Space *space, size_t index, const Trials *trials, Shape *best, Error *error) {
+static bool race_axis(const Space *space, size_t index, const Trials *trials, Shape *best, double *gain, Error *error) {
     Race race = {.trials = trials, .holder = best};
     const Axis *axis = &space->axes[index];
     if (!axis->name)
@@ -147,14 +151,14 @@ static bool race_axis(const Space *space, size_t index, const Trials *trials, Sh
         if (space->cross_locals)
             enter_with_locals(&race, space, shape);
     }
-    return run_race(&race, error);
+    return run_race(&race, gain, error);
 }
 
 /* A win on a smooth axis brings new neighbours in reach, so that axis is raced again at once. */
-static bool climb_axis(const Space *space, size_t index, const Trials *trials, Shape *best, Error *error) {
+static bool climb_axis(const Space *space, size_t index, const Trials *trials, Shape *best, double *gain, Error *error) {
     for (size_t step = 0; step < AXIS_MAX_VALUES; step++) {
         Shape before = *best;
-        if (!race_axis(space, index, trials, best, error))
+        if (!race_axis(space, index, trials, best, gain, error))
             return false;
         if (shape_equal(&before, best) || !(space->smooth_axes >> index & 1))
             break;
@@ -167,14 +171,14 @@ bool tuner_search(const Space *space, const Trials *trials, Shape *best, Error *
     enter(&race, space->start);
     for (size_t i = 0; i < space->challenger_count; i++)
         enter(&race, space->challengers[i]);
-    if (!run_race(&race, error))
+    if (!run_race(&race, &(double){0}, error))
         return false;
     size_t races = space->has_only_challengers ? 0 : space_axis_count(space) + 1, unbeaten = 0;
     for (size_t i = 0; i < MOST_PASSES * races && unbeaten < races; i++) {
-        Shape before = *best;
-        if (!climb_axis(space, (space->first_axis + i) % races, trials, best, error))
+        double gain = 0;
+        if (!climb_axis(space, (space->first_axis + i) % races, trials, best, &gain, error))
             return false;
-        unbeaten = shape_equal(&before, best) ? unbeaten + 1 : 1;
+        unbeaten = gain < REAL_GAIN ? unbeaten + 1 : 1;
     }
     return true;
 }

@@ -34,7 +34,7 @@ export interface Detail {
   facts: Facts;
 }
 
-const FACTS = ["timer", "stopped", "launches_per_sample", "buffer_bytes", "verdict"];
+const FACTS = ["timer", "stopped", "launches_per_sample", "buffer_bytes", "verdict", "instruction"];
 
 const fields = (value: unknown): Facts =>
   typeof value === "object" && value !== null ? (value as Facts) : {};
