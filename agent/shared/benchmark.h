@@ -27,9 +27,9 @@ typedef struct {
     bool (*run)(const Harness *harness, Results *results, Error *error);
     const void *variant; /* for a `run` that serves several benchmarks */
     double effort;
-    size_t quick_metrics;                       /* so many of the first are in the quick profile */
-    bool fills_driver_cache;                    /* with kernels that are never built again */
-    bool is_slow_to_build;                      /* so that a first run compiles it ahead, beside others */
-    bool needs_company; /* it is measured while the host's other devices do the same */
+    size_t quick_metrics;    /* so many of the first are in the quick profile */
+    bool fills_driver_cache; /* with kernels that are never built again */
+    bool is_slow_to_build;   /* so that a first run compiles it ahead, beside others */
+    bool needs_company;      /* it is measured while the host's other devices do the same */
     Metric metrics[BENCHMARK_MOST_METRICS + 1]; /* ends with a NULL name */
 } Benchmark;

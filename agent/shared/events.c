@@ -7,17 +7,25 @@
 
 #define MOST_LIST_ITEMS 100000
 
-const char *const STAGE_WORDS[STAGE_COUNT] = {
-    "starting",       "loading the driver", "setting up", "compiling, once for this driver", "trying a kernel that has never run on hardware", "tuning, once for this device and driver",
-    "filling memory", "warming up",         "sampling",   "sweeping",
-    "verifying"};
+const char *const STAGE_WORDS[STAGE_COUNT] = {"starting",
+                                              "loading the driver",
+                                              "setting up",
+                                              "compiling, once for this driver",
+                                              "trying a kernel that has never run on hardware",
+                                              "tuning, once for this device and driver",
+                                              "filling memory",
+                                              "warming up",
+                                              "sampling",
+                                              "sweeping",
+                                              "verifying"};
 
 /* An event is its struct, up to the end of its own member. The items of a result's lists follow it. */
 static size_t size_of(EventKind kind) {
     static const size_t MEMBER_SIZES[EVENT_COUNT] = {
-        [EVENT_DEVICE] = sizeof(DeviceInfo),        [EVENT_PROGRESS] = sizeof(Stage), [EVENT_WAITING] = sizeof(Gate),
-        [EVENT_SAMPLE] = sizeof((Event){0}.sample), [EVENT_RESULT] = sizeof(Result),
-        [EVENT_READING] = sizeof(Reading),          [EVENT_LOG] = sizeof((Event){0}.log)};
+        [EVENT_DEVICE] = sizeof(DeviceInfo), [EVENT_PROGRESS] = sizeof(Stage),
+        [EVENT_WAITING] = sizeof(Gate),      [EVENT_SAMPLE] = sizeof((Event){0}.sample),
+        [EVENT_RESULT] = sizeof(Result),     [EVENT_READING] = sizeof(Reading),
+        [EVENT_LOG] = sizeof((Event){0}.log)};
     return offsetof(Event, result) + MEMBER_SIZES[kind];
 }
 

@@ -7,7 +7,8 @@
 /* A few more than an interval needs. */
 #define LEAST_SAMPLES (STATS_LEAST_FOR_INTERVAL + 3)
 
-/* A GPU's clock wanders in steps of up to 0.3%, so only a long run gains from a tighter interval than that. */
+/* A GPU's clock wanders in steps of up to 0.3%, so only a long run gains from a tighter interval than that.
+ */
 const Profile PROFILES[] = {
     {"smoke", PROFILE_SMOKE, 0, 0, 0, 0, 2},
     {"quick", PROFILE_QUICK, 0.005, 0.25, 0.05, 0.4, LEAST_SAMPLES},

@@ -1,11 +1,26 @@
 #include "agent/shared/reading.h"
 
-const char *const QUANTITY_NAMES[QUANTITY_COUNT] = {
-    "temperature_c",        "clock_mhz",       "memory_clock_mhz", "power_w",
-    "pcie_width",           "pcie_generation", "max_clock_mhz",    "max_memory_clock_mhz",
-    "memory_bus_bits",      "power_limit_w",   "pcie_max_width",   "pcie_max_generation",
-    "ecc_uncorrected",      "ecc_corrected",   "numa_node",        "memory_limit_gb_s",
-    "memory_share_percent", "matrix_share_percent", "users",           "busy_percent",     "total_bytes"};
+const char *const QUANTITY_NAMES[QUANTITY_COUNT] = {"temperature_c",
+                                                    "clock_mhz",
+                                                    "memory_clock_mhz",
+                                                    "power_w",
+                                                    "pcie_width",
+                                                    "pcie_generation",
+                                                    "max_clock_mhz",
+                                                    "max_memory_clock_mhz",
+                                                    "memory_bus_bits",
+                                                    "power_limit_w",
+                                                    "pcie_max_width",
+                                                    "pcie_max_generation",
+                                                    "ecc_uncorrected",
+                                                    "ecc_corrected",
+                                                    "numa_node",
+                                                    "memory_limit_gb_s",
+                                                    "memory_share_percent",
+                                                    "matrix_share_percent",
+                                                    "users",
+                                                    "busy_percent",
+                                                    "total_bytes"};
 
 const char *const THROTTLE_NAMES[THROTTLE_COUNT] = {"clock_setting", "power_cap", "hardware", "thermal",
                                                     "power_brake"};

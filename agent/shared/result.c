@@ -5,9 +5,9 @@
 #include "common/text.h"
 
 const char *const STATUS_NAMES[] = {"ok", "unsupported", "skipped", "failed", "timeout"};
-const char *const REASON_CODES[REASON_COUNT] = {NULL,    "wrong_result", "error",   "build",
-                                                "crash", "driver",       "timeout", "allocation",
-                                                "busy",  "stopped",      "hung",    "not_offered", "unverified", "no_overlap"};
+const char *const REASON_CODES[REASON_COUNT] = {
+    NULL,         "wrong_result", "error",   "build", "crash",       "driver",     "timeout",
+    "allocation", "busy",         "stopped", "hung",  "not_offered", "unverified", "no_overlap"};
 const char *const STOP_NAMES[STOP_COUNT] = {NULL, "converged", "budget", "sample_limit"};
 
 void result_free(Result *result) {
@@ -16,13 +16,19 @@ void result_free(Result *result) {
 }
 
 Status result_status(const Result *result) {
-    static const Status STATUSES[REASON_COUNT] = {
-        [REASON_WRONG_RESULT] = STATUS_FAILED,    [REASON_ERROR] = STATUS_FAILED,
-        [REASON_BUILD] = STATUS_FAILED,           [REASON_CRASH] = STATUS_FAILED,
-        [REASON_DRIVER] = STATUS_FAILED,          [REASON_TIMEOUT] = STATUS_TIMEOUT,
-        [REASON_ALLOCATION] = STATUS_SKIPPED,     [REASON_BUSY] = STATUS_SKIPPED,
-        [REASON_STOPPED] = STATUS_SKIPPED,        [REASON_HUNG] = STATUS_SKIPPED,
-        [REASON_NOT_OFFERED] = STATUS_UNSUPPORTED, [REASON_UNVERIFIED] = STATUS_UNSUPPORTED, [REASON_NO_OVERLAP] = STATUS_SKIPPED};
+    static const Status STATUSES[REASON_COUNT] = {[REASON_WRONG_RESULT] = STATUS_FAILED,
+                                                  [REASON_ERROR] = STATUS_FAILED,
+                                                  [REASON_BUILD] = STATUS_FAILED,
+                                                  [REASON_CRASH] = STATUS_FAILED,
+                                                  [REASON_DRIVER] = STATUS_FAILED,
+                                                  [REASON_TIMEOUT] = STATUS_TIMEOUT,
+                                                  [REASON_ALLOCATION] = STATUS_SKIPPED,
+                                                  [REASON_BUSY] = STATUS_SKIPPED,
+                                                  [REASON_STOPPED] = STATUS_SKIPPED,
+                                                  [REASON_HUNG] = STATUS_SKIPPED,
+                                                  [REASON_NOT_OFFERED] = STATUS_UNSUPPORTED,
+                                                  [REASON_UNVERIFIED] = STATUS_UNSUPPORTED,
+                                                  [REASON_NO_OVERLAP] = STATUS_SKIPPED};
     return STATUSES[result->reason];
 }
 

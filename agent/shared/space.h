@@ -39,7 +39,7 @@ typedef struct {
     /* Shapes that are known to win somewhere. They race the start before any axis is tuned. */
     Shape challengers[SPACE_MAX_CHALLENGERS];
     size_t challenger_count;
-    bool has_only_challengers; /* no axis is tuned after that */
+    bool has_only_challengers;    /* no axis is tuned after that */
     void (*adjust)(Shape *shape); /* optional: settles values that others make meaningless */
     /* Optional: true for a shape that may rightly give another result. It is checked before it races. */
     bool (*is_doubtful)(const Shape *shape);

@@ -67,8 +67,9 @@ unsigned readings_throttles(const json_t *throttle) {
 }
 
 json_t *readings_wanted(void) {
-    json_t *wanted = json_pack("[{ss} {ss si sf} {ss si sf}]", "name", "throttle", "name", "memory_share_percent", "low",
-                               LEAST_SHARE_PERCENT, "high", 1e30, "name", "matrix_share_percent", "low", LEAST_SHARE_PERCENT, "high", 1e30);
+    json_t *wanted = json_pack("[{ss} {ss si sf} {ss si sf}]", "name", "throttle", "name",
+                               "memory_share_percent", "low", LEAST_SHARE_PERCENT, "high", 1e30, "name",
+                               "matrix_share_percent", "low", LEAST_SHARE_PERCENT, "high", 1e30);
     for (size_t i = 0; i < COUNT_OF(POSSIBLE); i++)
         json_array_append_new(wanted, POSSIBLE[i].is_gauge
                                           ? json_pack("{ss sf sf}", "name", POSSIBLE[i].name, "low",

@@ -51,10 +51,11 @@ static const Cause
     MATRIX = {"matrix", "Work on the matrix units is slow.",
               "They draw the most power, so compare the power limit and the temperature with a sibling's. If "
               "those agree, suspect the card."},
-    SHARED_LINK = {"link",
-                   "Transfers are slow only while the host's other devices transfer too: they share a PCIe "
-                   "switch, a root port or the host's memory.",
-                   "Compare `lspci -tv`, the switches' own links and the populated DIMMs with a sibling host's."},
+    SHARED_LINK =
+        {"link",
+         "Transfers are slow only while the host's other devices transfer too: they share a PCIe "
+         "switch, a root port or the host's memory.",
+         "Compare `lspci -tv`, the switches' own links and the populated DIMMs with a sibling host's."},
     SHARED_POWER = {"host",
                     "It is slow only while the host's other devices work too, as with a weak power supply or "
                     "poor airflow.",

@@ -41,7 +41,8 @@ bool bench_earlier(Sitting *sitting, Error *error) {
     if (!*sitting->earlier_agent)
         return true;
     AUTO_FREE char *folder = text_format("%s/earlier", sitting->state_folder);
-    const Sitting earlier = {.agent = sitting->earlier_agent, .state_folder = folder, .device = sitting->device};
+    const Sitting earlier = {
+        .agent = sitting->earlier_agent, .state_folder = folder, .device = sitting->device};
     AUTO(json_t) *ours = json_array(), *theirs = json_array();
     double tuning_s = 0, our_s[PAIRS], their_s[PAIRS];
     log_info("Tuning the earlier agent.");

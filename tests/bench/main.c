@@ -1,6 +1,7 @@
 /* What `make bench-agent` runs; see docs/performance.md. It is C so that it runs on a GPU machine with
  * nothing installed. Usage: bench PARTS AGENT YARDSTICK MATRIX_YARDSTICK FAKE_DRIVER EARLIER_AGENT [PEER...].
- * PARTS is "all" or a list of names; the yardsticks and the earlier agent may be "". Exits 1 on a missed target. */
+ * PARTS is "all" or a list of names; the yardsticks and the earlier agent may be "". Exits 1 on a missed
+ * target. */
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,8 +18,12 @@ static bool run_parts(Sitting *sitting, const char *names, char **peers, Error *
     static const struct {
         const char *name;
         bool (*run)(Sitting *sitting, Error *error);
-    } PARTS[] = {{"peers", NULL},           {"yardstick", bench_yardstick}, {"matrix", bench_matrix},
-                 {"tunings", bench_tunings}, {"earlier", bench_earlier},     {"health", bench_health}};
+    } PARTS[] = {{"peers", NULL},
+                 {"yardstick", bench_yardstick},
+                 {"matrix", bench_matrix},
+                 {"tunings", bench_tunings},
+                 {"earlier", bench_earlier},
+                 {"health", bench_health}};
     AUTO(Texts) chosen = {0};
     size_t done = 0;
     texts_add_items(&chosen, names);

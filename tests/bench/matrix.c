@@ -34,9 +34,10 @@ static void report(Sitting *sitting, const char *metric, const double *ours, con
                    double least) {
     double median = stats_median(ours, STARTS),
            range = (stats_quantile(ours, STARTS, 1) - stats_quantile(ours, STARTS, 0)) / median;
-    printf("%-12s %8.1f %8.1f %-9s %7.4f  >= %.2f %-6s", metric, median, theirs, whose, median / theirs, least,
-           sitting_judge(sitting, median >= least * theirs));
-    printf(" %6.2f%%  < %g%% %s\n", 100 * range, 100 * MOST_RANGE, sitting_judge(sitting, range < MOST_RANGE));
+    printf("%-12s %8.1f %8.1f %-9s %7.4f  >= %.2f %-6s", metric, median, theirs, whose, median / theirs,
+           least, sitting_judge(sitting, median >= least * theirs));
+    printf(" %6.2f%%  < %g%% %s\n", 100 * range, 100 * MOST_RANGE,
+           sitting_judge(sitting, range < MOST_RANGE));
 }
 
 /* The fake driver passes all on to the real one, and changes only the kernel's source. */
@@ -46,16 +47,17 @@ static void try_fault(Sitting *sitting, const char *fault) {
                    *vendors = text_format("OCL_ICD_VENDORS=%s", sitting->fake_driver);
     AUTO(Buffer) output = {0};
     Error expected;
-    bool has_passed = sitting_capture((char *[]){"env", "-u", "OCL_ICD_FILENAMES", library, chosen, vendors,
-                                                 sitting->agent, "run", "--json", "--no-upload", "--state-dir",
-                                                 sitting->state_folder, "--only", "matrix.*", NULL},
-                                      &output, &expected);
+    bool has_passed = sitting_capture(
+        (char *[]){"env", "-u", "OCL_ICD_FILENAMES", library, chosen, vendors, sitting->agent, "run",
+                   "--json", "--no-upload", "--state-dir", sitting->state_folder, "--only", "matrix.*", NULL},
+        &output, &expected);
     AUTO(json_t) *run = json_loads(output.data, JSON_DISABLE_EOF_CHECK, NULL);
     size_t caught = 0;
     for (size_t m = 0; m < COUNT_OF(METRICS); m++) {
         const json_t *result = sitting_result(run, METRICS[m].metric);
         caught += text_equal(text_field(result, "status"), "failed") &&
-                  text_equal(text_field(result, "reason_code"), "wrong_result") && !json_object_get(result, "value");
+                  text_equal(text_field(result, "reason_code"), "wrong_result") &&
+                  !json_object_get(result, "value");
     }
     printf("With %s, %zu of %zu metrics fail and have no value  %s\n", fault, caught, COUNT_OF(METRICS),
            sitting_judge(sitting, !has_passed && caught == COUNT_OF(METRICS)));
@@ -76,7 +78,8 @@ bool bench_matrix(Sitting *sitting, Error *error) {
         for (size_t m = 0; m < COUNT_OF(METRICS); m++)
             ours[m][start] = sitting_number(run, METRICS[m].metric, "value") / 1000;
     }
-    printf("\nTFLOP/s or TOP/s: medians of %d starts, in turn with the yardstick's.\n%-12s %8s %8s %-9s %7s  %-14s %7s\n",
+    printf("\nTFLOP/s or TOP/s: medians of %d starts, in turn with the yardstick's.\n%-12s %8s %8s %-9s %7s  "
+           "%-14s %7s\n",
            STARTS, "metric", "clfleet", "other", "which", "ratio", "target", "range");
     report(sitting, METRICS[0].metric, ours[0], "yardstick", stats_median(theirs, STARTS), OF_YARDSTICK);
     for (size_t m = 1; m < COUNT_OF(METRICS); m++)

@@ -7,12 +7,13 @@
 typedef struct {
     char *agent, *state_folder;
     char *yardstick, *matrix_yardstick, *fake_driver, *earlier_agent; /* each is "" if there is none */
-    json_t *device; /* as the agent lists it */
+    json_t *device;                                                   /* as the agent lists it */
     bool is_gpu;
     size_t missed; /* targets */
 } Sitting;
 
-/* Hides the other drivers from every program that is started afterwards, and gives this one an empty cache. */
+/* Hides the other drivers from every program that is started afterwards, and gives this one an empty cache.
+ */
 bool sitting_choose_device(Sitting *sitting, Error *error);
 
 /* Fails unless the program exits 0. The caller frees `output` either way. */

@@ -33,8 +33,13 @@ const { runs } = await new Agent(PLAIN_AGENT).measure(["--only", "*compute.fp32,
 const sum = (metric) => runs.reduce((total, { results }) => total + byMetric(results)[metric].value, 0);
 for (const { device, results } of runs)
   for (const { metric, value, unit, facts } of results.filter((result) => result.facts?.devices))
-    console.log(`${device.name}: ${metric} ${value.toFixed(1)} ${unit}, ${facts.share_of_alone_percent}% of alone`);
+    console.log(
+      `${device.name}: ${metric} ${value.toFixed(1)} ${unit}, ${facts.share_of_alone_percent}% of alone`,
+    );
 const share = sum("together.compute.fp32") / sum("compute.fp32");
 const cores = availableParallelism();
 const most = (1.05 * cores) / (cores + 1);
-verdict(`arithmetic together is ${share.toFixed(3)} of the sum alone, target at most ${most.toFixed(3)}`, share <= most);
+verdict(
+  `arithmetic together is ${share.toFixed(3)} of the sum alone, target at most ${most.toFixed(3)}`,
+  share <= most,
+);

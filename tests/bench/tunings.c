@@ -13,14 +13,15 @@ bool bench_tunings(Sitting *sitting, Error *error) {
     if (sitting->is_gpu)
         return true;
     for (size_t i = 0; i < TUNINGS; i++) {
-        AUTO(json_t) *run =
-            sitting_run_agent(sitting, (char *[]){"--retune", "--only", "compute.int8,compute.int16", NULL}, error);
+        AUTO(json_t) *run = sitting_run_agent(
+            sitting, (char *[]){"--retune", "--only", "compute.int8,compute.int16", NULL}, error);
         if (!run)
             return false;
         for (size_t m = 0; m < COUNT_OF(METRICS); m++)
             values[m][i] = sitting_number(run, METRICS[m], "value");
     }
-    printf("\nGOP/s after each of %d fresh tunings.\n%-23s %9s %9s %7s\n", TUNINGS, "metric", "lowest", "highest", "ratio");
+    printf("\nGOP/s after each of %d fresh tunings.\n%-23s %9s %9s %7s\n", TUNINGS, "metric", "lowest",
+           "highest", "ratio");
     for (size_t m = 0; m < COUNT_OF(METRICS); m++) {
         double low = stats_quantile(values[m], TUNINGS, 0), high = stats_quantile(values[m], TUNINGS, 1);
         printf("%-23s %9.1f %9.1f %7.4f  <= %g %s\n", METRICS[m], low, high, high / low, MOST_RATIO,

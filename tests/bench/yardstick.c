@@ -57,10 +57,10 @@ static bool run_agent(Comparison *comparison, size_t start, Error *error) {
 
 static bool run_yardstick(Comparison *comparison, size_t pair, Error *error) {
     Buffer output = {0};
-    bool ok =
-        sitting_capture((char *[]){comparison->sitting->yardstick, comparison->buffer_mib, NULL}, &output, error) &&
-        (text_starts_with(output.data, text_field(comparison->sitting->device, "name")) ||
-         fail(error, "the yardstick took another device: %s", output.data));
+    bool ok = sitting_capture((char *[]){comparison->sitting->yardstick, comparison->buffer_mib, NULL},
+                              &output, error) &&
+              (text_starts_with(output.data, text_field(comparison->sitting->device, "name")) ||
+               fail(error, "the yardstick took another device: %s", output.data));
     for (size_t m = 0; ok && m < comparison->count; m++) {
         const char *line = strstr(output.data, METRICS[m].yardstick_line);
         comparison->theirs[m][pair] = line ? strtod(line + strlen(METRICS[m].yardstick_line), NULL) : 0;

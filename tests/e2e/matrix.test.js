@@ -39,7 +39,11 @@ describe("compiled for its hardware", () => {
   it("AMD's kernels keep every product, and keep their sums in registers", async () => {
     // This compiler is older than gfx950, whose instructions here are those of gfx942.
     const known = { gfx908: "gfx908", gfx90a: "gfx90a", gfx942: "gfx942", gfx950: "gfx942" };
-    for (const [{ name, options }, chip] of pairs("gfx", { ...known, gfx1100: "gfx1100", gfx1201: "gfx1201" })) {
+    for (const [{ name, options }, chip] of pairs("gfx", {
+      ...known,
+      gfx1100: "gfx1100",
+      gfx1201: "gfx1201",
+    })) {
       const code = await clang(options, "-target", "amdgcn-amd-amdhsa", `-mcpu=${chip}`, "-nogpulib");
       assert.equal(count(code, /^\s+v_(mfma|wmma)_/gm), 2 * PRODUCTS_A_TILE, `${name} on ${chip}`);
       assert.match(code, /\.vgpr_spill_count: 0\b/, `${name} on ${chip}`);
@@ -47,10 +51,16 @@ describe("compiled for its hardware", () => {
   });
 
   it("NVIDIA's kernels keep every product", async () => {
-    const known = Object.fromEntries(["sm_70", "sm_75", "sm_80", "sm_89", "sm_90"].map((chip) => [chip, "sm_90"]));
+    const known = Object.fromEntries(
+      ["sm_70", "sm_75", "sm_80", "sm_89", "sm_90"].map((chip) => [chip, "sm_90"]),
+    );
     for (const [{ name, options }] of pairs("sm_", known)) {
       const code = await clang(options, "-target", "nvptx64-nvidia-nvcl");
-      assert.equal(code.split(`${name} `).length - 1, (name.startsWith("wgmma") ? 1 : 2) * PRODUCTS_A_TILE, name);
+      assert.equal(
+        code.split(`${name} `).length - 1,
+        (name.startsWith("wgmma") ? 1 : 2) * PRODUCTS_A_TILE,
+        name,
+      );
     }
   });
 
@@ -59,7 +69,15 @@ describe("compiled for its hardware", () => {
       const folder = scratch();
       const { code, stdout } = await run(
         "ocloc",
-        ["compile", "-file", source, "-device", chip, "-options", `-Dcl_intel_subgroup_matrix_multiply_accumulate ${options}`],
+        [
+          "compile",
+          "-file",
+          source,
+          "-device",
+          chip,
+          "-options",
+          `-Dcl_intel_subgroup_matrix_multiply_accumulate ${options}`,
+        ],
         { IGC_ShaderDumpEnable: "1", IGC_DumpToCustomDir: folder },
         { cwd: folder },
       );
@@ -75,12 +93,20 @@ describe("on simulated matrix units", () => {
   const posing = (chip, fault) => ({ ...faulty(fault, "matrix"), FAKE_DRIVER_CHIP: chip });
   const measure = (chip, fault, only = "matrix.int8", agent = new Agent()) =>
     agent.measure([...SMOKE, "--only", only], posing(chip, fault));
-  const outcomeOf = ({ code, results: [{ status, reason_code, value }] }) => [code, status, reason_code, value];
+  const outcomeOf = ({ code, results: [{ status, reason_code, value }] }) => [
+    code,
+    status,
+    reason_code,
+    value,
+  ];
 
   it("every format verifies, and the result names its instruction", async () => {
     const { results } = await measure("gfx942:xnack-", "matrix-units", "matrix.*", new Agent(PLAIN_AGENT));
     assert.deepEqual(
-      results.map(({ metric, unit, area, method, instruction, reason }) => reason ?? [metric, unit, area, method, instruction].join(" ")),
+      results.map(
+        ({ metric, unit, area, method, instruction, reason }) =>
+          reason ?? [metric, unit, area, method, instruction].join(" "),
+      ),
       [
         "matrix.fp16 GFLOP/s matrix 1 mfma_f32_32x32x8f16",
         "matrix.bf16 GFLOP/s matrix 1 mfma_f32_32x32x8bf16_1k",
@@ -107,11 +133,20 @@ describe("on simulated matrix units", () => {
       ["gfx1030", "matrix.fp16"],
       [undefined, "matrix.fp16"],
     ])
-      assert.deepEqual(outcomeOf(await measure(chip, "matrix-units", metric)), [0, "unsupported", "not_offered", undefined], chip);
+      assert.deepEqual(
+        outcomeOf(await measure(chip, "matrix-units", metric)),
+        [0, "unsupported", "not_offered", undefined],
+        chip,
+      );
   });
 
   it("one wrong bit in one product fails a kernel that is known to work", async () => {
-    assert.deepEqual(outcomeOf(await measure("sm_80", "matrix-units,one-wrong-product")), [1, "failed", "wrong_result", undefined]);
+    assert.deepEqual(outcomeOf(await measure("sm_80", "matrix-units,one-wrong-product")), [
+      1,
+      "failed",
+      "wrong_result",
+      undefined,
+    ]);
   });
 
   it("the same wrong answer from every unit fails only the architecture that has given the right one", async () => {
@@ -121,7 +156,12 @@ describe("on simulated matrix units", () => {
   });
 
   it("a kernel that has never run on hardware condemns no card, however it fails", async () => {
-    for (const fault of ["none", "matrix-units,one-wrong-product", "matrix-units,watchdog", "matrix-units,crash"]) {
+    for (const fault of [
+      "none",
+      "matrix-units,one-wrong-product",
+      "matrix-units,watchdog",
+      "matrix-units,crash",
+    ]) {
       const outcome = await measure("gfx942", fault, "matrix.int8,launch.roundtrip");
       assert.deepEqual(outcomeOf(outcome), [0, "unsupported", "unverified", undefined], fault);
       assert.equal(outcome.results[1].status, "ok", fault);

@@ -94,7 +94,10 @@ describe("measuring PoCL", () => {
   it("after a change of driver the old shape is kept while it is as fast, and no compiling is left for later runs", async () => {
     const moved = new Agent(PLAIN_AGENT);
     const measure = (fault) =>
-      moved.measure(["--profile", "quick", "--verbose", "--only", "memory.local,memory.image"], faulty(fault));
+      moved.measure(
+        ["--profile", "quick", "--verbose", "--only", "memory.local,memory.image"],
+        faulty(fault),
+      );
     const before = await measure("none");
     assert.equal(/compiling ahead/.test(before.stderr), availableParallelism() > 1);
     assert.doesNotMatch((await measure("none")).stderr, /compiling ahead/);

@@ -37,7 +37,8 @@ describe("findings about a node", () => {
     return findingsOf(server, model);
   }
   const slowIn = (pattern) => (metric, value) => pattern.test(metric) && { value: 0.55 * value };
-  const told = (found) => found.map(({ state, kind, cause, why }) => `${state} ${kind} ${cause}: ${why}`).join("\n");
+  const told = (found) =>
+    found.map(({ state, kind, cause, why }) => `${state} ${kind} ${cause}: ${why}`).join("\n");
 
   it("slow matrix units on a card that is otherwise normal are a cause of their own", async () => {
     assert.equal(
@@ -47,15 +48,27 @@ describe("findings about a node", () => {
   });
 
   it("a lone card is judged by its share of the limit, apart from its memory", async () => {
-    const found = await findings("lone", 1, () => ({}), { matrix_share_percent: 46, memory_share_percent: 40 });
-    assert.deepEqual(found.map(({ state, cause }) => `${state} ${cause}`).sort(), ["open matrix", "open memory"]);
+    const found = await findings("lone", 1, () => ({}), {
+      matrix_share_percent: 46,
+      memory_share_percent: 40,
+    });
+    assert.deepEqual(found.map(({ state, cause }) => `${state} ${cause}`).sort(), [
+      "open matrix",
+      "open memory",
+    ]);
     assert.match(found.find(({ cause }) => cause === "matrix").title, /matrix units far below their limit/);
     assert.deepEqual(await findings("sound", 1, () => ({}), { matrix_share_percent: 84 }), []);
   });
 
   it("slowness that shows only with all devices at work points at what they share", async () => {
-    assert.match(told(await findings("switch", 8, slowIn(/together.transfer/))), /^open outlier link: .*PCIe switch[^\n]*$/);
-    assert.match(told(await findings("supply", 8, slowIn(/together.(compute|matrix)/))), /^open outlier host: .*power supply[^\n]*$/);
+    assert.match(
+      told(await findings("switch", 8, slowIn(/together.transfer/))),
+      /^open outlier link: .*PCIe switch[^\n]*$/,
+    );
+    assert.match(
+      told(await findings("supply", 8, slowIn(/together.(compute|matrix)/))),
+      /^open outlier host: .*power supply[^\n]*$/,
+    );
     assert.doesNotMatch(told(await findings("lanes", 8, slowIn(/transfer/))), /switch/);
   });
 

@@ -1,7 +1,18 @@
 // A pass over several devices, and how a hang is told from a long benchmark.
 import assert from "node:assert/strict";
 import { before, describe, it } from "node:test";
-import { Agent, BRIEFLY, byMetric, faulty, INSTANT, paced, ROUNDTRIP, SMOKE, traced, TWO_DEVICES } from "../support/agent.js";
+import {
+  Agent,
+  BRIEFLY,
+  byMetric,
+  faulty,
+  INSTANT,
+  paced,
+  ROUNDTRIP,
+  SMOKE,
+  traced,
+  TWO_DEVICES,
+} from "../support/agent.js";
 import { assertNear } from "../support/history.js";
 import { PLAIN_AGENT } from "../support/programs.js";
 import { Server, started } from "../support/server.js";
@@ -88,7 +99,11 @@ describe("all devices at once", { concurrency: 2 }, () => {
       assert.equal(results.length, 8);
       for (const { metric, value, facts } of results.slice(4)) {
         const alone = byMetric(results)[metric.replace("together.", "")];
-        assertNear(facts.share_of_alone_percent, (100 * value) / alone.value, 0.06 + value / alone.value / 100);
+        assertNear(
+          facts.share_of_alone_percent,
+          (100 * value) / alone.value,
+          0.06 + value / alone.value / 100,
+        );
       }
     }
   });
@@ -113,7 +128,10 @@ describe("all devices at once", { concurrency: 2 }, () => {
     const enrolled = await Agent.enrolledAt(server);
     await enrolled.measure(["--profile", "quick", "--only", "*transfer.to_host"], BOTH);
     const latest = await server.items("/api/v1/latest?metric=together.transfer.to_host");
-    assert.deepEqual(latest.map(({ status, area }) => `${status} ${area}`), ["ok link", "ok link"]);
+    assert.deepEqual(
+      latest.map(({ status, area }) => `${status} ${area}`),
+      ["ok link", "ok link"],
+    );
     assert.equal((await server.items("/api/v1/runs")).length, 2);
   });
 });
@@ -122,7 +140,10 @@ describe("a quick run", () => {
   /** With the order of one kernel's launches, as the first letters of their devices without repeats. */
   async function quick(fault) {
     const { env, launches } = traced({ ...faulty(fault), ...TWO_DEVICES });
-    const { runs, code, stderr } = await new Agent(PLAIN_AGENT).measure([...BRIEFLY, "--only", "memory.read,launch.roundtrip"], env);
+    const { runs, code, stderr } = await new Agent(PLAIN_AGENT).measure(
+      [...BRIEFLY, "--only", "memory.read,launch.roundtrip"],
+      env,
+    );
     assert.equal(code, 0, stderr);
     const turns = (name) =>
       launches()

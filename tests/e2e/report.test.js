@@ -12,11 +12,19 @@ async function report(args, env) {
 }
 
 describe("the report", () => {
-  const MIXED = ["--profile", "quick", "--only", "transfer.to_device,launch.roundtrip,launch.batched,matrix.fp16"];
+  const MIXED = [
+    "--profile",
+    "quick",
+    "--only",
+    "transfer.to_device,launch.roundtrip,launch.batched,matrix.fp16",
+  ];
 
   it("leads with the headline figures, groups the rest, and keeps the notes for --verbose", async () => {
     const { lead, table } = await report(MIXED);
-    assert.match(lead, /^ +Transfers to it +[\d.]+ GB\/s\n +3 results passed the checks, and none failed\.$/m);
+    assert.match(
+      lead,
+      /^ +Transfers to it +[\d.]+ GB\/s\n +3 results passed the checks, and none failed\.$/m,
+    );
     assert.deepEqual(table.match(/^ {2}\S.*|(?<=^ {4})\S+/gm), [
       ...["  Matrix units", "matrix.fp16", "  Transfers", "transfer.to_device"],
       ...["  Launches", "launch.roundtrip", "launch.batched"],
@@ -41,7 +49,10 @@ describe("the report", () => {
       const { lead } = await report(ROUNDTRIP, simulatedGpu(readings).env);
       return [lead.match(/(?<=FAULT: ).*/g), ALL_PASSED.test(lead)];
     };
-    assert.deepEqual(await faults({ lanes: 16, most_lanes: 16, throttle: 0x4, uncorrected: 0 }), [null, true]);
+    assert.deepEqual(await faults({ lanes: 16, most_lanes: 16, throttle: 0x4, uncorrected: 0 }), [
+      null,
+      true,
+    ]);
     assert.deepEqual(await faults({ lanes: 4, most_lanes: 16, throttle: 0x40, uncorrected: 2 }), [
       [
         "its memory has had errors that could not be corrected.",

@@ -19,7 +19,8 @@ static const char SIMULATED_UNIT[] =
     "#define DECODE_f32(p, i) as_float(((const uint *)p)[i] & 0xffffe000)\n"
     "#define DECODE_f64(p, i) ((const double *)p)[i]\n"
     "#define DECODE_i8(p, i) (int)((const char *)p)[i]\n"
-    "#define DECODE_8(x, bias) (x >> 7 ? -1 : 1) * (8 + (x & 7)) * as_float((x >> 3 & 15) - bias + 124 << 23)\n"
+    "#define DECODE_8(x, bias) (x >> 7 ? -1 : 1) * (8 + (x & 7)) * as_float((x >> 3 & 15) - bias + 124 << "
+    "23)\n"
     "#define DECODE_e4m3(p, i) DECODE_8((int)p[i], 7)\n"
     "#define DECODE_fnuz(p, i) DECODE_8((int)p[i], 8)\n"
     "static SUMS multiply(A_PART a, B_PART b, SUMS d) {\n"
@@ -44,7 +45,8 @@ static const char ALL_WRONG[] = "tiles[t].words[1] |= 1 << 30; tiles[t].words[1]
 static char *insert(char *text, const char *mark, const char *addition, bool replaces) {
     const char *at = strstr(text, mark);
     char *edited = NULL;
-    if (!at || asprintf(&edited, "%.*s%s%s", (int)(at - text), text, addition, replaces ? at + strlen(mark) : at) < 0)
+    if (!at || asprintf(&edited, "%.*s%s%s", (int)(at - text), text, addition,
+                        replaces ? at + strlen(mark) : at) < 0)
         return text;
     free(text);
     return edited;
@@ -55,7 +57,7 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
     if (count != 1 || lengths)
         return real.clCreateProgramWithSource(context, count, texts, lengths, code);
     char *text = strdup(*texts);
-    if (acting("matrix-units")) 
+    if (acting("matrix-units"))
         text = insert(text, BEFORE_MULTIPLY, SIMULATED_UNIT, true);
     if (acting("one-wrong-product") || acting("all-wrong-products"))
         text = insert(text, BEFORE_DIGEST, acting("one-wrong-product") ? ONE_WRONG : ALL_WRONG, false);
@@ -68,8 +70,8 @@ const char *matrix_options(const char *options) {
     static const struct {
         const char *in_name, *decoding, *sum;
         int bytes;
-    } FORMATS[] = {{"bf16", "bf16", "float", 2}, {"f16", "f16", "float", 2},   {"tf32", "f32", "float", 4},
-                   {"xf32", "f32", "float", 4},  {"f64", "f64", "double", 8},  {"e4m3", "e4m3", "float", 1},
+    } FORMATS[] = {{"bf16", "bf16", "float", 2}, {"f16", "f16", "float", 2},  {"tf32", "f32", "float", 4},
+                   {"xf32", "f32", "float", 4},  {"f64", "f64", "double", 8}, {"e4m3", "e4m3", "float", 1},
                    {"fp8", "fnuz", "float", 1},  {"", "i8", "int", 1}};
     static char longer[1024];
     const char *name = strstr(options, "-DNAME=");
@@ -81,7 +83,8 @@ const char *matrix_options(const char *options) {
     /* As in m16n8k16 and in 32x32x8. */
     const char *depth = strstr(name, "mfma") ? strchr(strchr(name, 'x') + 1, 'x') : strchr(name, 'k');
     snprintf(longer, sizeof longer, "%s -DDECODE=DECODE_%s -DSUM=%s -DBYTES=%d -DDEPTH=%ld", options,
-             FORMATS[format].decoding, FORMATS[format].sum, FORMATS[format].bytes, strtol(depth + 1, NULL, 10));
+             FORMATS[format].decoding, FORMATS[format].sum, FORMATS[format].bytes,
+             strtol(depth + 1, NULL, 10));
     return longer;
 }
 

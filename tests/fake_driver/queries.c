@@ -74,7 +74,8 @@ static cl_int chip_info(const char *chip, cl_device_id device, cl_device_info na
 }
 
 /* PoCL's devices as cards with memory of their own, each in a slot, or all in one. */
-static cl_int card_info(cl_device_id device, cl_device_info name, size_t size, void *result, size_t *result_size) {
+static cl_int card_info(cl_device_id device, cl_device_info name, size_t size, void *result,
+                        size_t *result_size) {
     char real_name[256] = "";
     real.clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof real_name, real_name, NULL);
     if (name == CL_DEVICE_PCI_BUS_INFO_KHR)

@@ -17,11 +17,14 @@ typedef struct {
 } Shares;
 
 static Shares shares_of(Case given) {
-    const Metric metric = {given.metric, .area = text_starts_with(given.metric, "matrix.") ? AREA_MATRIX : AREA_COMPUTE};
+    const Metric metric = {given.metric,
+                           .area = text_starts_with(given.metric, "matrix.") ? AREA_MATRIX : AREA_COMPUTE};
     const Reading none = reading_empty();
-    Run run = {.device = {DEVICE_GPU, .compute_units = given.units, .clock_mhz = given.clock_mhz}, .health = none};
+    Run run = {.device = {DEVICE_GPU, .compute_units = given.units, .clock_mhz = given.clock_mhz},
+               .health = none};
     text_store(run.device.model, given.model);
-    list_add(&run.results, ((Result){&metric, .has_value = true, .value = given.value, .fallbacks = given.fallbacks}));
+    list_add(&run.results,
+             ((Result){&metric, .has_value = true, .value = given.value, .fallbacks = given.fallbacks}));
     limits_add_shares(&none, &run);
     Shares shares = {result_fact(run.results.items, SHARE_OF_LIMIT), run.health.of[MATRIX_SHARE_PERCENT]};
     run_free(&run);
@@ -49,7 +52,8 @@ TEST(a_data_sheets_figure_is_all_of_the_limit_at_its_clock) {
 }
 
 TEST(a_model_that_only_looks_like_a_known_one_has_no_limit) {
-    const char *const MODELS[] = {"NVIDIA RTX A1000", "NVIDIA RTX A4000", "NVIDIA H20", "NVIDIA L40", "NVIDIA T400"};
+    const char *const MODELS[] = {"NVIDIA RTX A1000", "NVIDIA RTX A4000", "NVIDIA H20", "NVIDIA L40",
+                                  "NVIDIA T400"};
     for (size_t i = 0; i < COUNT_OF(MODELS); i++)
         assert_true(isnan(shares_of((Case){MODELS[i], 100, 1500, "matrix.fp16", 1000, 0}).of_result));
     assert_true(isnan(shares_of((Case){"NVIDIA H200", 132, 0, "matrix.fp16", 1000, 0}).of_result));

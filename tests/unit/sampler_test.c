@@ -40,7 +40,8 @@ static WarmUp warm_up;
 static Samples samples;
 
 static double measure(Simulated *device, const char *profile) {
-    const Sampler sampler = {burst, device, OVERHEAD_S, profile_find(profile), .most_launches = BURST_MOST_LAUNCHES};
+    const Sampler sampler = {burst, device, OVERHEAD_S, profile_find(profile),
+                             .most_launches = BURST_MOST_LAUNCHES};
     Error error;
     assert_true(sampler_warm_up(&sampler, &warm_up, &error));
     assert_true(sampler_collect(&sampler, &warm_up, &samples, &error));
@@ -110,7 +111,8 @@ TEST(a_host_that_sometimes_wakes_late_does_not_discredit_events) {
 
 TEST(a_failed_launch_ends_the_measurement) {
     Simulated device = {.launch_s = 1e-3, .event_scale = 1, .fails_at = 70};
-    const Sampler sampler = {burst, &device, OVERHEAD_S, profile_find("standard"), .most_launches = BURST_MOST_LAUNCHES};
+    const Sampler sampler = {burst, &device, OVERHEAD_S, profile_find("standard"),
+                             .most_launches = BURST_MOST_LAUNCHES};
     Error error;
     assert_true(sampler_warm_up(&sampler, &warm_up, &error));
     assert_false(sampler_collect(&sampler, &warm_up, &samples, &error));

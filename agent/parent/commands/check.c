@@ -43,7 +43,8 @@ typedef struct {
 static void judge_run(void *context, const FoundDevice *device, const Run *run) {
     const Round *round = context;
     const Check *check = round->check;
-    judgement_of_run(run, &check->baselines, &check->limits, &round->of[device - check->pass.inventory.items]);
+    judgement_of_run(run, &check->baselines, &check->limits,
+                     &round->of[device - check->pass.inventory.items]);
 }
 
 /* The caller frees the array. */
@@ -67,7 +68,8 @@ static void judge_devices(Check *check) {
             list_add(&slow, ((Subject){&inventory->items[i], "check"}));
     AUTO_FREE Judgement *second = measure(check, &slow);
     for (size_t i = 0; i < inventory->count; i++) {
-        bool takes_second = is_only_slow(&first[i]) && (second[i].grade <= first[i].grade || second[i].loss >= 1);
+        bool takes_second =
+            is_only_slow(&first[i]) && (second[i].grade <= first[i].grade || second[i].loss >= 1);
         free(takes_second ? first[i].reason : second[i].reason);
         judgement_merge(&check->judgement, takes_second ? &second[i] : &first[i]);
     }

@@ -47,7 +47,8 @@ static void hand_over(void *context, const FoundDevice *device, const Run *run) 
     if (settings_is_on(pass->settings, "json"))
         puts(body);
     else
-        table_print_run((size_t)(device - pass->inventory.items), run, settings_is_on(pass->settings, "verbose"));
+        table_print_run((size_t)(device - pass->inventory.items), run,
+                        settings_is_on(pass->settings, "verbose"));
     fflush(stdout);
     output->unmeasured += run_count_unmeasured(run);
 }

@@ -11,7 +11,7 @@ typedef struct {
     Uplink *uplink;
     Schedule *schedule;
     Pass pass;
-    Texts busy; /* the keys of the devices that have been put off this time */
+    Texts busy;          /* the keys of the devices that have been put off this time */
     RunRequest *request; /* that is being served; NULL for the schedule */
     RunsOutcome outcome;
 } Attempt;
@@ -105,7 +105,8 @@ static void make_scheduled_runs(Attempt *attempt) {
     if (!has_plan)
         journal_error(attempt->uplink->folder, error.message);
     for (Subject *subject = chosen.items; has_plan && subject < chosen.items + chosen.count; subject++) {
-        subject->trigger = schedule_due_trigger(attempt->schedule, &subject->device->info, subject->device->fault);
+        subject->trigger =
+            schedule_due_trigger(attempt->schedule, &subject->device->info, subject->device->fault);
         if (subject->trigger)
             list_add(&due, *subject);
     }

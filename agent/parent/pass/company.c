@@ -6,10 +6,9 @@
 #include "common/os/log.h"
 
 static bool is_same_hardware(const DeviceInfo *a, const DeviceInfo *b) {
-    return text_equal(a->uid, b->uid) ||
-           (!text_equal(a->platform, b->platform) &&
-            (*a->pci_address ? text_equal(a->pci_address, b->pci_address)
-                             : a->type == DEVICE_CPU && b->type == DEVICE_CPU));
+    return text_equal(a->uid, b->uid) || (!text_equal(a->platform, b->platform) &&
+                                          (*a->pci_address ? text_equal(a->pci_address, b->pci_address)
+                                                           : a->type == DEVICE_CPU && b->type == DEVICE_CPU));
 }
 
 static bool has_hardware(const Company *company, const DeviceInfo *device) {
@@ -56,7 +55,8 @@ static void give_up(const Plan *plan, Run *run, Reason reason, const char *messa
     }
 }
 
-/* On the matrix units the value alone is that of short bursts, so a lower one here is no sign of the others. */
+/* On the matrix units the value alone is that of short bursts, so a lower one here is no sign of the others.
+ */
 static void add_share(const Run *run, Result *result) {
     const Result *alone = run_find_value(run, result->metric->name + strlen(TOGETHER_PREFIX));
     if (result->has_value && alone && run->together < 2 && result->metric->area != AREA_MATRIX)
@@ -79,7 +79,8 @@ static void join(Run *run, Run *shared) {
 
 /* Of a device that only worked beside the others, and has no run to hold them. */
 static void warn_of_failures(const Run *shared) {
-    for (const Result *result = shared->results.items; result < shared->results.items + shared->results.count; result++)
+    for (const Result *result = shared->results.items; result < shared->results.items + shared->results.count;
+         result++)
         if (result_status(result) >= STATUS_FAILED)
             log_warning("%s failed %s: %s", shared->device.uid, result->metric->name, result->message);
 }
@@ -91,8 +92,8 @@ static size_t place_of(const Company *company, const FoundDevice *device) {
     return place;
 }
 
-void company_measure(Pass *pass, const Plan *plan, Company *company, const FoundDevice *const *devices, Run *runs,
-                     size_t count) {
+void company_measure(Pass *pass, const Plan *plan, Company *company, const FoundDevice *const *devices,
+                     Run *runs, size_t count) {
     size_t size = company->members.count;
     AUTO_FREE Run *shared = array_of(Run, size);
     for (size_t i = 0; i < count; i++)

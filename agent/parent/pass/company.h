@@ -15,5 +15,5 @@ typedef struct {
 Company company_gather(const Pass *pass);
 
 /* Measures the plan, whose jobs all need company, and adds to the runs that `devices` have just had. */
-void company_measure(Pass *pass, const Plan *plan, Company *company, const FoundDevice *const *devices, Run *runs,
-                     size_t count);
+void company_measure(Pass *pass, const Plan *plan, Company *company, const FoundDevice *const *devices,
+                     Run *runs, size_t count);

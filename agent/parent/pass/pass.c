@@ -77,7 +77,8 @@ static void report_watch(const Pass *pass, const Run *run) {
                              : NULL);
 }
 
-void pass_measure_set(Pass *pass, const Plan *plan, const FoundDevice *const *devices, Run *runs, size_t count) {
+void pass_measure_set(Pass *pass, const Plan *plan, const FoundDevice *const *devices, Run *runs,
+                      size_t count) {
     Moment start = clock_moment();
     for (size_t i = 0; i < count; i++)
         runs[i] = (Run){uuid_random(),
@@ -103,6 +104,6 @@ void pass_note_run(const Pass *pass, const FoundDevice *device, const Run *run) 
     journal_set(pass->state_folder, "last_run",
                 json_pack("{ss ss so ss sI sI ss*}", "at", run->started_at.text, "uid", run->device.uid,
                           "model", text_to_json(run->device.model), "trigger", run->trigger, "results",
-                          (json_int_t)run->results.count, "unmeasured",
-                          (json_int_t)run_count_unmeasured(run), "disturbed", run->disturbance));
+                          (json_int_t)run->results.count, "unmeasured", (json_int_t)run_count_unmeasured(run),
+                          "disturbed", run->disturbance));
 }

@@ -26,7 +26,8 @@ bool pass_begin(Pass *pass, long long wait_s, Error *error);
 void pass_end(Pass *pass);
 
 /* Measures a set of the inventory's devices, as measure_devices does, and fills a run for each. */
-void pass_measure_set(Pass *pass, const Plan *plan, const FoundDevice *const *devices, Run *runs, size_t count);
+void pass_measure_set(Pass *pass, const Plan *plan, const FoundDevice *const *devices, Run *runs,
+                      size_t count);
 
 /* Tells the log and the journal of a finished run. */
 void pass_note_run(const Pass *pass, const FoundDevice *device, const Run *run);

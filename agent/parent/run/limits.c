@@ -11,11 +11,12 @@
 #define MOST_SHARE_PERCENT 105
 
 static const char *const STREAMING[] = {"memory.read", "memory.write", "memory.copy", "memory.triad", NULL};
-static const char *const ARITHMETIC[] = {"matrix.fp16", "matrix.bf16",  "matrix.tf32",  "matrix.fp64", "matrix.fp8",
-                                         "matrix.int8", "compute.fp32", "compute.fp64", NULL};
+static const char *const ARITHMETIC[] = {"matrix.fp16",  "matrix.bf16",  "matrix.tf32",
+                                         "matrix.fp64",  "matrix.fp8",   "matrix.int8",
+                                         "compute.fp32", "compute.fp64", NULL};
 
-/* Operations of one compute unit in one cycle, from the makers' data sheets and in the order above. They go by
- * model, since cards of one architecture are sold with their matrix units cut down. */
+/* Operations of one compute unit in one cycle, from the makers' data sheets and in the order above. They go
+ * by model, since cards of one architecture are sold with their matrix units cut down. */
 typedef struct {
     const char *models; /* any of these words, in the device's model or name */
     bool is_judged;     /* its kernels are known to come close to the limit */
@@ -42,7 +43,8 @@ static bool has_word(const char *text, const char *word) {
 }
 
 static const Design *design_of(const DeviceInfo *device) {
-    for (const Design *design = DESIGNS; device->type == DEVICE_GPU && design < DESIGNS + COUNT_OF(DESIGNS); design++) {
+    for (const Design *design = DESIGNS; device->type == DEVICE_GPU && design < DESIGNS + COUNT_OF(DESIGNS);
+         design++) {
         AUTO(Texts) words = {0};
         texts_add_items(&words, design->models);
         for (size_t i = 0; i < words.count; i++)

@@ -3,5 +3,6 @@
 
 #include "agent/parent/run/run.h"
 
-/* Gives SHARE_OF_LIMIT to each result whose limit is known, and the run's health the shares that are judged. */
+/* Gives SHARE_OF_LIMIT to each result whose limit is known, and the run's health the shares that are judged.
+ */
 void limits_add_shares(const Reading *last, Run *run);

@@ -16,7 +16,8 @@ typedef struct {
     size_t count;
     const Profile *profile;
     bool retune, is_together;
-    bool names_metrics; /* somebody asked for these, so each gets a result, even one that cannot be had here */
+    bool
+        names_metrics; /* somebody asked for these, so each gets a result, even one that cannot be had here */
     long long buffer_mib;  /* 0 for the usual size */
     char *broken_manifest; /* what is wrong with the first such in the drop-in folder; each has been logged */
 } Plan;
@@ -25,7 +26,8 @@ void plan_add(Plan *plan, Job job);
 void plan_free(Plan *plan);
 #define auto_Plan plan_free
 
-/* The jobs that need company, or the others. The part borrows from the plan, and the caller frees its `jobs`. */
+/* The jobs that need company, or the others. The part borrows from the plan, and the caller frees its `jobs`.
+ */
 Plan plan_part(const Plan *plan, bool needs_company);
 
 /* Whether its values may stand beside the fleet's. */

@@ -13,7 +13,8 @@ void run_free(Run *run) {
 }
 
 const Result *run_find_value(const Run *run, const char *metric) {
-    for (const Result *result = run->results.items; result < run->results.items + run->results.count; result++)
+    for (const Result *result = run->results.items; result < run->results.items + run->results.count;
+         result++)
         if (result->has_value && text_equal(result->metric->name, metric))
             return result;
     return NULL;
@@ -122,8 +123,8 @@ static void add_explanations(const Result *result, json_t *object) {
 static json_t *describe_result(const Result *result) {
     const Metric *metric = result->metric;
     json_t *object =
-        json_pack("{ss si ss ss ss ss ss ss* so*}", "metric", metric->name, "method", result_method(result), "area",
-                  AREA_NAMES[metric->area], "unit", metric->unit, "better",
+        json_pack("{ss si ss ss ss ss ss ss* so*}", "metric", metric->name, "method", result_method(result),
+                  "area", AREA_NAMES[metric->area], "unit", metric->unit, "better",
                   metric->better == LOWER_IS_BETTER ? "lower" : "higher", "description", metric->description,
                   "status", STATUS_NAMES[result_status(result)], "reason_code", REASON_CODES[result->reason],
                   "reason", result->reason ? text_to_json(result->message) : NULL);
@@ -154,7 +155,8 @@ char *run_serialise(const Run *run) {
         "{ss so so so so ss* ss so* so*}", "agent", CLFLEET_VERSION, "os", text_to_json(machine.os), "kernel",
         text_to_json(machine.kernel), "architecture", text_to_json(machine.architecture), "hostname",
         text_to_json(machine.hostname), "boot_id", *machine.boot_id ? machine.boot_id : NULL, "profile",
-        run->profile->name, "together", run->together > 1 ? number((double)run->together) : NULL, "side_by_side", run->side_by_side > 1 ? number((double)run->side_by_side) : NULL);
+        run->profile->name, "together", run->together > 1 ? number((double)run->together) : NULL,
+        "side_by_side", run->side_by_side > 1 ? number((double)run->side_by_side) : NULL);
     AUTO(json_t) *document =
         json_pack("{ss si ss ss ss ss so so}", "kind", "run", "format", DOCUMENT_FORMAT, "id", run->id.text,
                   "started_at", run->started_at.text, "finished_at", run->finished_at.text, "trigger",

@@ -15,7 +15,8 @@ PRINTF_LIKE(3) static void print_wrapped(const char *first, const char *later, c
     text_store_arguments(whole.text, format);
     AUTO_FREE char *clean = text_clean(whole.text);
     const char *text = clean, *indent = first;
-    for (const char *space = NULL; strlen(text) > COLUMNS && (space = memrchr(text, ' ', COLUMNS)); indent = later) {
+    for (const char *space = NULL; strlen(text) > COLUMNS && (space = memrchr(text, ' ', COLUMNS));
+         indent = later) {
         printf("%s%.*s\n", indent, (int)(space - text), text);
         text = space + 1;
     }
@@ -38,7 +39,8 @@ static void print_headlines(const Run *run) {
             continue;
         double of_limit = result_fact(result, SHARE_OF_LIMIT),
                of_alone = together ? result_fact(together, SHARE_OF_ALONE) : NAN;
-        printf(INDENT "%-19s %s %s", HEADLINES[i].title, label_number(result->value).text, result->metric->unit);
+        printf(INDENT "%-19s %s %s", HEADLINES[i].title, label_number(result->value).text,
+               result->metric->unit);
         if (!isnan(of_limit))
             printf(", %.1f%% of its limit", of_limit);
         if (!isnan(of_alone))
@@ -146,12 +148,14 @@ static size_t print_sensor_faults(const Reading *health) {
         bool is_so;
         const char *text;
     } faults[] = {
-        {of[MEMORY_SHARE_PERCENT] < LEAST_SHARE_PERCENT, "its memory gives far less than its clock and bus allow"},
+        {of[MEMORY_SHARE_PERCENT] < LEAST_SHARE_PERCENT,
+         "its memory gives far less than its clock and bus allow"},
         {of[MATRIX_SHARE_PERCENT] < LEAST_SHARE_PERCENT, "its matrix units give far less than their limit"},
         {of[ECC_UNCORRECTED] > 0, "its memory has had errors that could not be corrected"},
         {of[PCIE_WIDTH] < of[PCIE_MAX_WIDTH] || of[PCIE_GENERATION] < of[PCIE_MAX_GENERATION],
          "its PCIe link runs below what it is able to"},
-        {health->active_throttles & (1U << THROTTLE_HARDWARE | 1U << THROTTLE_THERMAL | 1U << THROTTLE_POWER_BRAKE),
+        {health->active_throttles &
+             (1U << THROTTLE_HARDWARE | 1U << THROTTLE_THERMAL | 1U << THROTTLE_POWER_BRAKE),
          "heat or the hardware held its clocks down"},
     };
     size_t count = 0;

@@ -52,15 +52,17 @@ void table_print_run(size_t index, const Run *run, bool with_notes) {
     static const struct {
         Area area;
         const char *heading;
-    } GROUPS[] = {{AREA_MEMORY, "Memory"}, {AREA_COMPUTE, "Arithmetic"}, {AREA_MATRIX, "Matrix units"},
-                  {AREA_LINK, "Transfers"}, {AREA_LAUNCH, "Launches"}, {AREA_HOST, "With the host's CPUs"},
-                  {AREA_OTHER, "Other"}, {AREA_COUNT, "With all devices at work"}};
+    } GROUPS[] = {{AREA_MEMORY, "Memory"},       {AREA_COMPUTE, "Arithmetic"},
+                  {AREA_MATRIX, "Matrix units"}, {AREA_LINK, "Transfers"},
+                  {AREA_LAUNCH, "Launches"},     {AREA_HOST, "With the host's CPUs"},
+                  {AREA_OTHER, "Other"},         {AREA_COUNT, "With all devices at work"}};
     table_print_device(index, &run->device);
     summary_print(run);
     printf("\n" ROW, "metric", "median", "", "95% interval", "spread", "samples", "stopped", "cold");
     for (size_t group = 0; group < COUNT_OF(GROUPS); group++) {
         size_t rows = 0;
-        for (const Result *result = run->results.items; result < run->results.items + run->results.count; result++) {
+        for (const Result *result = run->results.items; result < run->results.items + run->results.count;
+             result++) {
             bool is_together = text_starts_with(result->metric->name, TOGETHER_PREFIX);
             if ((is_together ? AREA_COUNT : result->metric->area) != GROUPS[group].area)
                 continue;

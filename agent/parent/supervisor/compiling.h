@@ -1,6 +1,7 @@
-/* Shortens a first run. Drivers compile one kernel at a time in a process, but keep what they have compiled on
- * disk. So helpers, each a worker of its own, rehearse the benchmarks side by side before anything is measured.
- * Their results are thrown away, and whatever goes wrong with them is left for the real run to find. */
+/* Shortens a first run. Drivers compile one kernel at a time in a process, but keep what they have compiled
+ * on disk. So helpers, each a worker of its own, rehearse the benchmarks side by side before anything is
+ * measured. Their results are thrown away, and whatever goes wrong with them is left for the real run to
+ * find. */
 #pragma once
 
 #include "agent/parent/supervisor/inventory.h"

@@ -1,5 +1,5 @@
-/* One device's way through a plan: its worker, its watch and its results. A worker that crashes or hangs costs
- * only the benchmark that it was in. */
+/* One device's way through a plan: its worker, its watch and its results. A worker that crashes or hangs
+ * costs only the benchmark that it was in. */
 #pragma once
 
 #include "agent/parent/supervisor/inventory.h"

@@ -42,7 +42,7 @@ static bool start_job(const Set *set, size_t index) {
     const Job *job = &set->plan->jobs[index];
     bool in_turns = job->benchmark->needs_company || !(set->plan->is_together || stays_on_device(job));
     bool has_started = false;
-    EACH_AT_WORK(m, set) {
+    EACH_AT_WORK (m, set) {
         if (m->job == index && !m->gate && !(in_turns && has_started)) {
             worker_order(m->worker, job);
             has_started = true;
@@ -52,7 +52,7 @@ static bool start_job(const Set *set, size_t index) {
 }
 
 static void compile_for_the_untuned(const Set *set) {
-    EACH_AT_WORK(m, set) {
+    EACH_AT_WORK (m, set) {
         if (m->gate != GATE_UNTUNED)
             continue;
         m->watch->excused_readings = UINT_MAX;
@@ -68,7 +68,7 @@ static void open_gate(const Set *set, Gate gate, Window *window) {
         window->start_s = clock_seconds();
     if (gate == GATE_SAMPLED)
         window->end_s = clock_seconds();
-    EACH_AT_WORK(m, set) {
+    EACH_AT_WORK (m, set) {
         if (m->gate == gate) {
             window->devices += gate == GATE_SAMPLED;
             measurement_open_gate(m);
@@ -80,7 +80,7 @@ static void open_gate(const Set *set, Gate gate, Window *window) {
 static void go_on_if_all_wait(const Set *set) {
     size_t first = SIZE_MAX;
     Gate gate = GATE_COUNT;
-    EACH_AT_WORK(m, set) {
+    EACH_AT_WORK (m, set) {
         if (!m->gate && !loop_is_ready(m->worker))
             return;
         first = min_u64(first, m->job);

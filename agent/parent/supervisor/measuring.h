@@ -1,6 +1,6 @@
 /* Takes a set of devices through a plan. Their workers wait for each other before every benchmark. Then they
- * start it at once, or take turns if they would disturb each other. A benchmark that needs company is set up in
- * turns, and sampled only while every device is known to be at work. */
+ * start it at once, or take turns if they would disturb each other. A benchmark that needs company is set up
+ * in turns, and sampled only while every device is known to be at work. */
 #pragma once
 
 #include "agent/parent/supervisor/inventory.h"

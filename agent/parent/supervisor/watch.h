@@ -18,9 +18,9 @@ typedef struct {
     Run *run;
     Courtesy courtesy;
     bool has_begun, has_ended;
-    bool is_loaded; /* the caller keeps this true while a benchmark keeps the device busy */
+    bool is_loaded;            /* the caller keeps this true while a benchmark keeps the device busy */
     unsigned excused_readings; /* of the next ones, in which other processes may be the agent's own */
-    Child *reader;  /* of the sensors; NULL once it has failed */
+    Child *reader;             /* of the sensors; NULL once it has failed */
     bool has_reading;
     Reading last;
     Readings loaded;

@@ -130,9 +130,9 @@ static void explain(const Survey *survey, const ChunkVerdict *verdict, Result *r
     result->verdict = label_format("%s", NAMES[verdict->pattern]);
     if (verdict->slow_count > 0)
         result_add_warning(result, "%zu of %zu chunks stay slow, down to %s GB/s against %s: %s.",
-                        verdict->slow_count, survey->count, slowest.text, fastest.text,
-                        verdict->pattern == CHUNKS_SPILL ? "they seem to have spilled into host memory"
-                                                         : "part of the memory is slower than the rest");
+                           verdict->slow_count, survey->count, slowest.text, fastest.text,
+                           verdict->pattern == CHUNKS_SPILL ? "they seem to have spilled into host memory"
+                                                            : "part of the memory is slower than the rest");
     else if (verdict->pattern == CHUNKS_COLD_START)
         result_add_note(result,
                         "Memory is steady once it is in use: every chunk gives %s to %s GB/s. The very first "

@@ -18,7 +18,8 @@ static const Space GPU_SPACE = {
              {"items_per_unit", 4, {1024, 2048, 8192, 32768}, NULL}},
     .launch_axes = 1,
     .locals = {"local", 4, {64, 128, 256, 1024}, NULL},
-    .smooth_axes = 1 << CHAINS_WIDTH | 1 << CHAINS_COUNT | 1 << CHAINS_BODY | 1 << CHAINS_ITEMS | 1 << (CHAINS_ITEMS + 1),
+    .smooth_axes = 1 << CHAINS_WIDTH | 1 << CHAINS_COUNT | 1 << CHAINS_BODY | 1 << CHAINS_ITEMS |
+                   1 << (CHAINS_ITEMS + 1),
 };
 
 /* PoCL takes minutes to compile a long run of scalar steps. */
@@ -121,12 +122,13 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     return true;
 }
 
-#define COMPUTE(name, type, is_float, bits, quick, what, ...)                                                     \
+#define COMPUTE(name, type, is_float, bits, quick, what, ...)                                                \
     {                                                                                                        \
-        run, &(const Type){{type, is_float, bits}, {{OP_PLAIN, __VA_ARGS__}, 256}}, EFFORT_PEAK, .quick_metrics = (quick), .is_slow_to_build = true, .metrics = {  \
-            {"compute." name, 1, AREA_COMPUTE, (is_float) ? "GFLOP/s" : "GOP/s", HIGHER_IS_BETTER,           \
-             "Multiply-adds on " what "; each counts as two operations."}                                    \
-        }                                                                                                    \
+        run, &(const Type){{type, is_float, bits}, {{OP_PLAIN, __VA_ARGS__}, 256}}, EFFORT_PEAK,             \
+            .quick_metrics = (quick), .is_slow_to_build = true, .metrics = {                                 \
+                {"compute." name, 1, AREA_COMPUTE, (is_float) ? "GFLOP/s" : "GOP/s", HIGHER_IS_BETTER,       \
+                 "Multiply-adds on " what "; each counts as two operations."}                                \
+            }                                                                                                \
     }
 
 const Benchmark COMPUTE_BENCHMARKS[] = {

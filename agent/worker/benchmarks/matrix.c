@@ -11,7 +11,8 @@
 #define MOST_ITEMS_A_UNIT 2048
 
 /* Two groups of four warps fill a compute unit's registers, and take turns at its matrix units. */
-static const Space WGMMA_SPACE = {.axes = {{"items_per_unit", 1, {256}, NULL}}, .launch_axes = 1, .start = {{256}, 256}};
+static const Space WGMMA_SPACE = {
+    .axes = {{"items_per_unit", 1, {256}, NULL}}, .launch_axes = 1, .start = {{256}, 256}};
 
 static const Space SPACE = {.axes = {{"items_per_unit", 4, {128, 512, 1024, MOST_ITEMS_A_UNIT}, NULL}},
                             .launch_axes = 1,
@@ -41,13 +42,14 @@ static void lay_out(void *state, Setup *setup) {
                       operations / instruction->lanes / 1e9);
 }
 
-static bool bind_all(const Matrix *matrix, const Launch *launch, cl_mem audit, uint32_t rounds, Error *error) {
+static bool bind_all(const Matrix *matrix, const Launch *launch, cl_mem audit, uint32_t rounds,
+                     Error *error) {
     const uint32_t zero = 0;
     if (launch->local[0] < matrix->instruction->lanes)
         return fail_as(error, ERROR_BUILD, "the kernel allows groups of only %zu", launch->local[0]);
     return launch_bind(launch,
-                       ARGUMENTS(ARGUMENT(matrix->digests.buffer), ARGUMENT(matrix->operands), ARGUMENT(audit),
-                                 ARGUMENT(rounds), ARGUMENT(zero)),
+                       ARGUMENTS(ARGUMENT(matrix->digests.buffer), ARGUMENT(matrix->operands),
+                                 ARGUMENT(audit), ARGUMENT(rounds), ARGUMENT(zero)),
                        error);
 }
 
@@ -62,8 +64,9 @@ static bool reset(void *state, const Setup *setup, Error *error) {
 static bool audit(const Matrix *matrix, const Launch *launch, Error *error) {
     Rig *rig = matrix->digests.rig;
     size_t size_bytes = 2 * tile_bytes_of(matrix->instruction);
-    return rig_zero(rig, matrix->tiles, size_bytes, error) && bind_all(matrix, launch, matrix->tiles, 1, error) &&
-           launch_once(rig, launch, error) && rig_read(rig, matrix->tiles, 0, size_bytes, matrix->found_tiles, error);
+    return rig_zero(rig, matrix->tiles, size_bytes, error) &&
+           bind_all(matrix, launch, matrix->tiles, 1, error) && launch_once(rig, launch, error) &&
+           rig_read(rig, matrix->tiles, 0, size_bytes, matrix->found_tiles, error);
 }
 
 static bool verify(void *state, const Setup *setup, size_t launches, Error *error) {
@@ -108,7 +111,8 @@ static bool measure(const Harness *harness, Matrix *matrix, Result *result, Erro
         .reset = reset,
         .verify = verify,
     };
-    return set_up(harness->rig, matrix, error) && experiment_measure(harness, &experiment, result, NULL, error);
+    return set_up(harness->rig, matrix, error) &&
+           experiment_measure(harness, &experiment, result, NULL, error);
 }
 
 /* A proven kernel whose copies disagree has found a fault, on whichever model. One wrong answer from all of
@@ -136,7 +140,8 @@ static bool run(const Harness *harness, Results *results, Error *error) {
             result->instruction = label_format("%s", instruction->name);
             result->fallbacks = fallbacks;
             if (fallbacks)
-                result_add_warning(result, "This is a slower instruction than the device has. %s", refusals.data);
+                result_add_warning(result, "This is a slower instruction than the device has. %s",
+                                   refusals.data);
             return true;
         }
         if (error->kind == ERROR_UNAVAILABLE || blames_device(device, &matrix, error))
@@ -147,14 +152,15 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         return *device->matrix_units.text
                    ? fail_as(error, ERROR_UNSUPPORTED, "no matrix instruction for this type is known on %s",
                              device->matrix_units.text)
-                   : fail_as(error, ERROR_UNSUPPORTED, "the device has no matrix units that OpenCL is known to reach");
+                   : fail_as(error, ERROR_UNSUPPORTED,
+                             "the device has no matrix units that OpenCL is known to reach");
     return fail_as(error, ERROR_UNVERIFIED, "no kernel works here, which need not be the device's fault: %s",
                    refusals.data);
 }
 
 #define MATRIX(name, format, unit, what)                                                                     \
     {                                                                                                        \
-        run, &(const Format){format}, EFFORT_BRIEF, .is_slow_to_build = true, .metrics = {                                             \
+        run, &(const Format){format}, EFFORT_BRIEF, .is_slow_to_build = true, .metrics = {                   \
             {"matrix." name, 1, AREA_MATRIX, unit, HIGHER_IS_BETTER,                                         \
              "Dense products of " what " on the matrix units, in short bursts."}                             \
         }                                                                                                    \

@@ -94,8 +94,8 @@ bool instruction_is_proven(const Instruction *instruction) {
 }
 
 char *instruction_options(const Instruction *instruction) {
-    return text_format("-DFAMILY=%d -DNAME=%s -DLANES=%u -DA_PART=%s -DB_PART=%s -DSUMS=%s -DFORM=%d -DREGISTER=%c",
-                       instruction->family, instruction->name, instruction->lanes, instruction->a,
-                       instruction->b, instruction->sums, instruction->form,
-                       instruction->format == FORMAT_FP64 ? 'd' : 'r');
+    return text_format(
+        "-DFAMILY=%d -DNAME=%s -DLANES=%u -DA_PART=%s -DB_PART=%s -DSUMS=%s -DFORM=%d -DREGISTER=%c",
+        instruction->family, instruction->name, instruction->lanes, instruction->a, instruction->b,
+        instruction->sums, instruction->form, instruction->format == FORMAT_FP64 ? 'd' : 'r');
 }

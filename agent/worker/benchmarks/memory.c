@@ -110,7 +110,8 @@ static bool run(const Harness *harness, Results *results, Error *error) {
         .source.file = "memory.cl",
         .kernel = traffic->kernel,
         .space =
-            streaming_space(harness->rig->device, (Axis){"store", traffic->outputs ? 2 : 1, {0, 1}, STORES}, traffic->gpu_start),
+            streaming_space(harness->rig->device, (Axis){"store", traffic->outputs ? 2 : 1, {0, 1}, STORES},
+                            traffic->gpu_start),
         .size = memory.size_bytes,
         .state = &memory,
         .lay_out = lay_out,
@@ -122,10 +123,10 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     return experiment_measure(harness, &experiment, &results->of[0], NULL, error);
 }
 
-#define BANDWIDTH(name, inputs, outputs, width, items, local, description)                                                        \
+#define BANDWIDTH(name, inputs, outputs, width, items, local, description)                                   \
     {                                                                                                        \
-        run, &(const Traffic){"memory_" name, inputs, outputs, {{0, INTERLEAVED, width, items}, local}}, EFFORT_FULL,                                 \
-            .quick_metrics = 1, .is_slow_to_build = true, .metrics = {                                                                 \
+        run, &(const Traffic){"memory_" name, inputs, outputs, {{0, INTERLEAVED, width, items}, local}},     \
+            EFFORT_FULL, .quick_metrics = 1, .is_slow_to_build = true, .metrics = {                          \
                 {"memory." name, 1, AREA_MEMORY, "GB/s", HIGHER_IS_BETTER, description}                      \
             }                                                                                                \
     }

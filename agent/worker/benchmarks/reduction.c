@@ -41,7 +41,8 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     Experiment experiment = {
         .source.file = "reduction.cl",
         .kernel = "sum_tuned",
-        .space = streaming_space(stream.rig->device, (Axis){"combine", 2, {0, 1}, COMBINES}, (Shape){{0, STRIDED, 8, 8}, 256}),
+        .space = streaming_space(stream.rig->device, (Axis){"combine", 2, {0, 1}, COMBINES},
+                                 (Shape){{0, STRIDED, 8, 8}, 256}),
         .size = stream.size_bytes,
         .state = &stream,
         .lay_out = stream_lay_out,

@@ -137,7 +137,8 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     };
     if (!experiment_measure(harness, &experiment, &results->of[BANDWIDTH], &ends[BANDWIDTH], error))
         return false;
-    set_steps(&roofline, harness_is_smoke(harness) && !harness->only_compiles ? SMOKE_MOST_STEPS : MOST_STEPS);
+    set_steps(&roofline,
+              harness_is_smoke(harness) && !harness->only_compiles ? SMOKE_MOST_STEPS : MOST_STEPS);
     experiment.launch_s = USUAL_LAUNCH_S;
     experiment.lay_out = lay_out_part;
     if (!harness->rig->device->is_cpu)

@@ -124,12 +124,12 @@ bool custom_run(const Harness *harness, Results *results, Error *error) {
         return false;
     if (!manifest->settings[KEY_REFERENCE].value)
         result_add_warning(result, "There is no reference kernel, so the output was only checked against the "
-                                "kernel's own first launch.");
+                                   "kernel's own first launch.");
     if (custom.saw_wrong_shape)
         result_add_warning(
             result, "Some shapes gave another output and were passed over; --retune --verbose shows them.");
     if (manifest->work / result->value > RISKY_LAUNCH_S && !harness->rig->device->is_cpu)
         result_add_warning(result, "A launch takes %s; a display's watchdog ends those of a few seconds.",
-                        label_seconds(manifest->work / result->value).text);
+                           label_seconds(manifest->work / result->value).text);
     return true;
 }

@@ -17,12 +17,14 @@ typedef struct {
 } Attempt;
 
 /* A burst of launches, and the rest after it. */
-bool attempt_burst(const Attempt *attempt, const Launch *launch, size_t launches, Timing *timing, Error *error);
+bool attempt_burst(const Attempt *attempt, const Launch *launch, size_t launches, Timing *timing,
+                   Error *error);
 
 /* Prepares the setup, and changes its scale until a launch takes about the experiment's `launch_s`. */
 bool attempt_scale(Attempt *attempt, Error *error);
 
-/* Gives the setup the shape to begin with: this device's, one that has won elsewhere, or the space's start. */
+/* Gives the setup the shape to begin with: this device's, one that has won elsewhere, or the space's start.
+ */
 void tuning_recall(Attempt *attempt);
 
 /* Searches on from that shape, unless it is known to be good, and scales the winner. */

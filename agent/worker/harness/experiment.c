@@ -125,8 +125,12 @@ static bool sample_and_verify(Measurement *m, Evidence *evidence, Error *error) 
     const Harness *harness = m->attempt.harness;
     const Experiment *experiment = m->attempt.experiment;
     const Setup *setup = &m->attempt.setup;
-    const Sampler sampler = {launch_chosen,       m, harness->gauge.overhead_s, &harness->profile,
-                             BURST_MOST_LAUNCHES, .is_warm = harness_is_warm()};
+    const Sampler sampler = {launch_chosen,
+                             m,
+                             harness->gauge.overhead_s,
+                             &harness->profile,
+                             BURST_MOST_LAUNCHES,
+                             .is_warm = harness_is_warm()};
     size_t launches = 0;
     progress_stage(STAGE_WARMING_UP);
     if (!sampler_warm_up(&sampler, &evidence->warm_up, error) ||
@@ -145,7 +149,7 @@ static void describe(const Attempt *attempt, const Evidence *evidence, bool is_t
     evidence_add(evidence, result);
     if (!evidence->samples.by_events)
         result_add_warning(result, "The driver's event times disagree with the host clock, so the host clock "
-                                "was used. It includes the cost of a launch.");
+                                   "was used. It includes the cost of a launch.");
     if (attempt->is_cut_short)
         result_add_warning(
             result,
@@ -162,7 +166,8 @@ bool experiment_measure(const Harness *harness, const Experiment *experiment, Re
     Measurement m = {{harness, experiment, .setup.shape = experiment->space.start}, result, false};
     Attempt *attempt = &m.attempt;
     Evidence evidence = {0};
-    bool has_choice = space_has_choice(&experiment->space), is_tuned = has_choice && !harness_is_smoke(harness);
+    bool has_choice = space_has_choice(&experiment->space),
+         is_tuned = has_choice && !harness_is_smoke(harness);
     if (is_tuned || (has_choice && harness->only_compiles))
         tuning_recall(attempt);
     /* Scaling takes launches of its own, and leaves none that is cold. */
@@ -174,7 +179,9 @@ bool experiment_measure(const Harness *harness, const Experiment *experiment, Re
         describe(attempt, &evidence, is_tuned, result);
     /* Beside other devices a shape is slower than it can be. */
     if (ok && is_tuned)
-        tuning_remember(attempt, harness->has_company ? 0 : evidence.work / stats_median(evidence.samples.seconds, evidence.samples.count));
+        tuning_remember(attempt, harness->has_company ? 0
+                                                      : evidence.work / stats_median(evidence.samples.seconds,
+                                                                                     evidence.samples.count));
     if (chosen)
         *chosen = attempt->setup;
     return ok;

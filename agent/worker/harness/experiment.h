@@ -21,8 +21,8 @@ typedef struct {
     KernelSource source;
     const char *kernel;
     Space space;
-    uint64_t size;   /* of the problem; each size is tuned apart */
-    double launch_s; /* 0 if a launch's work is fixed; otherwise it is scaled to take this long */
+    uint64_t size;     /* of the problem; each size is tuned apart */
+    double launch_s;   /* 0 if a launch's work is fixed; otherwise it is scaled to take this long */
     double rest_share; /* 0 for the usual rest after a burst; otherwise its share of the burst's time */
     void *state;
     void (*lay_out)(void *state, Setup *setup);

@@ -79,8 +79,8 @@ void harness_note_work(double seconds) {
 bool harness_collect(const Harness *harness, const Sampler *sampler, const WarmUp *warm_up, Samples *samples,
                      size_t *launches, Error *error) {
     if (harness->has_company)
-        return gate_collect(*sampler, COMPANY_EFFORT * PROFILES[harness->profile.kind].least_sampling_s, warm_up,
-                            samples, launches, error);
+        return gate_collect(*sampler, COMPANY_EFFORT * PROFILES[harness->profile.kind].least_sampling_s,
+                            warm_up, samples, launches, error);
     bool ok = sampler_collect(sampler, warm_up, samples, error);
     *launches = samples->count * samples->burst_length;
     return ok;

@@ -38,7 +38,8 @@ static bool take_window(const Sampler *sampler, Window *window, Error *error) {
     double seconds[WINDOW_MOST_LAUNCHES];
     *window = (Window){0};
     while (window->launches < WINDOW_LEAST_LAUNCHES ||
-           (window->elapsed_s < (sampler->is_warm ? WARM_WINDOW_S : WINDOW_S) && window->launches < WINDOW_MOST_LAUNCHES)) {
+           (window->elapsed_s < (sampler->is_warm ? WARM_WINDOW_S : WINDOW_S) &&
+            window->launches < WINDOW_MOST_LAUNCHES)) {
         Timing timing;
         if (!sampler->burst(sampler->context, 1, &timing, error))
             return false;
@@ -91,7 +92,8 @@ bool sampler_collect(const Sampler *sampler, const WarmUp *warm_up, Samples *sam
     const Profile *profile = sampler->profile;
     Timing timings[SAMPLER_MAX_SAMPLES];
     double elapsed_s = 0, next_look = 0;
-    samples->burst_length = timing_burst_length(warm_up->launch_s, fmax(sampler->sample_s, SAMPLE_S), sampler->most_launches);
+    samples->burst_length =
+        timing_burst_length(warm_up->launch_s, fmax(sampler->sample_s, SAMPLE_S), sampler->most_launches);
     for (samples->count = 0;;) {
         if (!sampler->burst(sampler->context, samples->burst_length, &timings[samples->count], error))
             return false;

@@ -22,7 +22,8 @@
 /* Less than this is a tie, and ties go to the holder, so that sibling devices tend to agree. */
 #define WINNING_MARGIN 0.001
 
-/* A real gain on one axis can move the best value of another, so the axes are raced again, but not for ever. */
+/* A real gain on one axis can move the best value of another, so the axes are raced again, but not for ever.
+ */
 #define REAL_GAIN 0.005
 #define MOST_PASSES 2
 
@@ -137,7 +138,8 @@ static bool run_race(Race *race, double *gain, Error *error) {
     return true;
 }
 
-static bool race_axis(const Space *space, size_t index, const Trials *trials, Shape *best, double *gain, Error *error) {
+static bool race_axis(const Space *space, size_t index, const Trials *trials, Shape *best, double *gain,
+                      Error *error) {
     Race race = {.trials = trials, .holder = best};
     const Axis *axis = &space->axes[index];
     if (!axis->name)
@@ -155,7 +157,8 @@ static bool race_axis(const Space *space, size_t index, const Trials *trials, Sh
 }
 
 /* A win on a smooth axis brings new neighbours in reach, so that axis is raced again at once. */
-static bool climb_axis(const Space *space, size_t index, const Trials *trials, Shape *best, double *gain, Error *error) {
+static bool climb_axis(const Space *space, size_t index, const Trials *trials, Shape *best, double *gain,
+                       Error *error) {
     for (size_t step = 0; step < AXIS_MAX_VALUES; step++) {
         Shape before = *best;
         if (!race_axis(space, index, trials, best, gain, error))

@@ -62,9 +62,10 @@ static bool build(const Rig *rig, const KernelSource *source, cl_program *built,
     AUTO_FREE char *text = programs_text(source);
     cl_int code = CL_SUCCESS;
     cl_program program = clCreateProgramWithSource(rig->context, 1, (const char **)&text, NULL, &code);
-    bool ok = cl_ok(code, "clCreateProgramWithSource", error) &&
-              compile(rig, program, source->options ? source->options : "", error) &&
-              (!source->needs_sm_90a || (ptx_retarget(rig, &program, error) && compile(rig, program, "", error)));
+    bool ok =
+        cl_ok(code, "clCreateProgramWithSource", error) &&
+        compile(rig, program, source->options ? source->options : "", error) &&
+        (!source->needs_sm_90a || (ptx_retarget(rig, &program, error) && compile(rig, program, "", error)));
     *built = ok ? program : NULL;
     return ok || fail_within(error, "%s", source->file);
 }

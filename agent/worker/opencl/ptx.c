@@ -25,7 +25,8 @@ bool ptx_retarget(const Rig *rig, cl_program *program, Error *error) {
     for (char *cover = ptx; (cover = strstr(cover, COVER));)
         memset(cover, ' ', strlen(COVER));
     const char *rest = target + strlen(TARGET);
-    AUTO_FREE char *edited = text_format("%.*s" TARGET "a%s", (int)(target - ptx), ptx, rest + (*rest == 'a'));
+    AUTO_FREE char *edited =
+        text_format("%.*s" TARGET "a%s", (int)(target - ptx), ptx, rest + (*rest == 'a'));
     const size_t size = strlen(edited) + 1;
     cl_int code = CL_SUCCESS;
     *program = clCreateProgramWithBinary(rig->context, 1, &rig->device->id, &size,

@@ -55,8 +55,7 @@ void products_draw(Format format, Operands *operands) {
     for (size_t first = 0; first < COUNT_OF(operands->bytes); first += 2) {
         for (size_t at = 0; at < OPERAND_BYTES; draws++) {
             uint64_t random = (uint64_t)random_word(draws, seeds[0]) << 32 | random_word(draws, seeds[1]);
-            int64_t size =
-                encoding->least + (int64_t)(random >> 1) % (encoding->most - encoding->least + 1);
+            int64_t size = encoding->least + (int64_t)(random >> 1) % (encoding->most - encoding->least + 1);
             int64_t element = random & 1 ? size : -size;
             if (encode(encoding, element, &operands->bytes[first][at]) &&
                 encode(encoding, encoding->total - element, &operands->bytes[first + 1][at]))

@@ -3,7 +3,8 @@
  * Each operand has a partner, and every element of the two adds up to the same number. A kernel makes two
  * tiles of sums from them, one of A·B + A'·B' and one of A·B' + A'·B. Both are as random as the operands,
  * but together they are (A + A')·(B + B'), which has one known value in every place, in any layout. The host
- * checks that for one set of work-items. All other tiles, in all rounds, must then equal those bit for bit. */
+ * checks that for one set of work-items. All other tiles, in all rounds, must then equal those bit for bit.
+ */
 #pragma once
 
 #include "common/error.h"

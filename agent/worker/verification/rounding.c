@@ -34,7 +34,8 @@ double rounding_to_half(double value) {
 
 /* ISO C mode keeps the compiler from fusing what is written apart. A double holds the whole of x * x + c
  * for halves. */
-__attribute__((always_inline)) static inline double step(Precision precision, Rounding rounding, double x, double c) {
+__attribute__((always_inline)) static inline double step(Precision precision, Rounding rounding, double x,
+                                                         double c) {
     bool fused = rounding == ROUNDING_FUSED;
     if (precision == PRECISION_DOUBLE)
         return fused ? fma(x, x, c) : x * x + c;
