@@ -1,6 +1,6 @@
 /* Arithmetic and nothing else. Each work-item keeps CHAINS independent vectors of WIDTH lanes of TYPE, and
- * takes them through about BODY multiply-adds a round, spelt as OP says. agent/benchmarks/chains.c repeats
- * the work on the host. */
+ * takes them through about BODY multiply-adds a round, spelt as OP says. agent/worker/benchmarks/chains.c
+ * repeats the work on the host. */
 
 #define PLAIN 0
 #define FMA 1

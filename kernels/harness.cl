@@ -17,7 +17,7 @@ kernel void fill_cycle(global uint4 *data, uint seed) {
     data[i] = CYCLE_WORDS_AT(index, seed);
 }
 
-/* As in agent/checks/random_data.h. */
+/* As in agent/worker/verification/random_data.h. */
 typedef struct {
     uint seed, shift, factor;
 } Term;

@@ -1,5 +1,5 @@
 /* A pointer chase: each load gives the address of the next. The lines form one ring, in an order that no
- * prefetcher can guess. agent/benchmarks/latency.c has the host's copy of that order. */
+ * prefetcher can guess. agent/worker/benchmarks/latency.c has the host's copy of that order. */
 
 #define LINE_WORDS 32
 

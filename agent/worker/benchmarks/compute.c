@@ -22,20 +22,19 @@ static const Space GPU_SPACE = {
                    1 << (CHAINS_ITEMS + 1),
 };
 
-/* PoCL takes minutes to compile a long run of scalar steps. */
-#define CPU_SCALAR_BODY 192
-#define CPU_LONG_BODY 3072
-
-/* Two pipes with a latency of four want eight chains or more, in sixteen registers or more. */
+/* Two pipes with a latency of four want eight chains or more, in sixteen registers or more. Which width fills
+ * a register is for the race to find. Chains and body are settled, because a CPU's compiler takes up to a
+ * second a shape, and its noise could strand a search over several axes at a third of the speed. */
 static const Space CPU_SPACE = {
     .axes = {{"op", 1, {OP_PLAIN}, OPS},
              {"width", 4, {1, 4, 8, 16}, NULL},
-             {"chains", 3, {4, 8, 12}, NULL},
-             {"body", 3, {CPU_SCALAR_BODY, 768, CPU_LONG_BODY}, NULL},
+             {"chains", 1, {12}, NULL},
+             {"body", 4, {48, 768, 1536, 3072}, NULL},
              {"items_per_unit", 1, {512}, NULL}},
     .launch_axes = 1,
-    .smooth_axes = 1 << CHAINS_COUNT,
-    .start = {{OP_PLAIN, 8, 12, 768, 512}, 16},
+    .first_axis = CHAINS_WIDTH,
+    .smooth_axes = 1 << CHAINS_WIDTH,
+    .start = {{OP_PLAIN, 8, 12, 1536, 512}, 16},
 };
 
 static void adjust(Shape *shape) {
@@ -43,29 +42,23 @@ static void adjust(Shape *shape) {
         shape->values[CHAINS_WIDTH] = 1;
 }
 
+/* Sixteen steps of each chain, but four of scalars, which PoCL is very slow to compile. */
 static void adjust_for_cpu(Shape *shape) {
     adjust(shape);
-    if (shape->values[CHAINS_WIDTH] == 1)
-        shape->values[CHAINS_BODY] = CPU_SCALAR_BODY;
+    const int width = shape->values[CHAINS_WIDTH];
+    shape->values[CHAINS_BODY] = (width == 1 ? 4 : 16) * width * shape->values[CHAINS_COUNT];
 }
 
-static void adjust_small_integers(Shape *shape) {
-    shape->values[CHAINS_BODY] = CPU_LONG_BODY;
+/* Eight bytes gain 5% from a body twice as long. */
+static void adjust_bytes_for_cpu(Shape *shape) {
     adjust_for_cpu(shape);
+    if (shape->values[CHAINS_WIDTH] == 8)
+        shape->values[CHAINS_BODY] *= 2;
 }
 
 /* mad() may be as inexact as a device likes, and then cannot be checked. */
 static bool is_doubtful(const Shape *shape) {
     return shape->values[CHAINS_OP] == OP_MAD;
-}
-
-/* For bytes and pairs of them, the most chains in the longest loop are fastest at every width. Were those
- * raced too, noise could strand the search at a third of the speed. */
-static void narrow_for_small_integers(Space *space) {
-    space->axes[CHAINS_COUNT] = (Axis){"chains", 1, {12}, NULL};
-    space->axes[CHAINS_BODY] = (Axis){"body", 2, {CPU_SCALAR_BODY, CPU_LONG_BODY}, NULL};
-    space->start.values[CHAINS_BODY] = CPU_LONG_BODY;
-    space->adjust = adjust_small_integers;
 }
 
 static Space space_for(const Device *device, const Type *type) {
@@ -74,15 +67,17 @@ static Space space_for(const Device *device, const Type *type) {
     space.adjust = device->is_cpu ? adjust_for_cpu : adjust;
     space.is_doubtful = is_doubtful;
     if (arithmetic->is_float)
-        space.axes[CHAINS_OP] = (Axis){"op", 3, {OP_PLAIN, OP_FMA, OP_MAD}, OPS};
+        space.axes[CHAINS_OP] = (Axis){"op", device->is_cpu ? 2 : 3, {OP_PLAIN, OP_FMA, OP_MAD}, OPS};
     else if (arithmetic->bits == 8)
         space.axes[CHAINS_OP] = (Axis){"op", 2, {OP_PLAIN, OP_DOT}, OPS};
     if (!device->is_cpu)
         space.start = type->gpu_start;
-    else
-        space.start.values[CHAINS_WIDTH] = arithmetic->bits == 16 ? 16 : arithmetic->bits == 64 ? 4 : 8;
-    if (device->is_cpu && !arithmetic->is_float && arithmetic->bits <= 16)
-        narrow_for_small_integers(&space);
+    else if (arithmetic->bits == 64)
+        space.axes[CHAINS_WIDTH].count--; /* no register holds 16 of them */
+    else if (arithmetic->bits == 16)
+        space.start.values[CHAINS_WIDTH] = 16;
+    else if (arithmetic->bits == 8)
+        space.adjust = adjust_bytes_for_cpu;
     return space;
 }
 

@@ -38,11 +38,12 @@ static bool run(const Harness *harness, Results *results, Error *error) {
     Stream stream;
     if (!stream_create(harness, &stream, &results->of[TUNED], error))
         return false;
+    /* A CPU pays dearly for each of a tree's barriers. */
+    const Axis combine = {"combine", stream.rig->device->is_cpu ? 1 : 2, {0, 1}, COMBINES};
     Experiment experiment = {
         .source.file = "reduction.cl",
         .kernel = "sum_tuned",
-        .space = streaming_space(stream.rig->device, (Axis){"combine", 2, {0, 1}, COMBINES},
-                                 (Shape){{0, STRIDED, 8, 8}, 256}),
+        .space = streaming_space(stream.rig->device, combine, (Shape){{0, STRIDED, 8, 8}, 256}),
         .size = stream.size_bytes,
         .state = &stream,
         .lay_out = stream_lay_out,

@@ -8,6 +8,7 @@
 
 #define MOST_STEPS 2048
 #define SMOKE_MOST_STEPS 4
+#define ROUND_STEPS 32
 #define FLOPS_A_BYTE_A_STEP 0.5
 #define FIRST_OWN_ARGUMENT 4
 
@@ -23,13 +24,17 @@ enum {
 typedef struct {
     Stream stream; /* first, for its callbacks */
     float c;
-    uint32_t steps;
-    Label options; /* with the steps: a short loop of unknown length costs more than its arithmetic */
+    uint32_t steps, rounds;
+    Label options;
 } Roofline;
 
+/* A short loop of unknown length costs more than its arithmetic, so few steps are compiled in. All larger
+ * numbers share one program. */
 static void set_steps(Roofline *roofline, uint32_t steps) {
+    const uint32_t compiled = (uint32_t)min_u64(steps, ROUND_STEPS);
     roofline->steps = steps;
-    roofline->options = label_format("-DSTEPS=%u", steps);
+    roofline->rounds = steps / compiled;
+    roofline->options = label_format("-DSTEPS=%u -DLOOPS=%d", compiled, compiled == ROUND_STEPS);
 }
 
 /* The work is in GFLOP. */
@@ -43,7 +48,8 @@ static void lay_out_part(void *state, Setup *setup) {
 static bool bind(void *state, const Setup *setup, Error *error) {
     const Roofline *roofline = state;
     return witness_bind(&setup->launch, roofline->stream.data, roofline->stream.tally, error) &&
-           launch_bind_from(&setup->launch, FIRST_OWN_ARGUMENT, ARGUMENTS(ARGUMENT(roofline->c)), error);
+           launch_bind_from(&setup->launch, FIRST_OWN_ARGUMENT,
+                            ARGUMENTS(ARGUMENT(roofline->c), ARGUMENT(roofline->rounds)), error);
 }
 
 static uint32_t expected_sum(const Roofline *roofline, const Setup *setup, Rounding rounding) {
@@ -71,13 +77,14 @@ static Space space_for(const Device *device) {
     static const char *const OPS[] = {"plain", "fma"};
     Space space = streaming_space(device, (Axis){"op", 2, {0, 1}, OPS}, (Shape){{0, BLOCKED, 2, 4}, 256});
     space.axes[AXIS_WIDTH] =
-        device->is_cpu ? (Axis){"width", 2, {8, 16}, NULL} : (Axis){"width", 2, {2, 4}, NULL};
+        device->is_cpu ? (Axis){"width", 1, {16}, NULL} : (Axis){"width", 2, {2, 4}, NULL};
     space.axes[AXIS_ITEMS] = (Axis){"items", 3, {2, 4, 8}, NULL};
     space.locals.count = 0;
     space.cross_locals = false;
-    space.challenger_count = 0;
-    space.has_only_challengers = false;
     space.start.values[AXIS_ITEMS] = 4;
+    space.challengers[0] = (Shape){{1, INTERLEAVED, 16, 8}, space.start.local};
+    space.challengers[1] = (Shape){{0, STRIDED, 16, 4}, space.start.local};
+    space.challenger_count = device->is_cpu ? 2 : 0;
     return space;
 }
 
