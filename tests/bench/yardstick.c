@@ -7,8 +7,10 @@
 #include "common/stats.h"
 #include "tests/bench/sitting.h"
 
-#define PAIRS 5
 #define STARTS 10
+/* A virtual machine's cores are moved about, which can halve their bandwidth between the halves of a pair.
+ * So on a CPU every start has its pair. */
+#define GPU_PAIRS 5
 #define GPU_MOST_CV 0.001
 #define CPU_LEAST_RATIO 0.95
 #define CPU_BUFFER_MIB "512"
@@ -32,8 +34,9 @@ static const struct {
 typedef struct {
     Sitting *sitting;
     size_t count; /* of the metrics that apply */
+    size_t pairs;
     char buffer_mib[24];
-    double ours[COUNT_OF(METRICS)][STARTS], theirs[COUNT_OF(METRICS)][PAIRS];
+    double ours[COUNT_OF(METRICS)][STARTS], theirs[COUNT_OF(METRICS)][STARTS];
 } Comparison;
 
 /* A GPU gets the agent's own buffer size, and the yardstick is then given the same. */
@@ -42,7 +45,7 @@ static bool run_agent(Comparison *comparison, size_t start, Error *error) {
     json_t *run = sitting_run_agent(
         comparison->sitting,
         (char *[]){"--profile", "standard", "--only",
-                   is_gpu && start < PAIRS ? BANDWIDTH_NAMES "," TRANSFER_NAMES : BANDWIDTH_NAMES,
+                   is_gpu && start < GPU_PAIRS ? BANDWIDTH_NAMES "," TRANSFER_NAMES : BANDWIDTH_NAMES,
                    is_gpu ? NULL : "--buffer-mib", CPU_BUFFER_MIB, NULL},
         error);
     if (!run)
@@ -72,14 +75,15 @@ static bool run_yardstick(Comparison *comparison, size_t pair, Error *error) {
 
 static void report_metric(const Comparison *comparison, size_t m) {
     Sitting *sitting = comparison->sitting;
-    double ratios[PAIRS];
-    for (size_t pair = 0; pair < PAIRS; pair++)
+    const size_t pairs = comparison->pairs;
+    double ratios[STARTS];
+    for (size_t pair = 0; pair < pairs; pair++)
         ratios[pair] = comparison->ours[m][pair] / comparison->theirs[m][pair];
-    double ratio = stats_median(ratios, PAIRS),
+    double ratio = stats_median(ratios, pairs),
            least = sitting->is_gpu ? METRICS[m].gpu_least_ratio : CPU_LEAST_RATIO;
     printf("%-23s %9.1f %9.1f %7.4f  %6.4f - %6.4f  >= %.3f %-6s", METRICS[m].metric,
-           stats_median(comparison->ours[m], PAIRS), stats_median(comparison->theirs[m], PAIRS), ratio,
-           stats_quantile(ratios, PAIRS, 0), stats_quantile(ratios, PAIRS, 1), least,
+           stats_median(comparison->ours[m], pairs), stats_median(comparison->theirs[m], pairs), ratio,
+           stats_quantile(ratios, pairs, 0), stats_quantile(ratios, pairs, 1), least,
            sitting_judge(sitting, ratio >= least));
     if (m < BANDWIDTHS) {
         double cv = stats_cv(comparison->ours[m], STARTS);
@@ -91,23 +95,25 @@ static void report_metric(const Comparison *comparison, size_t m) {
 }
 
 bool bench_yardstick(Sitting *sitting, Error *error) {
-    Comparison comparison = {.sitting = sitting, .count = sitting->is_gpu ? COUNT_OF(METRICS) : BANDWIDTHS};
+    Comparison comparison = {.sitting = sitting,
+                             .count = sitting->is_gpu ? COUNT_OF(METRICS) : BANDWIDTHS,
+                             .pairs = sitting->is_gpu ? GPU_PAIRS : STARTS};
     if (!*sitting->yardstick) {
         puts("There is no yardstick. Name its source with: make bench-agent YARDSTICK=path/to/ceiling.c");
         return true;
     }
     /* The first start may tune, which would sit between the two halves of a pair. It is not counted. */
-    if (!run_agent(&comparison, PAIRS, error))
+    if (!run_agent(&comparison, STARTS - 1, error))
         return false;
     for (size_t start = 0; start < STARTS; start++) {
         log_info("Against the yardstick: start %zu of %d.", start + 1, STARTS);
         if (!run_agent(&comparison, start, error) ||
-            (start < PAIRS && !run_yardstick(&comparison, start, error)))
+            (start < comparison.pairs && !run_yardstick(&comparison, start, error)))
             return false;
     }
-    printf("\nGB/s and ratio: medians of %d alternating pairs, with buffers of %s MiB. CV: of %d process "
+    printf("\nGB/s and ratio: medians of %zu alternating pairs, with buffers of %s MiB. CV: of %d process "
            "starts.\n",
-           PAIRS, comparison.buffer_mib, STARTS);
+           comparison.pairs, comparison.buffer_mib, STARTS);
     printf("%-23s %9s %9s %7s  %15s  %-15s %7s\n", "metric", "clfleet", "yardstick", "ratio", "its range",
            "target", "CV");
     for (size_t m = 0; m < comparison.count; m++)
