@@ -11,6 +11,9 @@
 /* A copy to pinned memory runs at the link's rate, so a map that is this much faster has moved nothing. */
 #define ZERO_COPY_FACTOR 3
 #define PROBES 5
+/* On a busy host, waking a driver's thread can take as long as a copy, several times in a row. A device that
+ * uses the host's memory seldom copies, so it gets this long to show that it does not. */
+#define SHARED_MEMORY_PROBING_S 0.5
 
 enum {
     MAP,
@@ -74,8 +77,11 @@ static bool verify(void *state, size_t runs, Error *error) {
 
 /* The fastest of a few on each side, since a busy host can only slow either. */
 static bool check_moves_data(Mapping *mapping, const Operation *operation, void *pinned, Error *error) {
-    double own_s = INFINITY, copy_s = INFINITY;
-    for (int i = 0; i < PROBES; i++) {
+    double own_s = INFINITY, copy_s = INFINITY,
+           until_s =
+               clock_seconds() + (mapping->rig->device->shares_host_memory ? SHARED_MEMORY_PROBING_S : 0);
+    bool moves_data = true;
+    for (int i = 0; i < PROBES || (moves_data && clock_seconds() < until_s); i++) {
         double seconds = 0;
         if (!operation->run(mapping, &seconds, error))
             return false;
@@ -84,8 +90,9 @@ static bool check_moves_data(Mapping *mapping, const Operation *operation, void 
             return false;
         copy_s = fmin(copy_s, clock_seconds() - start_s);
         own_s = fmin(own_s, seconds);
+        moves_data = own_s * ZERO_COPY_FACTOR > copy_s;
     }
-    return own_s * ZERO_COPY_FACTOR > copy_s ||
+    return moves_data ||
            fail_as(error, ERROR_UNSUPPORTED, "zero-copy: nothing is moved (%s for %s, where a copy takes %s)",
                    label_seconds(own_s).text, label_bytes(mapping->size_bytes).text,
                    label_seconds(copy_s).text);
