@@ -43,10 +43,10 @@ describe("make run", () => {
 
   it("measures, stores, and prints a link to a page with the same numbers; a second start keeps them", async () => {
     const { rows, problems, stdout } = await runAndLook({
-      CLFLEET_ONLY: "*.read,*.write",
+      CLFLEET_ONLY: "m*.read,m*.write",
       CLFLEET_DATABASE: "host=/nonexistent",
     });
-    const measured = stdout.match(/[\d.]+(?= GB\/s)/g).map(Number);
+    const measured = stdout.match(/(?<=^ +memory\.\w+ +)[\d.]+(?= GB\/s)/gm).map(Number);
     const shown = rows.map((row) => parseFloat(row[2].replace(",", "")));
     assert.deepEqual([rows.length, measured.length, problems], [2, 2, []]);
     // Each side rounds to four digits or more, from its own copy of the value.

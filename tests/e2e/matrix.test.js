@@ -46,7 +46,7 @@ describe("compiled for its hardware", () => {
     })) {
       const code = await clang(options, "-target", "amdgcn-amd-amdhsa", `-mcpu=${chip}`, "-nogpulib");
       assert.equal(count(code, /^\s+v_(mfma|wmma)_/gm), 2 * PRODUCTS_A_TILE, `${name} on ${chip}`);
-      assert.match(code, /\.vgpr_spill_count: 0\b/, `${name} on ${chip}`);
+      assert.match(code, /\.private_segment_fixed_size: 0\b/, `${name} on ${chip}`);
     }
   });
 
@@ -55,7 +55,7 @@ describe("compiled for its hardware", () => {
       ["sm_70", "sm_75", "sm_80", "sm_89", "sm_90"].map((chip) => [chip, "sm_90"]),
     );
     for (const [{ name, options }] of pairs("sm_", known)) {
-      const code = await clang(options, "-target", "nvptx64-nvidia-nvcl");
+      const code = await clang(options, "-target", "nvptx64-nvidia-nvcl", "-fasm");
       assert.equal(
         code.split(`${name} `).length - 1,
         (name.startsWith("wgmma") ? 1 : 2) * PRODUCTS_A_TILE,
@@ -121,7 +121,7 @@ describe("on simulated matrix units", () => {
   it("where the best instruction is refused, the next one serves, in a series of its own", async () => {
     const [{ instruction, method, notes }] = (await measure("sm_90", "matrix-units", "matrix.fp8")).results;
     assert.deepEqual([instruction, method], ["mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32", 101]);
-    assert.match(notes[0], /slower instruction than the device has\. wgmma/);
+    assert.match(notes.join(), /slower instruction than the device has\. wgmma/);
   });
 
   it("a type that a chip lacks, or would run on its vector units, is unsupported", async () => {

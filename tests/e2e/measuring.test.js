@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
-import { availableParallelism } from "node:os";
+import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 import { before, describe, it } from "node:test";
-import { Agent, BANDWIDTHS, BRIEFLY, faulty, METRICS } from "../support/agent.js";
+import { Agent, BANDWIDTHS, BRIEFLY, faulty, METRICS, replaceFile } from "../support/agent.js";
 import { AGENT, assertExit, PLAIN_AGENT, POCL, scratch, succeed } from "../support/programs.js";
 
 function median(values) {
@@ -88,16 +88,19 @@ describe("measuring PoCL", () => {
     const file = agent.files("tuning").find((path) => path.includes("chains"));
     writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), width: 1, body: 3072 }));
     const [{ tuning }] = (await measure()).results;
-    assert.deepEqual([tuning.width, tuning.body, tuning.cached], [1, 192, true]);
+    assert.deepEqual([tuning.width, tuning.body, tuning.cached], [1, 48, true]);
   });
 
   it("after a change of driver the old shape is kept while it is as fast, and no compiling is left for later runs", async () => {
     const moved = new Agent(PLAIN_AGENT);
+    const idle = { CLFLEET_SYSROOT: scratch() };
+    const lines = cpus().map((_, cpu) => `\ncpu${cpu} 0 0 0 5 0 0 0 0 0 0`);
+    replaceFile(join(idle.CLFLEET_SYSROOT, "proc/stat"), lines.join(""));
     const measure = (fault) =>
-      moved.measure(
-        ["--profile", "quick", "--verbose", "--only", "memory.local,memory.image"],
-        faulty(fault),
-      );
+      moved.measure(["--profile", "quick", "--verbose", "--only", "memory.local,memory.image"], {
+        ...faulty(fault),
+        ...idle,
+      });
     const before = await measure("none");
     assert.equal(/compiling ahead/.test(before.stderr), availableParallelism() > 1);
     assert.doesNotMatch((await measure("none")).stderr, /compiling ahead/);

@@ -91,8 +91,8 @@ TEST(launches_only_what_fits) {
 
 TEST(stops_when_time_is_up) {
     Simulated device = {.step = 0.02, .last_launch = 1};
-    assert_finds(&device, SPACE.start);
-    assert_in_range(device.launches, 1, 16);
+    assert_finds(&device, CHALLENGER); /* the better of the two in the round that had begun */
+    assert_int_equal(device.launches, 2);
 }
 
 TEST(climbing_smooth_axes_finds_the_same_shape_in_fewer_launches) {
