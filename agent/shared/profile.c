@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "agent/shared/benchmark.h"
 #include "common/stats.h"
 
 /* A few more than an interval needs. */
@@ -19,7 +20,8 @@ const Profile PROFILES[] = {
 Profile profile_scaled(const Profile *profile, double effort) {
     Profile scaled = *profile;
     scaled.warm_up_budget_s *= effort;
-    scaled.least_sampling_s *= effort;
+    /* An H200's clock dips for 60 to 80 ms, often as the work changes. A peak's samples must outlast that. */
+    scaled.least_sampling_s *= effort < EFFORT_PEAK ? effort : 1;
     scaled.sampling_budget_s *= effort;
     return scaled;
 }

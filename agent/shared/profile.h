@@ -28,5 +28,5 @@ const Profile *profile_find(const char *name);
 /* For what takes long each time and is already warm: no warm-up, and just enough samples for an interval. */
 Profile profile_sparing(const Profile *profile);
 
-/* The profile with its times multiplied by `effort`. */
+/* The profile with its budgets multiplied by `effort`, and for a study its least time too. */
 Profile profile_scaled(const Profile *profile, double effort);

@@ -1,6 +1,7 @@
 /* The sampler and the choice of clock, on a simulated device. */
 #include "tests/unit/unit.h"
 
+#include "agent/shared/benchmark.h"
 #include "agent/worker/harness/sampler.h"
 #include "common/stats.h"
 
@@ -9,6 +10,7 @@
 typedef struct {
     double launch_s, noise;
     double slow_start, ramp_s; /* this much slower at first, fading evenly */
+    double dip, dip_s;         /* this much slower at first, evenly */
     double event_scale;
     double lead_delay_s; /* in the first event of each burst */
     size_t fails_at;
@@ -25,8 +27,10 @@ static bool burst(void *context, size_t launches, Timing *timing, Error *error) 
             return fail(error, "simulated failure");
         double ramp =
             device->now_s < device->ramp_s ? device->slow_start * (1 - device->now_s / device->ramp_s) : 0;
-        double seconds = device->launch_s * (1 + ramp + device->noise * (uniform(&device->seed) - 0.5)) +
-                         (i ? 0 : device->lead_delay_s);
+        double dip = device->now_s < device->dip_s ? device->dip : 0;
+        double seconds =
+            device->launch_s * (1 + ramp + dip + device->noise * (uniform(&device->seed) - 0.5)) +
+            (i ? 0 : device->lead_delay_s);
         device->now_s += seconds;
         timing->host_s += seconds;
         timing->event_s += seconds * device->event_scale;
@@ -39,13 +43,22 @@ static bool burst(void *context, size_t launches, Timing *timing, Error *error) 
 static WarmUp warm_up;
 static Samples samples;
 
-static double measure(Simulated *device, const char *profile) {
-    const Sampler sampler = {burst, device, OVERHEAD_S, profile_find(profile),
-                             .most_launches = BURST_MOST_LAUNCHES};
+static double measure_by(Simulated *device, const Profile *profile, bool is_warm) {
+    const Sampler sampler = {burst, device, OVERHEAD_S, profile, BURST_MOST_LAUNCHES, .is_warm = is_warm};
     Error error;
     assert_true(sampler_warm_up(&sampler, &warm_up, &error));
     assert_true(sampler_collect(&sampler, &warm_up, &samples, &error));
     return stats_median(samples.seconds, samples.count);
+}
+
+static double measure(Simulated *device, const char *profile) {
+    return measure_by(device, profile_find(profile), false);
+}
+
+TEST(a_peak_outlasts_a_dip_of_the_clock_that_warm_up_took_for_steady) {
+    Simulated device = {.launch_s = 4e-3, .dip = 0.0035, .dip_s = 0.08, .event_scale = 1};
+    const Profile peak = profile_scaled(profile_find("standard"), EFFORT_PEAK);
+    assert_near(measure_by(&device, &peak, true), 4e-3, 1e-6);
 }
 
 TEST(a_steady_device_converges_well_inside_the_budget) {
