@@ -1,26 +1,19 @@
 // Health readings, and devices that others use. Sensors and load are simulated; the device is PoCL.
 import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
-import { cpus } from "node:os";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { Agent, faulty, INSTANT, paced, replaceFile, ROUNDTRIP, simulatedGpu } from "../support/agent.js";
+import {
+  Agent,
+  faulty,
+  INSTANT,
+  paced,
+  replaceFile,
+  ROUNDTRIP,
+  simulatedGpu,
+  simulatedLoad,
+} from "../support/agent.js";
 import { assertExit, printed, scratch } from "../support/programs.js";
-
-/** A /proc/stat in which others keep every core busy for as long as `isBusy` is set. */
-function simulatedLoad(t, isBusy) {
-  const load = { isBusy, env: { CLFLEET_SYSROOT: scratch() } };
-  let ticks = 0;
-  const write = () => {
-    ticks += load.isBusy ? 100_000 : 0;
-    const lines = cpus().map((_, cpu) => `cpu${cpu} ${ticks} 0 0 5 0 0 0 0 0 0\n`);
-    replaceFile(join(load.env.CLFLEET_SYSROOT, "proc/stat"), `cpu  0 0 0 0 0 0 0 0 0 0\n${lines.join("")}`);
-  };
-  write();
-  const timer = setInterval(write, 10);
-  t.after(() => clearInterval(timer));
-  return load;
-}
 
 /** Calls `intrude` once the run is sampling. */
 async function measureWhile(intrude, env, ...args) {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
-import { availableParallelism, cpus } from "node:os";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { before, describe, it } from "node:test";
-import { Agent, BANDWIDTHS, BRIEFLY, faulty, METRICS, replaceFile } from "../support/agent.js";
+import { Agent, BANDWIDTHS, BRIEFLY, faulty, METRICS, simulatedLoad } from "../support/agent.js";
 import { AGENT, assertExit, PLAIN_AGENT, POCL, scratch, succeed } from "../support/programs.js";
 
 function median(values) {
@@ -91,11 +91,9 @@ describe("measuring PoCL", () => {
     assert.deepEqual([tuning.width, tuning.body, tuning.cached], [1, 48, true]);
   });
 
-  it("after a change of driver the old shape is kept while it is as fast, and no compiling is left for later runs", async () => {
+  it("after a change of driver the old shape is kept while it is as fast, and no compiling is left for later runs", async (t) => {
     const moved = new Agent(PLAIN_AGENT);
-    const idle = { CLFLEET_SYSROOT: scratch() };
-    const lines = cpus().map((_, cpu) => `\ncpu${cpu} 0 0 0 5 0 0 0 0 0 0`);
-    replaceFile(join(idle.CLFLEET_SYSROOT, "proc/stat"), lines.join(""));
+    const idle = simulatedLoad(t, false).env;
     const measure = (fault) =>
       moved.measure(["--profile", "quick", "--verbose", "--only", "memory.local,memory.image"], {
         ...faulty(fault),

@@ -1,6 +1,7 @@
 // The real agent, with a state folder of its own.
 import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { cpus } from "node:os";
 import { dirname, join } from "node:path";
 import { AGENT, built, POCL, scratch, start } from "./programs.js";
 
@@ -144,4 +145,19 @@ export class Agent {
           .map((name) => join(folder, name))
       : [];
   }
+}
+
+/** A /proc/stat in which others keep every core busy for as long as `isBusy` is set. */
+export function simulatedLoad(t, isBusy) {
+  const load = { isBusy, env: { CLFLEET_SYSROOT: scratch() } };
+  let ticks = 0;
+  const write = () => {
+    ticks += load.isBusy ? 100_000 : 0;
+    const lines = cpus().map((_, cpu) => `cpu${cpu} ${ticks} 0 0 5 0 0 0 0 0 0\n`);
+    replaceFile(join(load.env.CLFLEET_SYSROOT, "proc/stat"), `cpu  0 0 0 0 0 0 0 0 0 0\n${lines.join("")}`);
+  };
+  write();
+  const timer = setInterval(write, 10);
+  t.after(() => clearInterval(timer));
+  return load;
 }
