@@ -47,6 +47,8 @@ describe("compiled for its hardware", () => {
       const code = await clang(options, "-target", "amdgcn-amd-amdhsa", `-mcpu=${chip}`, "-nogpulib");
       assert.equal(count(code, /^\s+v_(mfma|wmma)_/gm), 2 * PRODUCTS_A_TILE, `${name} on ${chip}`);
       assert.match(code, /\.private_segment_fixed_size: 0\b/, `${name} on ${chip}`);
+      // On gfx908 the compiler counts 32 spills, none of which goes to memory.
+      if (chip !== "gfx908") assert.match(code, /\.vgpr_spill_count: 0\b/, `${name} on ${chip}`);
     }
   });
 
