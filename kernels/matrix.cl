@@ -188,4 +188,10 @@ matrix(global uint *digests, global const uint4 *operands, global uint *audit, u
 #endif
     }
     digests[get_global_id(0)] += digest;
+#ifdef __NV_CL_C_VERSION
+    uint unit; /* so that a burn can say where a wrong result was made */
+    asm volatile("mov.u32 %0, %%smid;" : "=r"(unit));
+    if (get_local_id(0) == 0)
+        digests[get_global_size(0) + get_group_id(0)] = unit + 1;
+#endif
 }

@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/os/stop.h"
+#include "agent/os/sysfs.h"
 #include "common/os/clock.h"
 #include "common/os/log.h"
 #include "common/text.h"
@@ -19,11 +22,11 @@
 #define FOLDER_PAUSE_S 0.01
 
 /* Reading is enough to lock. O_CREAT on another user's file in a sticky folder is refused, even to root. */
-static int open_shared(const char *path) {
+static int open_shared(const char *path, mode_t mode) {
     const int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-    int fd = open(path, flags | O_CREAT | O_EXCL, 0644);
+    int fd = open(path, flags | O_CREAT | O_EXCL, mode);
     if (fd >= 0)
-        fchmod(fd, 0644);
+        fchmod(fd, mode);
     return fd >= 0 || errno != EEXIST ? fd : open(path, flags);
 }
 
@@ -34,23 +37,82 @@ static bool try_lock(int fd, const char *path) {
            held.st_ino == named.st_ino;
 }
 
-bool lock_machine(const char *path, double patience_s, int *lock, Error *error) {
-    if (!path)
-        path = access("/dev/shm", W_OK) == 0 ? SHARED_PATH : SPARE_PATH;
-    double deadline_s = clock_seconds() + patience_s;
-    for (bool has_said = false;; has_said = true) {
-        if ((*lock = open_shared(path)) < 0)
-            return fail(error, "cannot open the lock %s: %m; --lock-file names another", path);
-        if (try_lock(*lock, path))
+static bool is_own_or_root(uid_t user) {
+    return user == 0 || user == geteuid();
+}
+
+/* The kernel's list names the process that took each lock. One that is gone, or hidden, vouches for nothing.
+ * The real user counts, which no setuid program changes. */
+static bool is_held_by_friend(const struct stat *file) {
+    AUTO_FREE char *locks = sysfs_read("/proc/locks", NULL),
+                   *identity = text_format(":%ju ", (uintmax_t)file->st_ino);
+    for (char *rest = locks, *line = NULL; (line = strsep(&rest, "\n"));) {
+        const char *mode = strstr(line, " FLOCK ") && strstr(line, identity) ? strstr(line, " WRITE ") : NULL;
+        if (!mode || strstr(line, "->"))
+            continue;
+        AUTO_FREE char *process = text_format("/proc/%ld", strtol(mode + strlen(" WRITE "), NULL, 10)),
+                       *status = sysfs_read(process, "status");
+        const char *users = status ? strstr(status, "\nUid:") : NULL;
+        if (users && is_own_or_root((uid_t)strtoul(users + strlen("\nUid:"), NULL, 10)))
             return true;
-        lock_release(lock);
-        if (clock_seconds() >= deadline_s || stop_is_asked())
+    }
+    return false;
+}
+
+typedef enum {
+    TAKEN,
+    HELD,
+    HELD_BY_STRANGER,
+    UNUSABLE
+} Attempt;
+
+/* A file that only its owner can open has no strangers, which suits containers, who cannot see its holder. */
+static Attempt take(const char *path, mode_t mode, MachineLock *lock) {
+    int fd = open_shared(path, mode), cause = errno;
+    if (fd >= 0 && try_lock(fd, path)) {
+        lock->files[lock->count++] = fd;
+        return TAKEN;
+    }
+    struct stat file;
+    bool is_open = fd >= 0, is_there = lstat(path, &file) == 0;
+    lock_release(&fd);
+    errno = cause;
+    if (!is_open)
+        return is_there && !is_own_or_root(file.st_uid) ? HELD_BY_STRANGER : UNUSABLE;
+    bool is_private = is_there && is_own_or_root(file.st_uid) && !(file.st_mode & (S_IROTH | S_IWOTH));
+    return !is_there || is_private || is_held_by_friend(&file) ? HELD : HELD_BY_STRANGER;
+}
+
+bool lock_machine(const LockRequest *request, MachineLock *lock, Error *error) {
+    const char *path = request->path ? request->path : access("/dev/shm", W_OK) == 0 ? SHARED_PATH : SPARE_PATH;
+    AUTO_FREE char *own = request->state_folder ? text_format("%s/measuring.lock", request->state_folder) : NULL;
+    double deadline_s = clock_seconds() + request->patience_s;
+    for (bool has_said = false;; has_said = true) {
+        bool is_late = clock_seconds() >= deadline_s || stop_is_asked();
+        Attempt shared = take(path, 0644, lock);
+        /* A friend may have let go just before the list was read. */
+        shared = shared == HELD_BY_STRANGER ? take(path, 0644, lock) : shared;
+        if (shared == UNUSABLE)
+            return fail(error, "cannot open the lock %s: %m; --lock-file names another", path);
+        bool passes = shared == HELD_BY_STRANGER && (is_late || !request->waits_for_strangers);
+        if ((shared == TAKEN || passes) && (!own || take(own, 0600, lock) != HELD)) {
+            if (passes)
+                log_warning("another user holds %s; going on without it", path);
+            return true;
+        }
+        lock_release_machine(lock);
+        if (is_late)
             return fail_as(error, ERROR_UNAVAILABLE,
-                           "another measurement is under way on this machine: it holds %s", path);
+                           "another measurement is under way on this machine: it holds %s", shared == HELD ? path : own);
         if (!has_said)
             log_info("Waiting for another measurement on this machine to end.");
         stop_sleep(PAUSE_S);
     }
+}
+
+void lock_release_machine(MachineLock *lock) {
+    while (lock->count > 0)
+        lock_release(&lock->files[--lock->count]);
 }
 
 int lock_folder(const char *folder) {

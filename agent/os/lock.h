@@ -5,9 +5,27 @@
 
 #define LOCK_NONE (-1)
 
-/* One measurement at a time on a machine, whoever starts it and whatever its state folder. `path` is NULL for
- * the usual file. It waits for up to `patience_s`, and then fails with ERROR_UNAVAILABLE. */
-bool lock_machine(const char *path, double patience_s, int *lock, Error *error);
+/* Starts as {0}. */
+typedef struct {
+    int files[2];
+    size_t count;
+} MachineLock;
+
+typedef struct {
+    const char *path;         /* that all agents of the machine share; NULL for the usual file */
+    const char *state_folder; /* may be NULL */
+    double patience_s;
+    bool waits_for_strangers;
+} LockRequest;
+
+/* One measurement at a time on a machine, whoever starts it and whatever its state folder. It waits for up to
+ * `patience_s`, and then fails with ERROR_UNAVAILABLE.
+ *
+ * Anyone can hold the shared file, so only root and this process's own user can keep it out that way. Past any
+ * other holder it goes on: at once, or when its patience ends. A second lock, in the state folder, then still
+ * keeps that folder's commands apart. */
+bool lock_machine(const LockRequest *request, MachineLock *lock, Error *error);
+void lock_release_machine(MachineLock *lock);
 
 /* For a short change to a file in the folder. It goes on without the lock after a second, since a holder that
  * has been suspended must not hang the agent. LOCK_NONE if there is no such folder. */

@@ -1,13 +1,15 @@
 #include "agent/os/stop.h"
 
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 
-#include "common/base.h"
+#include "common/os/clock.h"
 
 static const int SIGNALS[] = {SIGTERM, SIGINT, SIGHUP};
 
 static volatile sig_atomic_t is_asked;
+static double stops_at_s = INFINITY;
 
 static void ask(int signal_number) {
     (void)signal_number;
@@ -16,14 +18,23 @@ static void ask(int signal_number) {
 
 void stop_listen(void) {
     struct sigaction action = {.sa_handler = ask, .sa_flags = SA_RESTART}, before;
+    is_asked = false;
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
         if (sigaction(SIGNALS[i], NULL, &before) == 0 &&
             (SIGNALS[i] != SIGHUP || before.sa_handler != SIG_IGN)) /* nohup */
             sigaction(SIGNALS[i], &action, NULL);
 }
 
+void stop_at(double deadline_s) {
+    stops_at_s = deadline_s;
+}
+
+bool stop_is_past_deadline(void) {
+    return clock_seconds() >= stops_at_s;
+}
+
 bool stop_is_asked(void) {
-    return is_asked;
+    return is_asked || stop_is_past_deadline();
 }
 
 void stop_sleep(double seconds) {

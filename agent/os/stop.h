@@ -1,12 +1,17 @@
-/* Lets the daemon end in good order. Other commands die of a signal at once, which loses nothing that is
- * spooled. */
+/* Lets a command end in good order, at a signal or at a deadline. One that has not called stop_listen dies of a
+ * signal at once, which loses nothing that is spooled. */
 #pragma once
 
 #include <stdbool.h>
 
-/* From now on SIGTERM, SIGINT and SIGHUP only ask for a stop. */
+/* From now on SIGTERM, SIGINT and SIGHUP only ask for a stop. An earlier request is forgotten. */
 void stop_listen(void);
+
+/* A stop counts as asked for from that time on clock_seconds(). */
+void stop_at(double deadline_s);
+bool stop_is_past_deadline(void);
+
 bool stop_is_asked(void);
 
-/* Returns early when a stop is asked for. */
+/* Returns early when a signal asks for a stop. */
 void stop_sleep(double seconds);

@@ -8,15 +8,26 @@
 static const Probe AMD[] = {
     {TEMPERATURE_C, HWMON "temp1_input", .scale = 1e-3},
     {TEMPERATURE_C, HWMON "temp2_input", .scale = 1e-3}, /* Instinct cards have no edge sensor */
+    {TEMPERATURE_LIMIT_C, HWMON "temp1_crit", .scale = 1e-3},
+    {TEMPERATURE_LIMIT_C, HWMON "temp2_crit", .scale = 1e-3},
+    {MEMORY_TEMPERATURE_C, HWMON "temp3_input", .scale = 1e-3},
+    {MEMORY_TEMPERATURE_LIMIT_C, HWMON "temp3_crit", .scale = 1e-3},
     {CLOCK_MHZ, HWMON "freq1_input", .scale = 1e-6},
     {MEMORY_CLOCK_MHZ, HWMON "freq2_input", .scale = 1e-6},
-    {MAX_CLOCK_MHZ, "pp_dpm_sclk", 1, .method = TOP_LEVEL},
-    {MAX_MEMORY_CLOCK_MHZ, "pp_dpm_mclk", 1, .method = TOP_LEVEL},
+    {MAX_CLOCK_MHZ, "pp_dpm_sclk", 1, MARKED, .mark = ": "},
+    {MAX_MEMORY_CLOCK_MHZ, "pp_dpm_mclk", 1, MARKED, .mark = ": "},
     {POWER_W, HWMON "power1_average", .scale = 1e-6},
     {POWER_W, HWMON "power1_input", .scale = 1e-6},
     {POWER_LIMIT_W, HWMON "power1_cap", .scale = 1e-6},
-    {ECC_UNCORRECTED, "ras/umc_err_count", 1, .method = AFTER_UE},
-    {ECC_CORRECTED, "ras/umc_err_count", 1, .method = AFTER_CE},
+    {ECC_UNCORRECTED, "ras/umc_err_count", 1, MARKED, .mark = "ue: "},
+    {ECC_CORRECTED, "ras/umc_err_count", 1, MARKED, .mark = "ce: "},
+    /* A line for each page, such as "0x00000001 : 0x00001000 : R". */
+    {RETIRED_PAGES, "ras/gpu_vram_bad_pages", 1, MARKS, .mark = ": R"},
+    {RETIREMENT_PENDING, "ras/gpu_vram_bad_pages", 1, MARKS, .mark = ": P"},
+    {RETIREMENT_FAILED, "ras/gpu_vram_bad_pages", 1, MARKS, .mark = ": F"},
+    {PCIE_REPLAYS, "pcie_replay_count", .scale = 1},
+    {TOTAL_BYTES, "mem_info_vram_total", .scale = 1},
+    {USED_BYTES, "mem_info_vram_used", .scale = 1},
     {BUSY_PERCENT, "gpu_busy_percent", .scale = 1},
     {0},
 };
@@ -68,6 +79,7 @@ static bool open_amd(Sensors *sensors) {
     probes_add(&sensors->probes, sensors->pci_folder, AMD);
     sensors->constants.firmware = probes_read_text(sensors->pci_folder, "vbios_version");
     sensors->constants.part_number = probes_read_text(sensors->pci_folder, "product_number");
+    sensors->constants.serial = probes_read_text(sensors->pci_folder, "serial_number");
     kfd_id = find_kfd_id(sensors->root, sensors->device->pci_address);
     return true;
 }

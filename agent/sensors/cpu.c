@@ -10,6 +10,7 @@ static const Probe CPU[] = {
     {TEMPERATURE_C, "sys/class/" HWMON "temp1_input", 1e-3, HIGHEST, .chip = "coretemp"},
     {TEMPERATURE_C, "sys/class/" HWMON "temp1_input", 1e-3, HIGHEST, .chip = "k10temp"},
     {TEMPERATURE_C, "sys/class/" HWMON "temp1_input", 1e-3, HIGHEST, .chip = "cpu_thermal"},
+    {TEMPERATURE_LIMIT_C, "sys/class/" HWMON "temp1_crit", 1e-3, HIGHEST, .chip = "coretemp"},
     {CLOCK_MHZ, CPUS "cpufreq/scaling_cur_freq", 1e-3, AVERAGE, .most_files = MOST_CPUS},
     {MAX_CLOCK_MHZ, "sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", .scale = 1e-3},
     {POWER_W, RAPL "energy_uj", 1e-6, RATE, .chip = "package"},

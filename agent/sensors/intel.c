@@ -9,6 +9,9 @@
 static const Probe INTEL[] = {
     {TEMPERATURE_C, HWMON "temp1_input", .scale = 1e-3},
     {TEMPERATURE_C, HWMON "temp2_input", .scale = 1e-3},
+    {TEMPERATURE_LIMIT_C, HWMON "temp2_crit", .scale = 1e-3},
+    {MEMORY_TEMPERATURE_C, HWMON "temp3_input", .scale = 1e-3},
+    {MEMORY_TEMPERATURE_LIMIT_C, HWMON "temp3_crit", .scale = 1e-3},
     {CLOCK_MHZ, INTEL_FILE("rps_act_freq_mhz", "freq0/act_freq"), .scale = 1},
     {MAX_CLOCK_MHZ, INTEL_FILE("rps_RP0_freq_mhz", "freq0/rp0_freq"), .scale = 1},
     {POWER_W, HWMON "energy1_input", 1e-6, .method = RATE},

@@ -1,4 +1,4 @@
-/* A card's PCIe link and NUMA node, for any vendor. */
+/* A card's PCIe link, its errors and its NUMA node, for any vendor. */
 #include <string.h>
 
 #include "agent/sensors/source.h"
@@ -45,12 +45,24 @@ static void read_link(const Sensors *sensors, Reading *reading) {
         reading_set(reading, PCIE_MAX_GENERATION,
                     fmin(read_generation(port, "max_link_speed"), read_generation(slot, "max_link_speed")));
     }
+    /* The kernel has removed it. */
+    if (!isnan(sensors->pci_vendor) && isnan(sysfs_number(folder, "vendor")))
+        reading_set(reading, LOST, 1);
     if (node >= 0)
         reading_set(reading, NUMA_NODE, node);
 }
 
 static bool open_link(Sensors *sensors) {
-    return sensors->pci_folder;
+    static const Probe ERRORS[] = {
+        {PCIE_CORRECTED, "aer_dev_correctable", 1, MARKED, .mark = "TOTAL_ERR_COR "},
+        {PCIE_UNCORRECTED, "aer_dev_{fatal,nonfatal}", 1, MARKED, .mark = "FATAL "},
+        {0},
+    };
+    if (!sensors->pci_folder)
+        return false;
+    AUTO_FREE char *port = find_outer_port(sensors->pci_folder);
+    probes_add(&sensors->probes, port, ERRORS);
+    return true;
 }
 
 const SensorSource PCIE_SOURCE = {open_link, read_link};

@@ -43,16 +43,20 @@ static double number_after(const char *text, const char *marker) {
     return highest;
 }
 
+static double count_marks(const char *text, const char *mark) {
+    double count = text ? 0 : NAN;
+    for (; text && (text = strstr(text, mark)); text += strlen(mark))
+        count++;
+    return count;
+}
+
 static double read_files(const ProbeFiles *found) {
     Method method = found->probe->method;
-    const char *marker = method == TOP_LEVEL  ? ": "
-                         : method == AFTER_UE ? "ue: "
-                         : method == AFTER_CE ? "ce: "
-                                              : "";
+    const char *mark = found->probe->mark ? found->probe->mark : "";
     double highest = NAN, total = found->paths.count ? 0 : NAN;
     for (size_t i = 0; i < found->paths.count; i++) {
         AUTO_FREE char *text = sysfs_read(found->paths.items[i], NULL);
-        double number = number_after(text, marker);
+        double number = method == MARKS ? count_marks(text, mark) : number_after(text, mark);
         highest = fmax(highest, number);
         total += number;
     }
@@ -76,7 +80,8 @@ static void take(ProbeFiles *found, double elapsed_s, Reading *reading) {
     }
     /* A limit of 0 is none, and an idle time that has never grown is not being counted. */
     bool is_limit =
-        probe->what == POWER_LIMIT_W || probe->what == MAX_CLOCK_MHZ || probe->what == MAX_MEMORY_CLOCK_MHZ;
+        probe->what == POWER_LIMIT_W || probe->what == MAX_CLOCK_MHZ || probe->what == MAX_MEMORY_CLOCK_MHZ ||
+ probe->what == TEMPERATURE_LIMIT_C || probe->what == MEMORY_TEMPERATURE_LIMIT_C;
     bool is_none =
         isnan(value) || (is_limit && value == 0) || (probe->method == IDLE_RATE && found->earlier == 0);
     if (!is_none && isnan(reading->of[probe->what]))

@@ -11,9 +11,8 @@ typedef enum {
     HIGHEST, /* of the files that match */
     AVERAGE,
     TOTAL,
-    TOP_LEVEL, /* of a list such as "0: 96Mhz\n1: 1000Mhz *" */
-    AFTER_UE,  /* of "ue: 0\nce: 0" */
-    AFTER_CE,
+    MARKED,           /* the highest number that follows the probe's `mark` */
+    MARKS,            /* how often that mark occurs */
     RATE,             /* the total's growth in a second */
     IDLE_RATE,        /* the same for a time spent idle; gives the busy share */
     THROTTLE_FLAG,    /* the probe's throttle holds while a file is not 0 */
@@ -28,6 +27,7 @@ typedef struct {
     Method method;
     unsigned most_files; /* if given, so many stand for all that match */
     const char *chip;    /* if given, what the file `name` beside it must start with */
+    const char *mark;
 } Probe;
 
 typedef struct {

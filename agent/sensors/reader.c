@@ -4,10 +4,12 @@
 #include "common/os/clock.h"
 
 #define PERIOD_S 0.1
+/* Somebody may be waiting for the first few. */
+#define FIRST_PERIOD_S 0.02
 
 /* A later one's readings replace an earlier one's. */
 static const SensorSource *const SOURCES[] = {&CPU_SOURCE, &PCIE_SOURCE, &AMD_SOURCE, &INTEL_SOURCE,
-                                              &NVIDIA_SOURCE};
+                                              &NVIDIA_SOURCE, &NVIDIA_ERRORS_SOURCE};
 
 Sensors sensors_open(const char *root, const DeviceInfo *device) {
     char *folder = sysfs_pci_folder(root, device->pci_address);
@@ -39,6 +41,7 @@ int reader_main(void) {
     Assignment assignment;
     if (!events_begin("clfleet-sensor", &assignment))
         return EXIT_FAILURE;
-    for (Sensors sensors = sensors_open(assignment.root, &assignment.device);; clock_sleep(PERIOD_S))
+    Sensors sensors = sensors_open(assignment.root, &assignment.device);
+    for (size_t taken = 1;; clock_sleep(taken++ < READINGS_FOR_SUMMARY ? FIRST_PERIOD_S : PERIOD_S))
         event_send(&(Event){EVENT_READING, .reading = sensors_read(&sensors, clock_seconds())});
 }

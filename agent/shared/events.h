@@ -31,6 +31,7 @@ typedef struct {
     size_t index;                    /* a built-in one's, in the registry */
     char manifest[ORDER_PATH_BYTES]; /* a custom one's; else "" */
     bool opens_gate;                 /* and says nothing else */
+    BurnOrder burn;                  /* likewise, if it has an action */
 } Order;
 
 typedef enum {
@@ -45,6 +46,7 @@ typedef enum {
     STAGE_SAMPLING,
     STAGE_SWEEPING,
     STAGE_VERIFYING,
+    STAGE_BURNING,
     STAGE_COUNT,
 } Stage;
 
@@ -73,6 +75,8 @@ typedef enum {
     EVENT_SAMPLE,    /* what a burst has just given; nothing has verified it yet */
     EVENT_RESULT,    /* a benchmark's come in the order of its metrics */
     EVENT_HEARTBEAT, /* work has come back from the driver */
+    EVENT_EFFORT,    /* in a burn, as is the next */
+    EVENT_MISMATCH,
     EVENT_READING,   /* from a sensor reader */
     EVENT_LOG,
     EVENT_COUNT,
@@ -89,6 +93,8 @@ typedef struct {
             Label unit;
         } sample;
         Result result; /* arrives without its `metric`; the receiver owns its lists */
+        Effort effort;
+        Mismatch mismatch;
         Reading reading;
         struct {
             LogLevel level;

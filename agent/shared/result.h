@@ -1,6 +1,7 @@
 /* One metric's outcome on one device. docs/measuring.md has what each part becomes in a run document. */
 #pragma once
 
+#include "agent/shared/burn.h"
 #include "agent/shared/space.h"
 #include "common/area.h"
 #include "common/error.h"
@@ -44,6 +45,10 @@ typedef enum {
     REASON_NOT_OFFERED,
     REASON_UNVERIFIED, /* a kernel that is new to this kind of device failed, and may itself be at fault */
     REASON_NO_OVERLAP, /* another device did not work while this one was measured beside it */
+    REASON_LOST,       /* the card fell off the bus */
+    REASON_HOT,        /* it had to rest so as not to overheat */
+    REASON_HEALTH,     /* under a burn it drooped, or its sensors told of a fault */
+    REASON_INCOMPLETE, /* a burn left something untested */
     REASON_COUNT,
 } Reason;
 
@@ -126,9 +131,10 @@ typedef struct {
     LIST_OF(Curve) curves;
     LIST_OF(CurvePoint) points;
     LIST_OF(Advice) advice;
+    LIST_OF(Mismatch) mismatches; /* the first few that a burn found */
 } Result;
 
-#define RESULT_LISTS(EACH) EACH(samples) EACH(notes) EACH(facts) EACH(curves) EACH(points) EACH(advice)
+#define RESULT_LISTS(EACH) EACH(samples) EACH(notes) EACH(facts) EACH(curves) EACH(points) EACH(advice) EACH(mismatches)
 
 void result_free(Result *result);
 Status result_status(const Result *result);

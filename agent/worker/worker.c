@@ -4,6 +4,7 @@
 #include "agent/os/process.h"
 #include "agent/shared/manifest/manifest.h"
 #include "agent/worker/benchmarks/registry.h"
+#include "agent/worker/burn/burn.h"
 #include "agent/worker/custom/custom.h"
 
 /* Bounds the search for a kernel's best shape, which on a slow device would otherwise take an hour. */
@@ -52,12 +53,16 @@ static bool await_order(Order *order) {
     event_send(&(Event){.kind = EVENT_READY});
     while (process_read_from_parent(order, sizeof *order))
         if (!order->opens_gate)
-            return order->wanted;
+            return order->wanted || order->burn.action;
     return false;
 }
 
 /* False if a manifest has changed for the worse since the parent read it. */
 static bool obey(Harness *harness, const Order *order, Error *error) {
+    if (order->burn.action) {
+        burn_obey(harness, &order->burn, error);
+        return true;
+    }
     Manifest *manifest = *order->manifest ? manifest_load(order->manifest, error) : NULL;
     if (*order->manifest && !manifest) {
         fputs(error->message, stderr);
@@ -81,7 +86,7 @@ int worker_main(void) {
     bool is_listing = !*assignment.device.uid, ok = true;
     for (size_t i = 0; is_listing && i < devices.count; i++)
         event_send(&(Event){EVENT_DEVICE, .device = devices.items[i].info});
-    Error error;
+    Error error = {0};
     Harness harness = {
         .rig = is_listing ? NULL : open_device(&devices, &assignment.device, &error),
         .profile = PROFILES[assignment.profile],

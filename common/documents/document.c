@@ -1,5 +1,6 @@
 #include "common/documents/document.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -83,6 +84,7 @@ static const Field CHECK_IN[] = {
 
 static const Field DAEMON[] = {
     {"check_in_s", FIELD_WHOLE, .required = true, .least = 1, .limit = INT32_MAX},
+    {"allowed_burn_s", FIELD_WHOLE, .limit = INT32_MAX},
     {"next_run_at", FIELD_TIME, .required = false},
     {"quiet_until", FIELD_TIME, .required = false},
     {0},
@@ -245,4 +247,10 @@ char *document_rotation_claim(const char *old_key) {
 
 char *document_serialise(const json_t *document) {
     return allocated(json_dumps(document, JSON_COMPACT | JSON_REAL_PRECISION(7)));
+}
+
+json_t *document_number(double value) {
+    if (!isfinite(value))
+        return json_null();
+    return value == floor(value) && fabs(value) < 0x1p53 ? json_integer((json_int_t)value) : json_real(value);
 }

@@ -24,3 +24,6 @@ char *document_rotation_claim(const char *old_key);
 
 /* One line, with seven significant digits: finer than any timer. The caller frees it. */
 char *document_serialise(const json_t *document);
+
+/* Whole numbers as integers, which keep all of their digits. Null unless it is finite. */
+json_t *document_number(double value);

@@ -67,7 +67,7 @@ static DeviceInfo device_of(const char *description) {
 
 /* With what a run document leaves out, and each throttle that is known as true or false. */
 static json_t *describe(const Reading *reading) {
-    json_t *object = run_health_to_json(reading), *throttles = json_object();
+    json_t *object = reading_to_json(reading), *throttles = json_object();
     for (Quantity quantity = USERS; quantity < QUANTITY_COUNT; quantity++)
         if (!isnan(reading->of[quantity]))
             json_object_set_new(object, QUANTITY_NAMES[quantity],
@@ -193,7 +193,7 @@ static json_t *health_of(const char *readings, Run *run) {
     json_decref(objects);
     free(loaded.items);
     run_free(run);
-    return run_health_to_json(&run->health);
+    return reading_to_json(&run->health);
 }
 
 static json_t *summarise(const char *readings) {

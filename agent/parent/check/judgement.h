@@ -1,34 +1,46 @@
-/* Judges a run against its device's baselines. */
+/* Judges a device's results and health by what is expected of it, for `check` and `burn`. */
 #pragma once
 
-#include "agent/parent/check/baselines.h"
-#include "agent/parent/run/run.h"
-
-/* From good to bad. A device that cannot be judged must not hide a slow one. */
-typedef enum {
-    GRADE_OK,
-    GRADE_UNKNOWN,
-    GRADE_WARNING,
-    GRADE_CRITICAL,
-} Grade;
-
-/* Losses of speed, as fractions. Neither counts within what the server says is noise. */
-typedef struct {
-    double warning, critical;
-} Limits;
+#include "agent/parent/check/evidence.h"
+#include "agent/parent/check/expectations.h"
+#include "agent/parent/run/faults.h"
 
 /* Starts as {0}. */
 typedef struct {
     Grade grade;
-    char *reason;    /* of the worst; NULL while all is well. The caller frees it. */
-    double loss;     /* of the worst, where it is a slow result */
-    size_t troubles; /* all that are not OK */
-    size_t judged;   /* results that had a baseline */
+    char reason[600]; /* of the worst; "" while all is well */
+    double loss;      /* of the worst, where it is a slow result */
+    size_t troubles;  /* all that are not OK */
+    size_t judged;    /* results that had a norm */
 } Judgement;
+
+/* Losses of speed are fractions. Neither counts within what the server says is noise. */
+typedef struct {
+    double warning, critical;
+    Expectations expected;
+} Judge;
+
+bool judge_read_limits(const Settings *settings, Judge *judge, Error *error);
 
 void judgement_add(Judgement *judgement, Grade grade, const char *format, ...) PRINTF_LIKE(3);
 
-void judgement_of_run(const Run *run, const Baselines *baselines, const Limits *limits, Judgement *judgement);
+/* `whose` names the norm, as in "slower than its past". */
+void judge_against(const Judge *judge, const DeviceInfo *device, const Outcome *outcome, Norm norm,
+                   const char *whose, Judgement *judgement);
 
-/* Adds `part` to `whole`, and frees it. */
-void judgement_merge(Judgement *whole, Judgement *part);
+/* A value is held against the device's past and its cohort, or without those against the pinned reference, or
+ * without that against its limit. */
+void judge_outcome(const Judge *judge, const DeviceInfo *device, const Outcome *outcome, Judgement *judgement);
+
+/* A fault that an admin has accepted counts only once it has grown worse. */
+void judge_health(const Judge *judge, const DeviceInfo *device, const Reading *health, Judgement *judgement);
+
+/* The server's open and acknowledged findings on the device. */
+void judge_findings(const Judge *judge, const DeviceInfo *device, Judgement *judgement);
+
+/* Prints the verdict in one line, as Nagios wants it, and gives the exit code. `all_is_well` stands in for a
+ * reason, and `remark` may be NULL. */
+int judgement_print(const Judgement *judgement, const char *all_is_well, const char *remark, size_t devices,
+                    FILE *stream);
+
+extern const char *const GRADE_WORDS[];

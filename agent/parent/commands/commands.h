@@ -11,3 +11,4 @@ bool command_daemon(const Settings *settings, Error *error);
 bool command_status(const Settings *settings, Error *error);
 bool command_rotate_key(const Settings *settings, Error *error);
 int command_check(const Settings *settings, const Error *misuse);
+int command_burn(const Settings *settings, const Error *misuse);

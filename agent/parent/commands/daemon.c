@@ -100,6 +100,7 @@ static bool read_settings(const Settings *settings, Daemon *daemon, Error *error
     daemon->contact = (Contact){&daemon->uplink, &daemon->schedule, .period_s = DEFAULT_CHECK_IN_S};
     daemon->first_retry_s = DEFAULT_RETRY_S;
     bool ok = planning_read(settings, &plan, error) && planning_check_compares(&plan, error) &&
+              planning_read_allowed_burn(settings, &daemon->contact.allowed_burn_s, error) &&
               pass_read_options(settings, &supervisor, error) &&
               schedule_load(settings, daemon->uplink.folder, &daemon->schedule, error) &&
               settings_get_span(settings, "check-in", (SpanBounds){"1 s", SCHEDULE_LONGEST_SPAN, NULL},

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "agent/os/stop.h"
-#include "agent/parent/check/baselines.h"
+#include "agent/parent/check/expectations.h"
 #include "agent/parent/state/journal.h"
 #include "agent/parent/upload/check_in.h"
 #include "agent/parent/upload/uploader.h"
@@ -58,14 +58,15 @@ static json_t *report_in(const Contact *contact, Error *error) {
     const Schedule *schedule = contact->schedule;
     Moment quiet_until = schedule_quiet_until(schedule);
     AUTO(json_t) *extras =
-        json_pack("{s{sI ss ss*} sO}", "daemon", "check_in_s", (json_int_t)ceil(contact->period_s),
+        json_pack("{s{sI sI ss ss*} sO}", "daemon", "check_in_s", (json_int_t)ceil(contact->period_s),
+                  "allowed_burn_s", (json_int_t)contact->allowed_burn_s,
                   "next_run_at", clock_format(schedule_next_run_at(schedule)).text, "quiet_until",
                   quiet_until ? clock_format(quiet_until).text : NULL, "done", schedule->done);
     /* After the last follow-up they take in the new runs. `check` needs them when the server is away. */
     if (contact->follow_ups == 1)
-        baselines_ask(extras);
+        expectations_ask(contact->uplink->folder, extras);
     json_t *reply = check_in(contact->uplink, extras, error);
-    baselines_keep(contact->uplink->folder, reply);
+    expectations_keep(contact->uplink->folder, reply);
     return reply;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     Uplink *uplink;
     Schedule *schedule;
     double period_s;
+    double allowed_burn_s; /* 0 for none */
     double due_s;
     double upload_due_s;                /* runs that are held back wait longer than check-ins do */
     unsigned failures, upload_failures; /* in a row */

@@ -62,6 +62,8 @@ static void measure(Attempt *attempt, RunRequest *request, const Plan *plan, con
 /* Gives how many of its devices there are, and in `left` how many still wait. */
 static size_t measure_for(Attempt *attempt, RunRequest *request, const Plan *plan, size_t *left) {
     AUTO_FREE Subjects chosen = runs_choose(&attempt->pass, "request"), due = {0};
+    if (request->burn_s > 0 && !request->names_device)
+        runs_drop_doubles(&chosen);
     size_t devices = 0, before = request->measured.count;
     for (size_t i = 0; i < chosen.count; i++) {
         const DeviceInfo *device = &chosen.items[i].device->info;
@@ -77,6 +79,7 @@ static size_t measure_for(Attempt *attempt, RunRequest *request, const Plan *pla
 }
 
 static void make_requested_runs(Attempt *attempt, RunRequest *request) {
+    const Settings *settings = attempt->pass.settings;
     long long id = request->id;
     if (schedule_has_closed(attempt->schedule, id))
         return;
@@ -84,7 +87,8 @@ static void make_requested_runs(Attempt *attempt, RunRequest *request) {
     Error refusal;
     size_t left = 0;
     bool ok =
-        planning_for_request(attempt->pass.settings, request->profile, &request->metrics, &plan, &refusal) &&
+        (request->burn_s > 0 ? planning_for_requested_burn(settings, request->burn_s, &plan, &refusal)
+                             : planning_for_request(settings, request->profile, &request->metrics, &plan, &refusal)) &&
         (measure_for(attempt, request, &plan, &left) > 0 ||
          fail(&refusal, "the device is not there, or the agent's 'device' setting leaves it out"));
     if (!ok)

@@ -8,6 +8,7 @@ typedef struct {
     long long id;
     char *profile; /* NULL for the agent's own */
     Texts metrics; /* globs; none for the agent's own */
+    double burn_s; /* 0 unless it asks for a burn */
     bool names_device;
     char *uid, *platform; /* of that device */
     Texts measured;       /* the keys of the devices that have had their run */

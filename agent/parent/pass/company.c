@@ -5,7 +5,7 @@
 #include "agent/parent/pass/selection.h"
 #include "common/os/log.h"
 
-static bool is_same_hardware(const DeviceInfo *a, const DeviceInfo *b) {
+bool company_is_same_hardware(const DeviceInfo *a, const DeviceInfo *b) {
     return text_equal(a->uid, b->uid) || (!text_equal(a->platform, b->platform) &&
                                           (*a->pci_address ? text_equal(a->pci_address, b->pci_address)
                                                            : a->type == DEVICE_CPU && b->type == DEVICE_CPU));
@@ -13,7 +13,7 @@ static bool is_same_hardware(const DeviceInfo *a, const DeviceInfo *b) {
 
 static bool has_hardware(const Company *company, const DeviceInfo *device) {
     for (size_t i = 0; i < company->members.count; i++)
-        if (is_same_hardware(&company->members.items[i]->info, device))
+        if (company_is_same_hardware(&company->members.items[i]->info, device))
             return true;
     return false;
 }

@@ -17,3 +17,6 @@ Company company_gather(const Pass *pass);
 /* Measures the plan, whose jobs all need company, and adds to the runs that `devices` have just had. */
 void company_measure(Pass *pass, const Plan *plan, Company *company, const FoundDevice *const *devices,
                      Run *runs, size_t count);
+
+/* Whether the two are one device under two drivers. */
+bool company_is_same_hardware(const DeviceInfo *a, const DeviceInfo *b);

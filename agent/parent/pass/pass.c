@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "agent/os/lock.h"
 #include "agent/os/stop.h"
 #include "agent/parent/pass/known_devices.h"
 #include "agent/parent/state/journal.h"
+#include "agent/parent/supervisor/burning.h"
 #include "common/os/clock.h"
 #include "common/os/files.h"
 #include "common/os/log.h"
@@ -23,11 +23,14 @@ bool pass_read_options(const Settings *settings, Supervisor *supervisor, Error *
 }
 
 bool pass_begin(Pass *pass, long long wait_s, Error *error) {
-    pass->lock = LOCK_NONE;
     pass->supervisor.state_folder = pass->state_folder;
     if (!pass_read_options(pass->settings, &pass->supervisor, error) ||
-        !settings_get_number(pass->settings, "wait", 0, MOST_SECONDS, &wait_s, error) ||
-        !lock_machine(settings_get(pass->settings, "lock-file"), (double)wait_s, &pass->lock, error))
+        !settings_get_number(pass->settings, "wait", 0, MOST_SECONDS, &wait_s, error))
+        return false;
+    const LockRequest request = {settings_get(pass->settings, "lock-file"), pass->state_folder,
+                                 fmin((double)wait_s, pass->most_wait_s > 0 ? pass->most_wait_s : INFINITY),
+                                 pass->courtesy == COURTESY_ASKED};
+    if (!lock_machine(&request, &pass->lock, error))
         return false;
     bool has_devices = inventory_take(&pass->supervisor, &pass->inventory, error);
     pass->is_listed = true;
@@ -42,7 +45,7 @@ bool pass_begin(Pass *pass, long long wait_s, Error *error) {
 void pass_end(Pass *pass) {
     inventory_free(&pass->inventory);
     texts_free(&pass->supervisor.compiled);
-    lock_release(&pass->lock);
+    lock_release_machine(&pass->lock);
 }
 
 /* A shape that was chosen beside another's job would lower every later value. */
@@ -77,20 +80,36 @@ static void report_watch(const Pass *pass, const Run *run) {
                              : NULL);
 }
 
+static Run begin_run(const FoundDevice *device) {
+    return (Run){uuid_random(), clock_now(), .device = device->info, .health = reading_empty(),
+                 .at_rest = reading_empty()};
+}
+
+void pass_sense_set(const Pass *pass, const FoundDevice *const *devices, Run *runs, size_t count) {
+    AUTO_FREE Watch *watches = array_of(Watch, count);
+    for (size_t i = 0; i < count; i++) {
+        runs[i] = begin_run(devices[i]);
+        watches[i] = (Watch){&pass->supervisor, &runs[i], .courtesy = COURTESY_NONE};
+    }
+    watches_glance(watches, count);
+}
+
 void pass_measure_set(Pass *pass, const Plan *plan, const FoundDevice *const *devices, Run *runs,
                       size_t count) {
     Moment start = clock_moment();
-    for (size_t i = 0; i < count; i++)
-        runs[i] = (Run){uuid_random(),
-                        clock_now(),
-                        .profile = plan->profile,
-                        .together = plan->is_together ? count : 0,
-                        .side_by_side = plan->is_together ? 0 : count,
-                        .device = devices[i]->info,
-                        .health = reading_empty()};
-    measure_devices(&pass->supervisor, plan,
-                    settings_is_on(pass->settings, "force") ? COURTESY_NONE : pass->courtesy, devices, runs,
-                    count);
+    bool is_burn = plan->burn.seconds > 0;
+    /* A `force` in the file is meant for short runs. */
+    bool is_forced = settings_is_on(pass->settings, "force") &&
+                     (!is_burn || settings_source(pass->settings, "force") == SOURCE_FLAG);
+    for (size_t i = 0; i < count; i++) {
+        runs[i] = begin_run(devices[i]);
+        runs[i].profile = plan->profile;
+        runs[i].together = plan->is_together ? count : 0;
+        runs[i].side_by_side = plan->is_together ? 0 : count;
+        runs[i].is_burn = is_burn;
+    }
+    (is_burn ? burn_devices : measure_devices)(&pass->supervisor, plan, is_forced ? COURTESY_NONE : pass->courtesy,
+                                               devices, runs, count);
     for (Run *run = runs; run < runs + count; run++) {
         run->finished_at = clock_now();
         if (run->was_put_off && pass->state_folder)

@@ -2,6 +2,7 @@
  * the sets. */
 #pragma once
 
+#include "agent/os/lock.h"
 #include "agent/parent/supervisor/measuring.h"
 #include "common/cli/settings.h"
 
@@ -14,7 +15,8 @@ typedef struct {
     Supervisor supervisor;
     Inventory inventory;
     bool is_listed; /* the drivers have been asked, whatever they said */
-    int lock;
+    double most_wait_s; /* whatever --wait says; 0 for no such limit */
+    MachineLock lock;
 } Pass;
 
 /* Checks the options, and starts nothing. */
@@ -28,6 +30,9 @@ void pass_end(Pass *pass);
 /* Measures a set of the inventory's devices, as measure_devices does, and fills a run for each. */
 void pass_measure_set(Pass *pass, const Plan *plan, const FoundDevice *const *devices, Run *runs,
                       size_t count);
+
+/* Only reads their sensors, into each run's `at_rest`. It needs no lock, and no pass that has begun. */
+void pass_sense_set(const Pass *pass, const FoundDevice *const *devices, Run *runs, size_t count);
 
 /* Tells the log and the journal of a finished run. */
 void pass_note_run(const Pass *pass, const FoundDevice *device, const Run *run);

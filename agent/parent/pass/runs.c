@@ -30,9 +30,21 @@ static bool is_separate_card(const Inventory *inventory, const FoundDevice *devi
     return info->type == DEVICE_GPU && info->has_own_memory && *info->pci_address;
 }
 
+void runs_drop_doubles(Subjects *subjects) {
+    size_t kept = 0;
+    for (size_t i = 0; i < subjects->count; i++) {
+        bool is_double = false;
+        for (size_t other = 0; other < kept; other++)
+            is_double |= company_is_same_hardware(&subjects->items[other].device->info, &subjects->items[i].device->info);
+        if (!is_double)
+            subjects->items[kept++] = subjects->items[i];
+    }
+    subjects->count = kept;
+}
+
 static bool go_at_once(const Progress *progress, const Plan *plan, size_t a, size_t b) {
     const Inventory *inventory = &progress->pass->inventory;
-    return a == b || plan->is_together ||
+    return a == b || plan->is_together || plan->burn.seconds > 0 ||
            (plan->profile->kind == PROFILE_QUICK &&
             is_separate_card(inventory, progress->subjects->items[a].device) &&
             is_separate_card(inventory, progress->subjects->items[b].device));

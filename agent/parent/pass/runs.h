@@ -22,4 +22,7 @@ typedef struct {
 /* The devices that --device chooses. The caller frees the items. */
 Subjects runs_choose(const Pass *pass, const char *trigger);
 
+/* Keeps a device that two drivers list only under the first. A burn takes all of it. */
+void runs_drop_doubles(Subjects *subjects);
+
 void runs_make(Pass *pass, const Plan *plan, const Subjects *subjects, RunListener listener);

@@ -2,8 +2,9 @@
 
 #include "agent/parent/run/limits.h"
 
-/* A link and a clock take a moment to come up, and would pass for degraded. */
-#define LEAST_LOADED_READINGS 3
+/* For a GPU that names no limit of its own. */
+#define USUAL_TEMPERATURE_LIMIT_C 90
+#define USUAL_MEMORY_TEMPERATURE_LIMIT_C 95
 /* A hardware slowdown shows for an instant whenever the clock changes. */
 #define THROTTLED_SHARE 0.1
 #define LEAST_THROTTLED_READINGS 2
@@ -16,6 +17,7 @@ static const struct {
     Quantity most;
 } UNDER_LOAD[] = {
     {1, TEMPERATURE_C, TEMPERATURE_C},
+    {1, MEMORY_TEMPERATURE_C, MEMORY_TEMPERATURE_C},
     {0.5, CLOCK_MHZ, MAX_CLOCK_MHZ},
     {0.5, MEMORY_CLOCK_MHZ, MAX_MEMORY_CLOCK_MHZ},
     {1, POWER_W, POWER_W},
@@ -32,12 +34,12 @@ static double quantile_of(const Readings *readings, Quantity quantity, double qu
     for (size_t i = 0; i < readings->count; i++)
         if (!isnan(readings->items[i].of[quantity]))
             list_add(&values, readings->items[i].of[quantity]);
-    return values.count >= LEAST_LOADED_READINGS ? stats_quantile(values.items, values.count, quantile) : NAN;
+    return values.count >= READINGS_FOR_SUMMARY ? stats_quantile(values.items, values.count, quantile) : NAN;
 }
 
 static void set_throttles(const Readings *loaded, Reading *health) {
     health->known_throttles =
-        loaded->count >= LEAST_LOADED_READINGS ? loaded->items[loaded->count - 1].known_throttles : 0;
+        loaded->count >= READINGS_FOR_SUMMARY ? loaded->items[loaded->count - 1].known_throttles : 0;
     health->active_throttles = 0;
     for (Throttle throttle = 0; throttle < THROTTLE_COUNT; throttle++) {
         size_t active = 0;
@@ -48,9 +50,25 @@ static void set_throttles(const Readings *loaded, Reading *health) {
     }
 }
 
-void health_summarise(const Readings *loaded, const Reading *last, Run *run) {
-    Reading *health = &run->health;
-    *health = *last;
+void health_add_margins(DeviceType type, Reading *reading) {
+    const double *of = reading->of;
+    double limit = isnan(of[TEMPERATURE_LIMIT_C]) && type != DEVICE_CPU ? USUAL_TEMPERATURE_LIMIT_C
+                                                                        : of[TEMPERATURE_LIMIT_C];
+    double memory_limit =
+        isnan(of[MEMORY_TEMPERATURE_LIMIT_C]) ? USUAL_MEMORY_TEMPERATURE_LIMIT_C : of[MEMORY_TEMPERATURE_LIMIT_C];
+    reading->of[TEMPERATURE_MARGIN_C] = ceil(limit - of[TEMPERATURE_C]);
+    reading->of[MEMORY_TEMPERATURE_MARGIN_C] = ceil(memory_limit - of[MEMORY_TEMPERATURE_C]);
+}
+
+void health_add_rises(const Reading *earlier, Reading *reading) {
+    reading->usual_nvlinks_up = fmax(reading->usual_nvlinks_up, earlier->of[NVLINKS_UP]);
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        reading->rises[i] =
+            fmax(reading->rises[i], reading->of[FIRST_COUNTER + i] - earlier->of[FIRST_COUNTER + i]);
+}
+
+static Reading summarise(const Readings *loaded, const Reading *last, DeviceType type) {
+    Reading summary = *last, *health = &summary;
     for (size_t i = 0; i < COUNT_OF(UNDER_LOAD); i++) {
         Quantity quantity = UNDER_LOAD[i].quantity, most = UNDER_LOAD[i].most;
         health->of[quantity] = tenths(quantile_of(loaded, quantity, UNDER_LOAD[i].quantile));
@@ -58,5 +76,17 @@ void health_summarise(const Readings *loaded, const Reading *last, Run *run) {
             health->of[most] = NAN;
     }
     set_throttles(loaded, health);
+    health_add_margins(type, health);
+    return summary;
+}
+
+void health_summarise(const Readings *loaded, const Reading *last, Run *run) {
+    run->health = summarise(loaded, last, run->device.type);
     limits_add_shares(last, run);
+}
+
+Reading health_at_rest(const Readings *latest, DeviceType type) {
+    Reading health = summarise(latest, &latest->items[latest->count - 1], type);
+    health.of[PCIE_GENERATION] = health.of[CLOCK_MHZ] = health.of[MEMORY_CLOCK_MHZ] = NAN;
+    return health;
 }

@@ -9,6 +9,10 @@
 #define WHOLE_CARD_SHARE 0.8
 /* Beyond this the limit is wrong, or the buffer lay in a cache. */
 #define MOST_SHARE_PERCENT 105
+/* Of its limits in bandwidth and vector arithmetic, a sound card of a judged design reaches at least the first.
+ * Of others only their reading is judged, and only where it is under LEAST_SHARE_PERCENT. */
+#define SURE_SHARE 0.85
+#define USUAL_SHARE 0.75
 
 static const char *const STREAMING[] = {"memory.read", "memory.write", "memory.copy", "memory.triad", NULL};
 static const char *const ARITHMETIC[] = {"matrix.fp16",  "matrix.bf16",  "matrix.tf32",
@@ -77,19 +81,42 @@ static void add_memory_shares(const Reading *last, Run *run) {
     }
 }
 
-static void add_arithmetic_shares(Run *run) {
-    const Design *design = design_of(&run->device);
-    double cycles = (double)run->device.compute_units * (double)run->device.clock_mhz / 1000;
-    for (size_t i = 0; design && i < run->results.count; i++) {
-        Result *result = &run->results.items[i];
-        int place = text_index(result->metric->name, ARITHMETIC);
-        double share = place < 0 ? NAN : add_share(result, cycles * design->operations[place]);
-        if (design->is_judged && result->metric->area == AREA_MATRIX && result->fallbacks == 0)
-            run->health.of[MATRIX_SHARE_PERCENT] = fmin(run->health.of[MATRIX_SHARE_PERCENT], share);
-    }
+static double limit_of(const DeviceInfo *device, int place) {
+    const Design *design = design_of(device);
+    return design && place >= 0
+               ? (double)device->compute_units * (double)device->clock_mhz / 1000 * design->operations[place]
+               : NAN;
+}
+
+static bool is_judged(const DeviceInfo *device) {
+    return design_of(device) && design_of(device)->is_judged;
+}
+
+static void add_arithmetic_share(const char *metric, Result *result, Run *run) {
+    double share = add_share(result, limit_of(&run->device, text_index(metric, ARITHMETIC)));
+    if (is_judged(&run->device) && text_starts_with(metric, "matrix.") && result->fallbacks == 0)
+        run->health.of[MATRIX_SHARE_PERCENT] = fmin(run->health.of[MATRIX_SHARE_PERCENT], share);
 }
 
 void limits_add_shares(const Reading *last, Run *run) {
     add_memory_shares(last, run);
-    add_arithmetic_shares(run);
+    for (Result *result = run->results.items; result < run->results.items + run->results.count; result++)
+        add_arithmetic_share(result->metric->name, result, run);
+}
+
+void limits_add_burn_shares(Result *matrix_bursts, Run *run) {
+    add_arithmetic_share("matrix.fp16", matrix_bursts, run);
+    for (Result *result = run->results.items; result < run->results.items + run->results.count; result++)
+        if (result->metric->area == AREA_MEMORY)
+            run->health.of[MEMORY_SHARE_PERCENT] = add_share(result, run->health.of[MEMORY_LIMIT_GB_S]);
+}
+
+Norm limits_norm(const Run *run, const Result *result) {
+    double limit = 100 * result->value / result_fact(result, SHARE_OF_LIMIT);
+    bool is_steady = !text_starts_with(result->metric->name, BURN_PREFIX) && result->metric->area != AREA_MATRIX;
+    if (is_steady && is_judged(&run->device))
+        return (Norm){SURE_SHARE * limit, 0};
+    if (!text_equal(result->metric->name, STREAMING[0]))
+        return (Norm){NAN, NAN};
+    return (Norm){USUAL_SHARE * limit, 1 - LEAST_SHARE_PERCENT / 100.0 / USUAL_SHARE};
 }

@@ -11,11 +11,24 @@ typedef struct {
     unsigned wanted;    /* a bit for each metric */
 } Job;
 
+/* A plan that burns has no jobs. */
+typedef struct {
+    double seconds; /* 0 for no burn */
+    unsigned phases; /* a bit for each */
+    long long most_temperature_c; /* 0 for the device's own limit */
+} BurnPlan;
+
+#define BURN_SHORTEST "1 s"
+#define BURN_LONGEST "24 h"
+#define BURN_ALL_PHASES ((1U << PHASE_COUNT) - 1)
+
 typedef struct {
     Job *jobs;
     size_t count;
     const Profile *profile;
+    BurnPlan burn;
     bool retune, is_together;
+    bool is_hasty; /* separate cards do everything at once, also where they share a link or the host */
     bool
         names_metrics; /* somebody asked for these, so each gets a result, even one that cannot be had here */
     long long buffer_mib;  /* 0 for the usual size */

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "agent/parent/run/burn_record.h"
 #include "agent/worker/benchmarks/registry.h"
 #include "common/cli/config_file.h"
 #include "common/os/files.h"
@@ -9,6 +10,9 @@
 
 #define MOST_BUFFER_MIB 8192 /* a word's index has 32 bits */
 #define MOST_JOBS 256        /* well inside what a run document holds */
+
+#define LEAST_TEMPERATURE_C 30
+#define MOST_TEMPERATURE_C 120
 
 static Texts read_globs(const Settings *settings) {
     Texts globs = {0};
@@ -121,19 +125,22 @@ static void drop_unwanted(Plan *plan) {
     plan->count = kept;
 }
 
-/* Without `globs` the settings choose the metrics. */
-static bool make_plan(const Settings *settings, const char *profile, const Texts *globs, Plan *plan,
-                      Error *error) {
+static bool begin_plan(const Settings *settings, const char *profile, Plan *plan, Error *error) {
     *plan = (Plan){.profile = profile_find(profile),
                    .retune = settings_is_on(settings, "retune"),
                    .is_together = settings_is_on(settings, "together")};
     if (!plan->profile)
         return fail_invalid(error, "'profile' is smoke, quick, standard or thorough, not '%s'", profile);
+    return settings_get_number(settings, "buffer-mib", 1, MOST_BUFFER_MIB, &plan->buffer_mib, error) &&
+           ((plan->buffer_mib & (plan->buffer_mib - 1)) == 0 ||
+            fail_invalid(error, "'buffer-mib' is a power of two, not %lld", plan->buffer_mib));
+}
+
+/* Without `globs` the settings choose the metrics. */
+static bool make_plan(const Settings *settings, const char *profile, const Texts *globs, Plan *plan,
+                      Error *error) {
     bool ok =
-        settings_get_number(settings, "buffer-mib", 1, MOST_BUFFER_MIB, &plan->buffer_mib, error) &&
-        ((plan->buffer_mib & (plan->buffer_mib - 1)) == 0 ||
-         fail_invalid(error, "'buffer-mib' is a power of two, not %lld", plan->buffer_mib)) &&
-        gather(settings, plan, error) &&
+        begin_plan(settings, profile, plan, error) && gather(settings, plan, error) &&
         (globs && globs->count > 0 ? want_as_asked(globs, plan, error) : want_as_set(settings, plan, error));
     drop_unwanted(plan);
     return ok;
@@ -155,12 +162,62 @@ bool planning_check_compares(const Plan *plan, Error *error) {
 
 bool planning_for_check(const Settings *settings, Plan *plan, Error *error) {
     bool is_flagged = settings_source(settings, "profile") == SOURCE_FLAG;
-    return make_plan(settings, is_flagged ? usual_profile(settings) : "quick", NULL, plan, error) &&
-           planning_check_compares(plan, error);
+    bool ok = make_plan(settings, is_flagged ? usual_profile(settings) : "quick", NULL, plan, error);
+    plan->is_hasty = true;
+    return ok && planning_check_compares(plan, error);
 }
 
 bool planning_for_request(const Settings *settings, const char *profile, const Texts *metrics, Plan *plan,
                           Error *error) {
     return make_plan(settings, profile ? profile : usual_profile(settings), metrics, plan, error) &&
            planning_check_compares(plan, error);
+}
+
+static bool want_phases(const Settings *settings, BurnPlan *burn, Error *error) {
+    AUTO(Texts) globs = settings_source(settings, "only") == SOURCE_FLAG ? read_globs(settings) : (Texts){0};
+    burn->phases = globs.count > 0 ? 0 : BURN_ALL_PHASES;
+    for (size_t i = 0; i < globs.count; i++) {
+        unsigned matched = 0;
+        for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+            matched |= (unsigned)(fnmatch(globs.items[i], BURN_METRICS[phase].name, FNM_CASEFOLD) == 0) << phase;
+        if (!matched)
+            return fail_invalid(error,
+                                "--only '%s' matches no phase; they are burn.matrix, burn.vector, burn.memory, "
+                                "burn.transfer and burn.steps",
+                                globs.items[i]);
+        burn->phases |= matched;
+    }
+    return true;
+}
+
+/* The daemon's flags are meant for its runs. */
+static bool plan_burn(const Settings *settings, double seconds, bool heeds_flags, Plan *plan, Error *error) {
+    bool has_profile = heeds_flags && settings_source(settings, "profile") == SOURCE_FLAG;
+    bool ok = begin_plan(settings, has_profile ? usual_profile(settings) : "standard", plan, error);
+    plan->is_together = false;
+    plan->burn = (BurnPlan){seconds, BURN_ALL_PHASES, 0};
+    return ok && (!heeds_flags || want_phases(settings, &plan->burn, error)) &&
+           settings_get_number(settings, "max-temperature", LEAST_TEMPERATURE_C, MOST_TEMPERATURE_C,
+                               &plan->burn.most_temperature_c, error);
+}
+
+bool planning_for_burn(const Settings *settings, double seconds, Plan *plan, Error *error) {
+    return (settings_source(settings, "benchmark") != SOURCE_FLAG ||
+            fail_invalid(error, "a burn has loads of its own; 'run' measures a --benchmark")) &&
+           plan_burn(settings, seconds, true, plan, error);
+}
+
+bool planning_read_allowed_burn(const Settings *settings, double *seconds, Error *error) {
+    AUTO(Plan) plan = {0};
+    *seconds = 0;
+    return settings_get_span(settings, "allow-burn", (SpanBounds){BURN_SHORTEST, BURN_LONGEST, "never"}, seconds, error) &&
+           (*seconds == 0 || plan_burn(settings, *seconds, false, &plan, error));
+}
+
+bool planning_for_requested_burn(const Settings *settings, double seconds, Plan *plan, Error *error) {
+    double allowed_s = 0;
+    return planning_read_allowed_burn(settings, &allowed_s, error) &&
+           (seconds <= allowed_s ||
+            fail(error, "this host's 'allow-burn' setting does not allow a burn of %s", clock_describe(seconds).text)) &&
+           plan_burn(settings, seconds, false, plan, error);
 }

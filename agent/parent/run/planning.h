@@ -18,3 +18,12 @@ bool planning_for_request(const Settings *settings, const char *profile, const T
 
 /* Fails, saying why, unless plan_compares. */
 bool planning_check_compares(const Plan *plan, Error *error);
+
+/* A burn of that length. `only` and `profile` count only as flags. */
+bool planning_for_burn(const Settings *settings, double seconds, Plan *plan, Error *error);
+
+/* The longest burn that the server may ask for; 0 if it may ask for none. */
+bool planning_read_allowed_burn(const Settings *settings, double *seconds, Error *error);
+
+/* Fails, saying why, unless that allows it. */
+bool planning_for_requested_burn(const Settings *settings, double seconds, Plan *plan, Error *error);

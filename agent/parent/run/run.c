@@ -27,13 +27,6 @@ size_t run_count_unmeasured(const Run *run) {
     return count;
 }
 
-/* Whole numbers as integers, since reals are written with seven digits. Null unless finite. */
-static json_t *number(double value) {
-    if (!isfinite(value))
-        return json_null();
-    return value == floor(value) && fabs(value) < 0x1p53 ? json_integer((json_int_t)value) : json_real(value);
-}
-
 /* Takes over `value`. What is NULL or empty is left out. */
 static void set(json_t *object, const char *name, json_t *value) {
     if (json_is_number(value) || json_string_length(value) || json_array_size(value) ||
@@ -63,8 +56,8 @@ static json_t *describe_curve(const Result *result, size_t index) {
         }
         json_array_append_new(json_object_get(points_by_name, p->series.text),
                               json_pack("[oos*]",
-                                        curve->kind == CURVE_BARS ? json_string(p->label.text) : number(p->x),
-                                        number(p->y), curve->kind == CURVE_SPANS ? p->label.text : NULL));
+                                        curve->kind == CURVE_BARS ? json_string(p->label.text) : document_number(p->x),
+                                        document_number(p->y), curve->kind == CURVE_SPANS ? p->label.text : NULL));
     }
     return json_pack("{ss ss so so so}", "title", curve->title.text, "kind",
                      KINDS[min_u64(curve->kind, CURVE_SPANS)], "x", describe_axis(&curve->x), "y",
@@ -100,24 +93,41 @@ static void add_evidence(const Result *result, json_t *object) {
     }
 }
 
+static json_t *describe_mismatches(const Result *result) {
+    json_t *items = json_array();
+    for (const Mismatch *m = result->mismatches.items; m < result->mismatches.items + result->mismatches.count; m++) {
+        json_t *item = json_pack("{sf ss sI}", "at_s", round(1000 * m->at_s) / 1000, "phase", PHASE_NAMES[m->phase],
+                                 "count", (json_int_t)m->count);
+        if (m->kind != PLACE_UNKNOWN)
+            json_object_update_new(item, json_pack("{sI sI sI}", m->kind == PLACE_ADDRESS ? "address" : "work_item",
+                                                   (json_int_t)m->place, "found", (json_int_t)m->found, "expected",
+                                                   (json_int_t)m->expected));
+        set(item, "compute_unit", m->unit ? json_integer(m->unit - 1) : NULL);
+        set(item, "pattern", text_to_json(m->pattern.text));
+        json_array_append_new(items, item);
+    }
+    return items;
+}
+
 static void add_explanations(const Result *result, json_t *object) {
     json_t *notes = json_array(), *facts = json_object(), *curves = json_array(), *advice = json_array();
     for (size_t i = 0; i < result->notes.count; i++)
         json_array_append_new(notes, text_to_json(result->notes.items[i].text));
     for (size_t i = 0; i < result->facts.count; i++)
-        json_object_set_new(facts, result->facts.items[i].name.text, number(result->facts.items[i].value));
+        json_object_set_new(facts, result->facts.items[i].name.text, document_number(result->facts.items[i].value));
     for (size_t i = 0; i < result->curves.count; i++)
         json_array_append_new(curves, describe_curve(result, i));
     for (const Advice *a = result->advice.items; a < result->advice.items + result->advice.count; a++)
         json_array_append_new(advice, json_pack("{ss ss sb sf}", "job", a->job.text, "local", a->local.text,
                                                 "padded", a->is_padded, "gain", a->gain));
-    set(object, "buffer_bytes", result->buffer_bytes ? number((double)result->buffer_bytes) : NULL);
+    set(object, "buffer_bytes", result->buffer_bytes ? document_number((double)result->buffer_bytes) : NULL);
     set(object, "verdict", json_string(result->verdict.text));
     set(object, "instruction", text_to_json(result->instruction.text));
     set(object, "notes", notes);
     set(object, "facts", facts);
     set(object, "curves", curves);
     set(object, "advice", advice);
+    set(object, "mismatches", describe_mismatches(result));
 }
 
 static json_t *describe_result(const Result *result) {
@@ -128,24 +138,9 @@ static json_t *describe_result(const Result *result) {
                   metric->better == LOWER_IS_BETTER ? "lower" : "higher", "description", metric->description,
                   "status", STATUS_NAMES[result_status(result)], "reason_code", REASON_CODES[result->reason],
                   "reason", result->reason ? text_to_json(result->message) : NULL);
-    if (result->has_value) {
+    if (result->has_value)
         add_evidence(result, object);
-        add_explanations(result, object);
-    }
-    return object;
-}
-
-json_t *run_health_to_json(const Reading *health) {
-    json_t *object = json_object(), *throttles = health->known_throttles ? json_array() : NULL;
-    for (Quantity quantity = 0; quantity < USERS; quantity++)
-        set(object, QUANTITY_NAMES[quantity], number(health->of[quantity]));
-    for (Throttle throttle = 0; throttle < THROTTLE_COUNT; throttle++)
-        if (health->active_throttles >> throttle & 1)
-            json_array_append_new(throttles, json_string(THROTTLE_NAMES[throttle]));
-    json_object_set_new(object, "throttle", throttles);
-    set(object, "governor", text_to_json(health->governor.text));
-    set(object, "firmware", text_to_json(health->firmware.text));
-    set(object, "part_number", text_to_json(health->part_number.text));
+    add_explanations(result, object);
     return object;
 }
 
@@ -155,8 +150,8 @@ char *run_serialise(const Run *run) {
         "{ss so so so so ss* ss so* so*}", "agent", CLFLEET_VERSION, "os", text_to_json(machine.os), "kernel",
         text_to_json(machine.kernel), "architecture", text_to_json(machine.architecture), "hostname",
         text_to_json(machine.hostname), "boot_id", *machine.boot_id ? machine.boot_id : NULL, "profile",
-        run->profile->name, "together", run->together > 1 ? number((double)run->together) : NULL,
-        "side_by_side", run->side_by_side > 1 ? number((double)run->side_by_side) : NULL);
+        run->is_burn ? "burn" : run->profile->name, "together", run->together > 1 ? document_number((double)run->together) : NULL,
+        "side_by_side", run->side_by_side > 1 ? document_number((double)run->side_by_side) : NULL);
     AUTO(json_t) *document =
         json_pack("{ss si ss ss ss ss so so}", "kind", "run", "format", DOCUMENT_FORMAT, "id", run->id.text,
                   "started_at", run->started_at.text, "finished_at", run->finished_at.text, "trigger",
@@ -164,7 +159,7 @@ char *run_serialise(const Run *run) {
     json_t *results = json_array();
     for (size_t i = 0; i < run->results.count; i++)
         json_array_append_new(results, describe_result(&run->results.items[i]));
-    set(document, "health", run_health_to_json(&run->health));
+    set(document, "health", reading_to_json(&run->health));
     set(document, "disturbed", json_string(run->disturbance));
     set(document, "results", results);
     return document_serialise(document);

@@ -23,6 +23,8 @@ typedef struct {
     DeviceInfo device;
     LIST_OF(Result) results;
     Reading health;
+    Reading at_rest; /* the sensors as the run ended, with or without a load; this is in no document */
+    bool is_burn;
     char *disturbance;  /* why its values cannot be trusted; NULL if they can */
     bool was_put_off;   /* for that reason it did not begin, or did not go on */
     char *sensor_fault; /* why the sensors could not be read; NULL if they could, or there are none */
@@ -38,6 +40,3 @@ size_t run_count_unmeasured(const Run *run);
 
 /* The document, on one line. The caller frees it. */
 char *run_serialise(const Run *run);
-
-/* Its `health`. The caller owns the object. */
-json_t *run_health_to_json(const Reading *health);

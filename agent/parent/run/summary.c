@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "agent/parent/run/faults.h"
 #include "common/text.h"
 
 #define COLUMNS 100
@@ -55,11 +56,13 @@ static void print_health(const Reading *health) {
         const char *lead, *unit;
     } SHOWN[] = {
         {TEMPERATURE_C, TEMPERATURE_C, "", " C"},
+        {MEMORY_TEMPERATURE_C, MEMORY_TEMPERATURE_C, "memory ", " C"},
         {CLOCK_MHZ, MAX_CLOCK_MHZ, "clock ", " MHz"},
         {MEMORY_CLOCK_MHZ, MAX_MEMORY_CLOCK_MHZ, "memory ", " MHz"},
         {POWER_W, POWER_LIMIT_W, "", " W"},
         {PCIE_GENERATION, PCIE_MAX_GENERATION, "PCIe generation ", ""},
         {PCIE_WIDTH, PCIE_MAX_WIDTH, "", " lanes"},
+        {NVLINKS_UP, NVLINKS, "", " NVLinks up"},
         {ECC_UNCORRECTED, ECC_UNCORRECTED, "", " uncorrected ECC errors"},
     };
     AUTO(Buffer) text = {0};
@@ -141,30 +144,13 @@ static size_t print_remarks(const Run *run, const char *heading, Remark remark) 
     return told.count;
 }
 
-/* The readings that the server would open a finding for. Gives how many there are. */
+/* Gives how many there are. */
 static size_t print_sensor_faults(const Reading *health) {
-    const double *of = health->of;
-    const struct {
-        bool is_so;
-        const char *text;
-    } faults[] = {
-        {of[MEMORY_SHARE_PERCENT] < LEAST_SHARE_PERCENT,
-         "its memory gives far less than its clock and bus allow"},
-        {of[MATRIX_SHARE_PERCENT] < LEAST_SHARE_PERCENT, "its matrix units give far less than their limit"},
-        {of[ECC_UNCORRECTED] > 0, "its memory has had errors that could not be corrected"},
-        {of[PCIE_WIDTH] < of[PCIE_MAX_WIDTH] || of[PCIE_GENERATION] < of[PCIE_MAX_GENERATION],
-         "its PCIe link runs below what it is able to"},
-        {health->active_throttles &
-             (1U << THROTTLE_HARDWARE | 1U << THROTTLE_THERMAL | 1U << THROTTLE_POWER_BRAKE),
-         "heat or the hardware held its clocks down"},
-    };
-    size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(faults); i++) {
-        if (faults[i].is_so)
-            printf(INDENT "FAULT: %s.\n", faults[i].text);
-        count += faults[i].is_so;
-    }
-    return count;
+    AUTO_FREE Faults faults = faults_of_health(health);
+    for (size_t i = 0; i < faults.count; i++)
+        printf(INDENT "%s: it %s.\n", faults.items[i].grade == GRADE_CRITICAL ? "FAULT" : "Warning",
+               faults.items[i].text.text);
+    return faults.count;
 }
 
 void summary_print(const Run *run) {

@@ -35,11 +35,11 @@ void inventory_add(Inventory *inventory, const char *library, const DeviceInfo *
     list_add(inventory, (FoundDevice){text_copy(library), *info, fault});
 }
 
-static void add_listing(const Supervisor *supervisor, Listing *listing, Inventory *inventory) {
+static void add_listing(Listing *listing, Inventory *inventory) {
     if (listing->ending.cause != ENDED_AS_TOLD) {
         BrokenDriver broken = {text_copy(listing->library),
                                text_format("the driver %s failed %s", listing->library,
-                                           worker_explain(supervisor, &listing->ending).message)};
+                                           worker_explain(&listing->ending).message)};
         log_warning("%s", broken.fault);
         list_add(&inventory->broken, broken);
     } else if (listing->devices.count == 0 && !stop_is_asked()) {
@@ -69,12 +69,24 @@ bool inventory_take(const Supervisor *supervisor, Inventory *inventory, Error *e
     }
     log_progress_clear();
     for (size_t i = 0; i < count; i++)
-        add_listing(supervisor, &listings[i], inventory);
+        add_listing(&listings[i], inventory);
     if (count == 0)
         return fail(error,
                     "no OpenCL driver is installed; install your GPU's, or pocl-opencl-icd for the CPU");
     return inventory->count > 0 ||
            fail(error, "no OpenCL device was found; a GPU may need this user in the groups render and video");
+}
+
+json_t *inventory_models(const Inventory *inventory) {
+    json_t *models = json_array();
+    for (size_t i = 0; i < inventory->count; i++) {
+        size_t first = 0;
+        while (!text_equal(inventory->items[first].info.model, inventory->items[i].info.model))
+            first++;
+        if (first == i)
+            json_array_append_new(models, text_to_json(inventory->items[i].info.model));
+    }
+    return models;
 }
 
 void inventory_free(Inventory *inventory) {

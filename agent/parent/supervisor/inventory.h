@@ -26,5 +26,9 @@ bool inventory_take(const Supervisor *supervisor, Inventory *inventory, Error *e
 
 /* Adds a device at the end, unless it is there already. */
 void inventory_add(Inventory *inventory, const char *library, const DeviceInfo *info, const char *fault);
+
+/* Each once, as an array that the caller owns. */
+json_t *inventory_models(const Inventory *inventory);
+
 void inventory_free(Inventory *inventory);
 #define auto_Inventory inventory_free

@@ -4,11 +4,13 @@
 
 #include "agent/os/drivers.h"
 #include "agent/os/process.h"
+#include "agent/os/stop.h"
 #include "common/os/clock.h"
 
 #define LONGEST_TURN_S 0.1
 /* A process stuck inside a kernel driver ignores SIGKILL. After this long it is left behind. */
 #define KILL_PATIENCE_S 2.0
+#define HASTY_KILL_PATIENCE_S 0.2
 #define LAST_WORDS_BYTES 300
 #define CANNOT_BE_KILLED "%s (process %d) cannot be killed; its driver may need a reboot"
 
@@ -24,7 +26,7 @@ struct Child {
         KILLED,
         STUCK
     } state;
-    double silence_s, deadline_s; /* the second is on clock_seconds() */
+    double deadline_s; /* on clock_seconds() */
     size_t logged_bytes;          /* of what it has printed */
     bool has_garbled;
     Ending ending; /* its cause is ENDED_BY_ITSELF until the loop gives it another */
@@ -57,8 +59,7 @@ Child *loop_start(const ChildSetup *setup, const Assignment *assignment, Listene
     *child = (Child){.command = setup->command,
                      .task = text_format("%s %s %s", setup->command, setup->library, assignment->device.uid),
                      .listener = listener,
-                     .silence_s = setup->silence_s,
-                     .ending = {.cause = ENDED_BY_ITSELF}};
+.ending = {ENDED_BY_ITSELF, .silence_s = setup->silence_s}};
     child->process = start_process(setup, child->task, &child->ending.account);
     if (!child->process) {
         listener.on_end(listener.context, &child->ending);
@@ -68,7 +69,7 @@ Child *loop_start(const ChildSetup *setup, const Assignment *assignment, Listene
     }
     buffer_append_text(&child->process->printed, "");
     process_send(child->process, assignment, sizeof *assignment);
-    enter(child, WORKING, child->silence_s);
+    enter(child, WORKING, child->ending.silence_s);
     list_add(&children, child);
     return child;
 }
@@ -79,12 +80,16 @@ bool loop_is_ready(const Child *child) {
 
 void loop_order(Child *child, const Order *order) {
     process_send(child->process, order, sizeof *order);
-    enter(child, WORKING, child->silence_s);
+    enter(child, WORKING, child->ending.silence_s);
+}
+
+void loop_limit_silence(Child *child, double silence_s) {
+    child->ending.silence_s = fmin(child->ending.silence_s, silence_s);
 }
 
 static void kill_child(Child *child) {
     process_kill(child->process);
-    enter(child, KILLED, KILL_PATIENCE_S);
+    enter(child, KILLED, stop_is_past_deadline() ? HASTY_KILL_PATIENCE_S : KILL_PATIENCE_S);
 }
 
 void loop_dismiss(Child *child, double patience_s) {
@@ -105,7 +110,7 @@ static void deliver(Child *child, Event *event) {
         bool is_ready = event->kind == EVENT_READY;
         bool is_idle = is_ready || (event->kind == EVENT_WAITING && gate_is_idle(event->gate));
         if (child->state < DISMISSED)
-            enter(child, is_ready ? READY : WORKING, is_idle ? INFINITY : child->silence_s);
+            enter(child, is_ready ? READY : WORKING, is_idle ? INFINITY : child->ending.silence_s);
         if (event->kind == EVENT_PROGRESS)
             child->ending.stage = event->stage;
         child->listener.on_event(child->listener.context, event);

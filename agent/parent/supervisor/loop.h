@@ -17,6 +17,7 @@ typedef struct {
         ENDED_IN_SILENCE, /* no event came in time, so it was killed */
     } cause;
     bool is_stuck; /* it could not be killed */
+    double silence_s; /* that it was allowed */
     Stage stage;   /* its last */
     Error account; /* for people: how it ended, and the last thing that it printed */
 } Ending;
@@ -42,6 +43,9 @@ Child *loop_start(const ChildSetup *setup, const Assignment *assignment, Listene
 /* Whether it has sent EVENT_READY, and had no order since. */
 bool loop_is_ready(const Child *child);
 void loop_order(Child *child, const Order *order);
+
+/* From its next order or event on, it may be silent for this long at most. */
+void loop_limit_silence(Child *child, double silence_s);
 
 /* Tells it to end, and kills it and its children after `patience_s`. Its listener gets no further event. */
 void loop_dismiss(Child *child, double patience_s);

@@ -75,7 +75,7 @@ static void on_event(void *context, Event *event) {
 
 /* Where one such kernel has hung, the others of its area would each cost a timeout too. */
 static void give_up_trying(Measurement *m, const Ending *ending) {
-    Error fault = worker_explain(m->supervisor, ending);
+    Error fault = worker_explain(ending);
     Area area = job_of(m)->benchmark->metrics[0].area;
     error_add_context(&fault, "a kernel that has never run on such hardware failed, which need not be the "
                               "device's fault");
@@ -97,7 +97,7 @@ static void on_end(void *context, const Ending *ending) {
         give_up_trying(m, ending);
     else if (is_lost)
         give_up_job(m, is_timeout ? REASON_TIMEOUT : REASON_CRASH,
-                    worker_explain(m->supervisor, ending).message);
+                    worker_explain(ending).message);
     m->timeouts += ending->is_stuck ? MOST_TIMEOUTS : is_timeout;
 }
 

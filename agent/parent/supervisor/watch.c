@@ -1,5 +1,7 @@
 #include "agent/parent/supervisor/watch.h"
 
+#include <string.h>
+
 #include "agent/os/stop.h"
 #include "common/os/clock.h"
 
@@ -9,6 +11,8 @@
 #define WINDOW_S 1.5        /* a shorter burst moves few samples, and no median */
 #define SHORTEST_WINDOW_S 0.5
 #define BUSY_PERCENT_OF_OTHERS 20
+#define LINGER_S 1.2 /* the counters are read once a second */
+#define MOST_LOADED 4096
 
 /* Others' load on the CPUs: cores, and a share of all. */
 #define LIGHT_CORES 0.4
@@ -44,9 +48,21 @@ static void judge_load(Watch *watch) {
     double light = is_cpu ? LIGHT_CORES + LIGHT_SHARE * now.cpus : CROWDED_SHARE * now.cpus;
     bool is_heavy = is_cpu && !watch->has_begun && cores >= fmax(HEAVY_CORES, HEAVY_SHARE * now.cpus);
     if (cores >= light)
-        disturb(watch, is_heavy || watch->courtesy == COURTESY_FULL,
+        disturb(watch, is_heavy || watch->courtesy >= COURTESY_FULL,
                 text_format("others use %.1f of %d CPU core%s", fmin(cores, now.cpus), now.cpus,
                             text_plural((size_t)now.cpus)));
+}
+
+static void keep_loaded(Watch *watch) {
+    Readings *loaded = &watch->loaded;
+    if (watch->readings % ((size_t)1 << watch->halvings) == 0)
+        list_add(loaded, watch->last);
+    if (loaded->count < MOST_LOADED)
+        return;
+    loaded->count /= 2;
+    for (size_t i = 0; i < loaded->count; i++)
+        loaded->items[i] = loaded->items[2 * i];
+    watch->halvings++;
 }
 
 static void on_event(void *context, Event *event) {
@@ -54,13 +70,17 @@ static void on_event(void *context, Event *event) {
     if (event->kind != EVENT_READING)
         return;
     watch->last = event->reading;
-    watch->has_reading = true;
+    watch->readings++;
+    reading_fill(&watch->first, &watch->last);
+    if (watch->latest.count == READINGS_FOR_SUMMARY)
+        memmove(watch->latest.items, watch->latest.items + 1, --watch->latest.count * sizeof(Reading));
+    list_add(&watch->latest, watch->last);
     if (watch->excused_readings > 0)
         watch->excused_readings--;
-    else if (watch->has_begun)
+    else if (watch->has_begun && !watch->ends_at_s)
         judge_reading(watch);
     if (watch->is_loaded)
-        list_add(&watch->loaded, watch->last);
+        keep_loaded(watch);
 }
 
 static void on_end(void *context, const Ending *ending) {
@@ -74,14 +94,14 @@ static void on_end(void *context, const Ending *ending) {
 static void start_reader(Watch *watch) {
     Assignment assignment = {.device = watch->run->device};
     text_store(assignment.root, watch->supervisor->root);
-    watch->last = reading_empty();
+    watch->first = watch->last = reading_empty();
     watch->reader =
         loop_start(&(ChildSetup){SENSOR_COMMAND, "",
-                                 .silence_s = fmin(SENSOR_PATIENCE_S, (double)watch->supervisor->timeout_s)},
+                                 .silence_s = fmin(SENSOR_PATIENCE_S, supervisor_silence_s(watch->supervisor))},
                    &assignment, (Listener){on_event, on_end, watch});
 }
 
-/* True if the device is free. */
+/* True if the device is free, or not worth waiting for. */
 static bool judge_look(Watch *watch, const Load *before) {
     watch->run->was_put_off = false;
     watch->window_start = *before;
@@ -92,7 +112,7 @@ static bool judge_look(Watch *watch, const Load *before) {
         watch->window_start = *before;
     }
     judge_reading(watch);
-    return !watch->run->was_put_off;
+    return !watch->run->was_put_off || (watch->courtesy == COURTESY_HASTY && watch->last.of[USERS] > 0);
 }
 
 /* True if all devices are free. Where nothing can be seen, it takes no time. */
@@ -108,13 +128,25 @@ static bool look(Watch *watches, size_t count) {
     return are_free;
 }
 
-void watches_begin(Watch *watches, size_t count) {
+static void start_readers(Watch *watches, size_t count, size_t readings) {
     for (size_t i = 0; i < count; i++)
         if (!watches[i].has_ended)
             start_reader(&watches[i]);
     for (size_t i = 0; i < count; i++)
-        while (watches[i].reader && !watches[i].has_reading && !stop_is_asked())
+        while (watches[i].reader && watches[i].readings < readings && !stop_is_asked())
             loop_turn(INFINITY);
+}
+
+void watches_glance(Watch *watches, size_t count) {
+    start_readers(watches, count, READINGS_FOR_SUMMARY);
+    for (size_t i = 0; i < count; i++)
+        watch_end(&watches[i]);
+    while (loop_has_children())
+        loop_turn(INFINITY);
+}
+
+void watches_begin(Watch *watches, size_t count) {
+    start_readers(watches, count, 1);
     double deadline_s = clock_seconds() + CALM_PATIENCE_S;
     while (!look(watches, count) && clock_seconds() < deadline_s && !stop_is_asked())
         continue;
@@ -123,18 +155,34 @@ void watches_begin(Watch *watches, size_t count) {
 }
 
 void watch_update(Watch *watch) {
-    if (!watch->has_ended && clock_seconds() >= watch->window_start.at_s + WINDOW_S)
+    if (!watch->has_ended && !watch->ends_at_s && clock_seconds() >= watch->window_start.at_s + WINDOW_S)
         judge_load(watch);
 }
 
+static bool must_linger(const Watch *watch) {
+    bool has_failed = false;
+    for (size_t i = 0; i < watch->run->results.count; i++)
+        has_failed |= result_status(&watch->run->results.items[i]) >= STATUS_FAILED;
+    return (has_failed || watch->awaits_counters) && watch->reader && !stop_is_asked() &&
+           !(isnan(watch->last.of[XID_ERRORS]) && isnan(watch->last.of[ECC_CORRECTED]));
+}
+
 void watch_end(Watch *watch) {
+    Run *run = watch->run;
     if (watch->has_ended)
         return;
-    watch->has_ended = true;
-    if (clock_seconds() >= watch->window_start.at_s + SHORTEST_WINDOW_S)
+    if (!watch->ends_at_s && watch->has_begun && clock_seconds() >= watch->window_start.at_s + SHORTEST_WINDOW_S)
         judge_load(watch);
+    watch->ends_at_s = watch->ends_at_s ? watch->ends_at_s : clock_seconds() + LINGER_S;
+    if (must_linger(watch) && clock_seconds() < watch->ends_at_s)
+        return;
+    watch->has_ended = true;
     if (watch->reader)
         loop_dismiss(watch->reader, 0);
-    health_summarise(&watch->loaded, &watch->last, watch->run);
+    health_summarise(&watch->loaded, &watch->last, run);
+    health_add_rises(&watch->first, &run->health);
+    if (watch->latest.count > 0)
+        run->at_rest = health_at_rest(&watch->latest, run->device.type);
     list_free(&watch->loaded);
+    list_free(&watch->latest);
 }

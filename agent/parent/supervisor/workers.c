@@ -1,6 +1,6 @@
 #include "agent/parent/supervisor/workers.h"
 
-#define NO_ANSWER "no answer within the --timeout of %lld s"
+#define NO_ANSWER "no answer within the --timeout of %.0f s"
 
 Child *worker_start(const Supervisor *supervisor, const char *library, bool without_cache,
                     Assignment *assignment, Listener listener) {
@@ -10,7 +10,7 @@ Child *worker_start(const Supervisor *supervisor, const char *library, bool with
         snprintf(assignment->tuning_folder, sizeof assignment->tuning_folder, "%s/tuning", folder);
     text_store(assignment->root, supervisor->root);
     assignment->timeout_s = (double)supervisor->timeout_s;
-    return loop_start(&(ChildSetup){WORKER_COMMAND, library, cache, without_cache, assignment->timeout_s},
+    return loop_start(&(ChildSetup){WORKER_COMMAND, library, cache, without_cache, supervisor_silence_s(supervisor)},
                       assignment, listener);
 }
 
@@ -20,12 +20,12 @@ void worker_order(Child *worker, const Job *job) {
     loop_order(worker, &order);
 }
 
-Error worker_explain(const Supervisor *supervisor, const Ending *ending) {
+Error worker_explain(const Ending *ending) {
     Error fault = ending->account;
     if (ending->cause == ENDED_IN_SILENCE && ending->is_stuck)
-        error_add_context(&fault, NO_ANSWER, supervisor->timeout_s);
+        error_add_context(&fault, NO_ANSWER, ending->silence_s);
     else if (ending->cause == ENDED_IN_SILENCE)
-        error_set(&fault, ERROR_FAILED, NO_ANSWER, supervisor->timeout_s);
+        error_set(&fault, ERROR_FAILED, NO_ANSWER, ending->silence_s);
     error_add_context(&fault, "while %s", STAGE_WORDS[ending->stage]);
     return fault;
 }

@@ -8,9 +8,14 @@
 typedef struct {
     const char *state_folder; /* NULL if there is none */
     long long timeout_s;      /* how long a driver may go without answering */
+    double most_silence_s;    /* a stricter limit than that, which does not shorten tuning; 0 for none */
     const char *root;         /* goes before /sys and /proc */
     Texts compiled;           /* see compiling.h; the owner frees it */
 } Supervisor;
+
+static inline double supervisor_silence_s(const Supervisor *supervisor) {
+    return fmin((double)supervisor->timeout_s, supervisor->most_silence_s > 0 ? supervisor->most_silence_s : INFINITY);
+}
 
 /* Fills in what the supervisor knows of the assignment. See loop_start. */
 Child *worker_start(const Supervisor *supervisor, const char *library, bool without_cache,
@@ -20,4 +25,4 @@ Child *worker_start(const Supervisor *supervisor, const char *library, bool with
 void worker_order(Child *worker, const Job *job);
 
 /* For one that did not end as told: "while sampling: ...". */
-Error worker_explain(const Supervisor *supervisor, const Ending *ending);
+Error worker_explain(const Ending *ending);

@@ -1,7 +1,10 @@
 /* Dense products on the matrix units, in bursts that are too short to reach the power limit. */
+#include "agent/worker/benchmarks/matrix.h"
+
+#include <math.h>
+
 #include "agent/worker/benchmarks/benchmark.h"
 #include "agent/worker/benchmarks/matrix_instructions.h"
-#include "agent/worker/verification/digests.h"
 #include "common/text.h"
 
 /* Half of the time is rest, and the work between two rests is too short for the power controller to see. */
@@ -24,6 +27,7 @@ typedef struct {
     cl_mem operands, tiles;
     uint32_t *found_tiles;
     bool do_units_disagree;
+    Setup chosen;
 } Matrix;
 
 static size_t sums_of(const Instruction *instruction) {
@@ -69,18 +73,24 @@ static bool audit(const Matrix *matrix, const Launch *launch, Error *error) {
            rig_read(rig, matrix->tiles, 0, size_bytes, matrix->found_tiles, error);
 }
 
+/* What each lane adds to its digest in so many rounds, going by the last audit. */
+static void expect(const Matrix *matrix, uint32_t rounds, uint32_t *expected) {
+    size_t lanes = matrix->instruction->lanes,
+           part_words = tile_bytes_of(matrix->instruction) / sizeof(uint32_t) / lanes;
+    for (size_t part = 0; part < 2 * lanes; part++)
+        expected[part % lanes] += rounds * products_digest(matrix->found_tiles + part * part_words, part_words);
+}
+
 static bool verify(void *state, const Setup *setup, size_t launches, Error *error) {
     Matrix *matrix = state;
     const Instruction *instruction = matrix->instruction;
-    size_t lanes = instruction->lanes, part_words = tile_bytes_of(instruction) / sizeof(uint32_t) / lanes;
+    size_t lanes = instruction->lanes;
     uint32_t expected[MOST_LANES] = {0};
     if (!digests_read(&matrix->digests, error) || !audit(matrix, &setup->launch, error))
         return false;
     for (size_t i = lanes; i < matrix->digests.count; i++)
         matrix->do_units_disagree |= matrix->digests.found[i] != matrix->digests.found[i % lanes];
-    for (size_t part = 0; part < 2 * lanes; part++)
-        expected[part % lanes] +=
-            setup->rounds * products_digest(matrix->found_tiles + part * part_words, part_words);
+    expect(matrix, setup->rounds, expected);
     return products_check(instruction->format, instruction->depth, matrix->found_tiles, sums_of(instruction),
                           error) &&
            digests_check(&matrix->digests, expected, lanes, launches, error);
@@ -93,7 +103,7 @@ static bool set_up(Rig *rig, Matrix *matrix, Error *error) {
     return rig_buffer(rig, sizeof *operands, &matrix->operands, error) &&
            rig_write(rig, matrix->operands, sizeof *operands, operands, error) &&
            rig_buffer(rig, 2 * tile_bytes_of(matrix->instruction), &matrix->tiles, error) &&
-           digests_create(rig, rig->device->compute_units * MOST_ITEMS_A_UNIT, &matrix->digests, error);
+           digests_create(rig, 2 * rig->device->compute_units * MOST_ITEMS_A_UNIT, /* with the groups' words */ &matrix->digests, error);
 }
 
 static bool measure(const Harness *harness, Matrix *matrix, Result *result, Error *error) {
@@ -112,7 +122,7 @@ static bool measure(const Harness *harness, Matrix *matrix, Result *result, Erro
         .verify = verify,
     };
     return set_up(harness->rig, matrix, error) &&
-           experiment_measure(harness, &experiment, result, NULL, error);
+           experiment_measure(harness, &experiment, result, &matrix->chosen, error);
 }
 
 /* A proven kernel whose copies disagree has found a fault, on whichever model. One wrong answer from all of
@@ -124,19 +134,18 @@ static bool blames_device(const Device *device, const Matrix *matrix, const Erro
            text_equal(device->matrix_units.text, PROVEN_ARCHITECTURE);
 }
 
-static bool run(const Harness *harness, Results *results, Error *error) {
+/* On the fastest instruction that works. */
+static bool measure_format(const Harness *harness, Format format, Matrix *matrix, Result *result, Error *error) {
     const Device *device = harness->rig->device;
-    const Format *format = results->benchmark->variant;
-    Result *result = &results->of[0];
     AUTO(Buffer) refusals = {0};
     unsigned fallbacks = 0;
     for (const Instruction *instruction = MATRIX_INSTRUCTIONS; instruction->name; instruction++) {
-        Matrix matrix = {.instruction = instruction};
-        if (!instruction_fits(instruction, device->matrix_units.text, *format))
+        *matrix = (Matrix){.instruction = instruction};
+        if (!instruction_fits(instruction, device->matrix_units.text, format))
             continue;
         if (!instruction_is_proven(instruction))
             progress_stage(STAGE_TRYING);
-        if (measure(harness, &matrix, result, error)) {
+        if (measure(harness, matrix, result, error)) {
             result->instruction = label_format("%s", instruction->name);
             result->fallbacks = fallbacks;
             if (fallbacks)
@@ -144,7 +153,7 @@ static bool run(const Harness *harness, Results *results, Error *error) {
                                    refusals.data);
             return true;
         }
-        if (error->kind == ERROR_UNAVAILABLE || blames_device(device, &matrix, error))
+        if (error->kind == ERROR_UNAVAILABLE || blames_device(device, matrix, error))
             return fail_within(error, "%s", instruction->name);
         buffer_format(&refusals, "%s%s: %.300s", fallbacks++ ? "; " : "", instruction->name, error->message);
     }
@@ -156,6 +165,24 @@ static bool run(const Harness *harness, Results *results, Error *error) {
                              "the device has no matrix units that OpenCL is known to reach");
     return fail_as(error, ERROR_UNVERIFIED, "no kernel works here, which need not be the device's fault: %s",
                    refusals.data);
+}
+
+static bool run(const Harness *harness, Results *results, Error *error) {
+    Matrix matrix;
+    return measure_format(harness, *(const Format *)results->benchmark->variant, &matrix, &results->of[0], error);
+}
+
+bool matrix_make_launch(const Harness *harness, double launch_s, Result *result, KnownLaunch *known,
+                        Error *error) {
+    Matrix matrix;
+    if (!measure_format(harness, FORMAT_FP16, &matrix, result, error))
+        return false;
+    double round_work = matrix.chosen.work / matrix.chosen.rounds;
+    uint32_t rounds = (uint32_t)fmin(ceil(launch_s * result->value / round_work), INT32_MAX);
+    *known = (KnownLaunch){matrix.chosen.launch, rounds * round_work, matrix.digests,
+                           rig_pageable(harness->rig, MOST_LANES * sizeof(uint32_t)), matrix.instruction->lanes};
+    expect(&matrix, rounds, known->expected);
+    return bind_all(&matrix, &known->launch, NULL, rounds, error);
 }
 
 #define MATRIX(name, format, unit, what)                                                                     \

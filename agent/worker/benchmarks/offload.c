@@ -25,7 +25,7 @@ enum {
 };
 
 static const uint32_t STEPS[] = {4, 16, 64, 256, 1024};
-static const char *const PHASE_NAMES[] = {"allocation", "upload", "kernel", "read-back"};
+static const char *const OFFLOAD_PHASE_NAMES[] = {"allocation", "upload", "kernel", "read-back"};
 static const CurveAxis ELEMENTS_AXIS = {"elements", "", true};
 
 typedef struct {
@@ -69,7 +69,7 @@ static void explain_vector_add(const VectorAdd *job, const Sweep *sweep, Result 
         result_add_point(result, "host loop", NULL, sweep->elements[i], sweep->host_s[i] * 1e6);
         result_add_point(result, "device", NULL, sweep->elements[i], sweep->device_s[i] * 1e6);
         for (size_t phase = 0; phase < PHASES; phase++)
-            result_add_point(result, PHASE_NAMES[phase], NULL, sweep->elements[i],
+            result_add_point(result, OFFLOAD_PHASE_NAMES[phase], NULL, sweep->elements[i],
                              sweep->phases_s[i][phase] * 1e6);
     }
     result_add_fact(result, "set_up_ms", (job->rig->opening_s + job->build_s) * 1e3);

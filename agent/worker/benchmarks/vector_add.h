@@ -10,7 +10,7 @@ typedef enum {
     PHASE_KERNEL,
     PHASE_READ,
     PHASES
-} Phase;
+} OffloadPhase;
 
 typedef struct {
     Rig *rig;

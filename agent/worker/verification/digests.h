@@ -2,7 +2,7 @@
  * shows both what was computed and in how many launches. */
 #pragma once
 
-#include "agent/worker/opencl/rig.h"
+#include "agent/worker/opencl/launch.h"
 
 typedef struct {
     Rig *rig;
@@ -21,3 +21,13 @@ bool digests_read(Digests *digests, Error *error);
 /* Work-item i should have added expected[i % period] in each of `launches`. */
 bool digests_check(const Digests *digests, const uint32_t *expected, size_t period, size_t launches,
                    Error *error);
+
+/* A launch whose arguments are bound, and whose work-item i adds expected[i % period] each time. After their
+ * words, each group has one for the compute unit that ran it. The rig owns the memory. */
+typedef struct {
+    Launch launch;
+    double work;
+    Digests digests;
+    uint32_t *expected;
+    size_t period;
+} KnownLaunch;
