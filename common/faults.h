@@ -25,7 +25,7 @@ typedef struct {
 } FaultCounter;
 
 extern const FaultFlag FAULT_FLAGS[];
-extern const FaultCounter FAULT_COUNTERS[];
+extern const FaultCounter FAULT_COUNTERS[]; /* corrected ECC errors come first */
 
 /* NULL if the metric is none of them. */
 const FaultFlag *faults_find_flag(const char *metric);

@@ -84,8 +84,11 @@ static Attempt take(const char *path, mode_t mode, MachineLock *lock) {
 }
 
 bool lock_machine(const LockRequest *request, MachineLock *lock, Error *error) {
-    const char *path = request->path ? request->path : access("/dev/shm", W_OK) == 0 ? SHARED_PATH : SPARE_PATH;
-    AUTO_FREE char *own = request->state_folder ? text_format("%s/measuring.lock", request->state_folder) : NULL;
+    const char *path = request->path                   ? request->path
+                       : access("/dev/shm", W_OK) == 0 ? SHARED_PATH
+                                                       : SPARE_PATH;
+    AUTO_FREE char *own =
+        request->state_folder ? text_format("%s/measuring.lock", request->state_folder) : NULL;
     double deadline_s = clock_seconds() + request->patience_s;
     for (bool has_said = false;; has_said = true) {
         bool is_late = clock_seconds() >= deadline_s || stop_is_asked();
@@ -103,7 +106,8 @@ bool lock_machine(const LockRequest *request, MachineLock *lock, Error *error) {
         lock_release_machine(lock);
         if (is_late)
             return fail_as(error, ERROR_UNAVAILABLE,
-                           "another measurement is under way on this machine: it holds %s", shared == HELD ? path : own);
+                           "another measurement is under way on this machine: it holds %s",
+                           shared == HELD ? path : own);
         if (!has_said)
             log_info("Waiting for another measurement on this machine to end.");
         stop_sleep(PAUSE_S);

@@ -21,9 +21,9 @@ typedef struct {
 /* One measurement at a time on a machine, whoever starts it and whatever its state folder. It waits for up to
  * `patience_s`, and then fails with ERROR_UNAVAILABLE.
  *
- * Anyone can hold the shared file, so only root and this process's own user can keep it out that way. Past any
- * other holder it goes on: at once, or when its patience ends. A second lock, in the state folder, then still
- * keeps that folder's commands apart. */
+ * Anyone can hold the shared file, so only root and this process's own user can keep it out that way. Past
+ * any other holder it goes on: at once, or when its patience ends. A second lock, in the state folder, then
+ * still keeps that folder's commands apart. */
 bool lock_machine(const LockRequest *request, MachineLock *lock, Error *error);
 void lock_release_machine(MachineLock *lock);
 

@@ -1,5 +1,5 @@
-/* Lets a command end in good order, at a signal or at a deadline. One that has not called stop_listen dies of a
- * signal at once, which loses nothing that is spooled. */
+/* Lets a command end in good order, at a signal or at a deadline. One that has not called stop_listen dies of
+ * a signal at once, which loses nothing that is spooled. */
 #pragma once
 
 #include <stdbool.h>

@@ -31,7 +31,8 @@ static bool open_nvml(Sensors *sensors) {
     /* The highest temperature for normal work, where the card has one, lies below that of its slowdown. */
     READ(TEMPERATURE_LIMIT_C, 1, nvmlDeviceGetTemperatureThreshold, NVML_TEMPERATURE_THRESHOLD_SLOWDOWN);
     READ(TEMPERATURE_LIMIT_C, 1, nvmlDeviceGetTemperatureThreshold, NVML_TEMPERATURE_THRESHOLD_GPU_MAX);
-    READ(MEMORY_TEMPERATURE_LIMIT_C, 1, nvmlDeviceGetTemperatureThreshold, NVML_TEMPERATURE_THRESHOLD_MEM_MAX);
+    READ(MEMORY_TEMPERATURE_LIMIT_C, 1, nvmlDeviceGetTemperatureThreshold,
+         NVML_TEMPERATURE_THRESHOLD_MEM_MAX);
     return true;
 }
 
@@ -42,10 +43,9 @@ static double count_users(void) {
     if (!NVML_ASK(nvmlDeviceGetComputeRunningProcesses_v3, &count, computing) &&
         !(count = MOST_PROCESSES, NVML_ASK(nvmlDeviceGetComputeRunningProcesses_v2, &count, computing)))
         return NAN;
-    if (count == 0 ||
-        (!NVML_ASK(nvmlDeviceGetGraphicsRunningProcesses_v3, &drawing_count, drawing) &&
-         !(drawing_count = MOST_PROCESSES,
-           NVML_ASK(nvmlDeviceGetGraphicsRunningProcesses_v2, &drawing_count, drawing))))
+    if (count == 0 || (!NVML_ASK(nvmlDeviceGetGraphicsRunningProcesses_v3, &drawing_count, drawing) &&
+                       !(drawing_count = MOST_PROCESSES,
+                         NVML_ASK(nvmlDeviceGetGraphicsRunningProcesses_v2, &drawing_count, drawing))))
         drawing_count = 0;
     for (size_t i = 0; i < min_u64(count, MOST_PROCESSES); i++) {
         bool draws = false;
@@ -61,7 +61,8 @@ static void read_throttles(Reading *reading) {
         [THROTTLE_CLOCK_SETTING] = nvmlClocksEventReasonApplicationsClocksSetting,
         [THROTTLE_POWER_CAP] = nvmlClocksEventReasonSwPowerCap,
         [THROTTLE_HARDWARE] = nvmlClocksThrottleReasonHwSlowdown,
-        [THROTTLE_THERMAL] = nvmlClocksEventReasonSwThermalSlowdown | nvmlClocksThrottleReasonHwThermalSlowdown,
+        [THROTTLE_THERMAL] =
+            nvmlClocksEventReasonSwThermalSlowdown | nvmlClocksThrottleReasonHwThermalSlowdown,
         [THROTTLE_POWER_BRAKE] = nvmlClocksThrottleReasonHwPowerBrakeSlowdown,
     };
     unsigned long long bits = 0;

@@ -79,9 +79,9 @@ static void take(ProbeFiles *found, double elapsed_s, Reading *reading) {
         return;
     }
     /* A limit of 0 is none, and an idle time that has never grown is not being counted. */
-    bool is_limit =
-        probe->what == POWER_LIMIT_W || probe->what == MAX_CLOCK_MHZ || probe->what == MAX_MEMORY_CLOCK_MHZ ||
- probe->what == TEMPERATURE_LIMIT_C || probe->what == MEMORY_TEMPERATURE_LIMIT_C;
+    bool is_limit = probe->what == POWER_LIMIT_W || probe->what == MAX_CLOCK_MHZ ||
+                    probe->what == MAX_MEMORY_CLOCK_MHZ || probe->what == TEMPERATURE_LIMIT_C ||
+                    probe->what == MEMORY_TEMPERATURE_LIMIT_C;
     bool is_none =
         isnan(value) || (is_limit && value == 0) || (probe->method == IDLE_RATE && found->earlier == 0);
     if (!is_none && isnan(reading->of[probe->what]))

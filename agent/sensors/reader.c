@@ -8,8 +8,8 @@
 #define FIRST_PERIOD_S 0.02
 
 /* A later one's readings replace an earlier one's. */
-static const SensorSource *const SOURCES[] = {&CPU_SOURCE, &PCIE_SOURCE, &AMD_SOURCE, &INTEL_SOURCE,
-                                              &NVIDIA_SOURCE, &NVIDIA_ERRORS_SOURCE};
+static const SensorSource *const SOURCES[] = {&CPU_SOURCE,   &PCIE_SOURCE,   &AMD_SOURCE,
+                                              &INTEL_SOURCE, &NVIDIA_SOURCE, &NVIDIA_ERRORS_SOURCE};
 
 Sensors sensors_open(const char *root, const DeviceInfo *device) {
     char *folder = sysfs_pci_folder(root, device->pci_address);

@@ -22,4 +22,5 @@ typedef struct {
     void (*read)(const Sensors *sensors, Reading *reading);
 } SensorSource;
 
-extern const SensorSource AMD_SOURCE, CPU_SOURCE, INTEL_SOURCE, NVIDIA_SOURCE, NVIDIA_ERRORS_SOURCE, PCIE_SOURCE;
+extern const SensorSource AMD_SOURCE, CPU_SOURCE, INTEL_SOURCE, NVIDIA_SOURCE, NVIDIA_ERRORS_SOURCE,
+    PCIE_SOURCE;

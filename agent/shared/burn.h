@@ -32,9 +32,9 @@ typedef struct {
 /* Checked work since the last such event. One without any says that the worker has entered the phase. */
 typedef struct {
     Phase phase;
-    double work, seconds;   /* in 10^9 operations or bytes, and the device's time for them */
-    uint64_t tested_bytes;  /* of memory, if a pass over all of them has just ended */
-    unsigned steps;         /* from idle to full load */
+    double work, seconds;  /* in 10^9 operations or bytes, and the device's time for them */
+    uint64_t tested_bytes; /* of memory, if a pass over all of them has just ended */
+    unsigned steps;        /* from idle to full load */
 } Effort;
 
 /* What one check found wrong, and the first place where it did. */

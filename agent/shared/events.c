@@ -18,7 +18,7 @@ const char *const STAGE_WORDS[STAGE_COUNT] = {"starting",
                                               "sampling",
                                               "sweeping",
                                               "verifying",
-"under load"};
+                                              "under load"};
 
 /* An event is its struct, up to the end of its own member. The items of a result's lists follow it. */
 static size_t size_of(EventKind kind) {
@@ -26,8 +26,8 @@ static size_t size_of(EventKind kind) {
         [EVENT_DEVICE] = sizeof(DeviceInfo), [EVENT_PROGRESS] = sizeof(Stage),
         [EVENT_WAITING] = sizeof(Gate),      [EVENT_SAMPLE] = sizeof((Event){0}.sample),
         [EVENT_RESULT] = sizeof(Result),     [EVENT_READING] = sizeof(Reading),
-        [EVENT_EFFORT] = sizeof(Effort), [EVENT_MISMATCH] = sizeof(Mismatch),
-[EVENT_LOG] = sizeof((Event){0}.log)};
+        [EVENT_EFFORT] = sizeof(Effort),     [EVENT_MISMATCH] = sizeof(Mismatch),
+        [EVENT_LOG] = sizeof((Event){0}.log)};
     return offsetof(Event, result) + MEMBER_SIZES[kind];
 }
 
@@ -67,8 +67,8 @@ static bool is_sound(const Event *event) {
                result->tuning.count <= SPACE_MAX_AXES && result->has_value == !result->reason;
     return (event->kind != EVENT_PROGRESS || event->stage < STAGE_COUNT) &&
            (event->kind != EVENT_WAITING || event->gate < GATE_COUNT) &&
-(event->kind != EVENT_EFFORT || event->effort.phase < PHASE_COUNT) &&
-(event->kind != EVENT_MISMATCH || event->mismatch.phase < PHASE_COUNT) &&
+           (event->kind != EVENT_EFFORT || event->effort.phase < PHASE_COUNT) &&
+           (event->kind != EVENT_MISMATCH || event->mismatch.phase < PHASE_COUNT) &&
            (event->kind != EVENT_LOG || event->log.level <= LOG_ERROR) &&
            (event->kind != EVENT_DEVICE || event->device.type <= DEVICE_ACCELERATOR);
 }

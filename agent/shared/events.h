@@ -77,7 +77,7 @@ typedef enum {
     EVENT_HEARTBEAT, /* work has come back from the driver */
     EVENT_EFFORT,    /* in a burn, as is the next */
     EVENT_MISMATCH,
-    EVENT_READING,   /* from a sensor reader */
+    EVENT_READING, /* from a sensor reader */
     EVENT_LOG,
     EVENT_COUNT,
 } EventKind;

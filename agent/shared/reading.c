@@ -104,7 +104,8 @@ json_t *reading_to_json(const Reading *reading) {
     json_t *object = json_object(), *throttles = reading->known_throttles ? json_array() : NULL,
            *xids = reading->xids[0] ? json_array() : NULL;
     for (Quantity quantity = 0; quantity < USERS; quantity++)
-        if (isfinite(reading->of[quantity]))
+        if (isfinite(reading->of[quantity]) &&
+            (quantity < TEMPERATURE_MARGIN_C || reading->of[quantity] <= 0))
             json_object_set_new(object, QUANTITY_NAMES[quantity], document_number(reading->of[quantity]));
     for (size_t i = 0; i < COUNTER_COUNT; i++)
         if (reading->rises[i] > 0)

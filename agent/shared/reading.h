@@ -44,7 +44,7 @@ typedef enum {
     MEMORY_LIMIT_GB_S, /* from here, what is worked out for a run */
     MEMORY_SHARE_PERCENT,
     MATRIX_SHARE_PERCENT,
-    TEMPERATURE_MARGIN_C,
+    TEMPERATURE_MARGIN_C, /* a document has these two only where nothing is left of them */
     MEMORY_TEMPERATURE_MARGIN_C,
     USERS, /* processes that compute on the device; this and the later ones are for the agent's own use */
     BUSY_PERCENT,
@@ -76,8 +76,8 @@ typedef struct {
     double of[QUANTITY_COUNT];                  /* NAN where there is none */
     unsigned known_throttles, active_throttles; /* a bit for each */
     double rises[COUNTER_COUNT];                /* of each counter, over a run */
-    double usual_nvlinks_up; /* the most that earlier readings had; this is in no document */
-    unsigned xids[MOST_XIDS];                   /* NVIDIA's error events so far, each once; 0 ends them */
+    double usual_nvlinks_up;  /* the most that earlier readings had; this is in no document */
+    unsigned xids[MOST_XIDS]; /* NVIDIA's error events so far, each once; 0 ends them */
     Label governor, firmware, part_number, serial; /* blank where there is none */
 } Reading;
 

@@ -6,9 +6,9 @@
 
 const char *const STATUS_NAMES[] = {"ok", "unsupported", "skipped", "failed", "timeout"};
 const char *const REASON_CODES[REASON_COUNT] = {
-    NULL,         "wrong_result", "error",   "build", "crash",       "driver",     "timeout",
-    "allocation", "busy",         "stopped", "hung",  "not_offered", "unverified", "no_overlap",
-"lost", "hot", "health", "incomplete"};
+    NULL,         "wrong_result", "error", "build",   "crash",  "driver",
+    "timeout",    "allocation",   "busy",  "stopped", "hung",   "not_offered",
+    "unverified", "no_overlap",   "lost",  "hot",     "health", "incomplete"};
 const char *const STOP_NAMES[STOP_COUNT] = {NULL, "converged", "budget", "sample_limit"};
 
 void result_free(Result *result) {
@@ -30,10 +30,10 @@ Status result_status(const Result *result) {
                                                   [REASON_NOT_OFFERED] = STATUS_UNSUPPORTED,
                                                   [REASON_UNVERIFIED] = STATUS_UNSUPPORTED,
                                                   [REASON_NO_OVERLAP] = STATUS_SKIPPED,
-[REASON_LOST] = STATUS_FAILED,
-[REASON_HOT] = STATUS_SKIPPED,
-[REASON_HEALTH] = STATUS_FAILED,
-[REASON_INCOMPLETE] = STATUS_SKIPPED};
+                                                  [REASON_LOST] = STATUS_FAILED,
+                                                  [REASON_HOT] = STATUS_SKIPPED,
+                                                  [REASON_HEALTH] = STATUS_FAILED,
+                                                  [REASON_INCOMPLETE] = STATUS_SKIPPED};
     return STATUSES[result->reason];
 }
 

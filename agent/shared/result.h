@@ -134,7 +134,8 @@ typedef struct {
     LIST_OF(Mismatch) mismatches; /* the first few that a burn found */
 } Result;
 
-#define RESULT_LISTS(EACH) EACH(samples) EACH(notes) EACH(facts) EACH(curves) EACH(points) EACH(advice) EACH(mismatches)
+#define RESULT_LISTS(EACH)                                                                                   \
+    EACH(samples) EACH(notes) EACH(facts) EACH(curves) EACH(points) EACH(advice) EACH(mismatches)
 
 void result_free(Result *result);
 Status result_status(const Result *result);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/area.h"
 #include "common/documents/fields.h"
 #include "server/store/filter.h"
 
@@ -14,6 +15,7 @@ static const char *const PICKERS[] = {"host",   "label",  "model",     "platform
 static const Field ORDER[] = {
     {"profile", FIELD_CHOICE, .choices = NAMES("quick", "standard", "thorough")},
     {"metrics", FIELD_ARRAY, .limit = MOST_METRICS},
+    {"burn_s", FIELD_WHOLE, .least = 1, .limit = ORDERS_LONGEST_BURN_S},
     {0},
 };
 
@@ -47,11 +49,15 @@ static bool read_order(const json_t *order, json_t *filter, Error *error) {
     if (!fields_check(order, "", ORDER, error) || !check_metrics(json_object_get(order, "metrics"), error))
         return false;
     json_object_foreach ((json_t *)order, name, value) {
-        if (text_index(name, PICKERS) < 0 && text_index(name, NAMES("profile", "metrics", "all")) < 0)
+        if (text_index(name, PICKERS) < 0 &&
+            text_index(name, NAMES("profile", "metrics", "burn_s", "all")) < 0)
             return fail_invalid(error, "%s: is no field of a request", name);
         if (text_index(name, PICKERS) >= 0 && !add_picker(filter, name, value, error))
             return false;
     }
+    if (fields_get(order, "burn_s") &&
+        (fields_get(order, "profile") || json_array_size(json_object_get(order, "metrics"))))
+        return fail_invalid(error, "a burn has no profile and no choice of metrics");
     return json_object_size(filter) > 0 || json_is_true(json_object_get(order, "all")) ||
            fail_invalid(error, "a request needs a host, a label, a model or a device, or else all");
 }
@@ -62,10 +68,21 @@ json_t *orders_request_runs(Store *store, const json_t *order, const Actor *acto
         return NULL;
     AUTO_FREE char *text = allocated(json_dumps(filter, 0)),
                    *metrics = json_dumps(fields_get(order, "metrics"), 0);
+    long long burn_s = (long long)json_number_value(json_object_get(order, "burn_s"));
+    const Digits seconds = text_of_integer(burn_s);
+    /* An agent that knows no burn has none of these metrics either, and refuses. */
+    const char *globs = burn_s ? "[\"" BURN_PREFIX "*\"]" : metrics ? metrics : "[]";
     AUTO(Rows) *rows = store_query(
         store, "create_requests",
-        PARAMETERS(text, metrics ? metrics : "[]", text_field(order, "profile"), actor->json), error);
+        PARAMETERS(text, globs, text_field(order, "profile"), actor->json, burn_s ? seconds.text : NULL),
+        error);
     AUTO(json_t) *counts = rows ? json_loads(rows_text(rows, 0, 0), 0, NULL) : NULL;
+    if (json_integer_value(json_object_get(counts, "hosts")) == 0 &&
+        json_integer_value(json_object_get(counts, "hosts_not_allowing")) > 0)
+        return fail_null(
+            error, ERROR_CONFLICT,
+            "no such host allows a burn of that length; set 'allow-burn' in its agent.ini, and restart "
+            "its daemon");
     if (counts && json_integer_value(json_object_get(counts, "hosts")) == 0)
         return fail_null(error, ERROR_ABSENT, "no host with an enrolled agent matches");
     return json_incref(counts);

@@ -4,8 +4,11 @@
 #include "server/admin/actor.h"
 #include "server/store/store.h"
 
+#define ORDERS_LONGEST_BURN_S 86400
+
 /* Asks the daemons that `order` picks for a run; docs/api.md has its fields. Gives the counts, which the
- * caller owns, or NULL: with ERROR_ABSENT if it picks no enrolled host. */
+ * caller owns, or NULL: with ERROR_ABSENT if it picks no enrolled host, and with
+ * ERROR_CONFLICT if none of them allows its burn. */
 json_t *orders_request_runs(Store *store, const json_t *order, const Actor *actor, Error *error);
 
 /* Lets one new key take the host's name within a day, or takes that back. */

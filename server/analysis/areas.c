@@ -26,6 +26,8 @@ Area area_guess(const char *metric) {
         {"*launch*", AREA_LAUNCH},
         {"matrix.*", AREA_MATRIX},
         {TOGETHER_PREFIX "matrix.*", AREA_MATRIX},
+        {BURN_PREFIX "matrix", AREA_MATRIX},
+        {BURN_PREFIX "vector", AREA_COMPUTE},
         {"*local*", AREA_COMPUTE}, /* local memory runs at the cores' clock */
         {"workgroup.split", AREA_COMPUTE},
         {"workgroup.*", AREA_MEMORY},
@@ -49,10 +51,12 @@ Role role_of(const char *metric) {
         const char *pattern;
         Role role;
     } PATTERNS[] = {
-        {"*ecc*uncorr*", ROLE_UNCORRECTED},    {"*uncorr*ecc*", ROLE_UNCORRECTED},
-        {"*ecc*corr*", ROLE_CORRECTED},        {"*corr*ecc*", ROLE_CORRECTED},
-        {"health.*", ROLE_DESCRIPTION},        {"roofline.ridge", ROLE_DESCRIPTION},
-        {"offload.speedup", ROLE_DESCRIPTION}, {"occupancy.saturation", ROLE_DESCRIPTION},
+        {"*ecc*uncorr*", ROLE_UNCORRECTED},       {"*uncorr*ecc*", ROLE_UNCORRECTED},
+        {"*ecc*corr*", ROLE_CORRECTED},           {"*corr*ecc*", ROLE_CORRECTED},
+        {BURN_PREFIX "steps", ROLE_DESCRIPTION},  {BURN_PREFIX "droop", ROLE_DESCRIPTION},
+        {BURN_PREFIX "errors", ROLE_DESCRIPTION}, {BURN_PASSED, ROLE_DESCRIPTION},
+        {"health.*", ROLE_DESCRIPTION},           {"roofline.ridge", ROLE_DESCRIPTION},
+        {"offload.speedup", ROLE_DESCRIPTION},    {"occupancy.saturation", ROLE_DESCRIPTION},
     };
     for (size_t i = 0; i < COUNT_OF(PATTERNS); i++)
         if (is_like(metric, PATTERNS[i].pattern))
@@ -74,4 +78,8 @@ const Tolerances *area_tolerances(Area area) {
            : area == AREA_LAUNCH ? &OF_LAUNCH
            : area == AREA_HOST   ? &OF_HOST
                                  : &OF_DEVICE;
+}
+
+bool metric_is_of_burn(const char *metric) {
+    return is_like(metric, BURN_PREFIX "*");
 }

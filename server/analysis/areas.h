@@ -33,3 +33,6 @@ const Tolerances *area_tolerances(Area area);
 static inline bool area_is_host_side(Area area) {
     return area == AREA_LINK || area == AREA_LAUNCH || area == AREA_HOST;
 }
+
+/* A burn is rare, and somebody has chosen to make it. */
+bool metric_is_of_burn(const char *metric);

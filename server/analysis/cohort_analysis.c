@@ -12,12 +12,10 @@
 CohortAnalysis cohort_analysis_begin(const Device *devices, size_t count, size_t cohort,
                                      const Signals *earlier) {
     CohortAnalysis analysis = {0};
-    for (const Device *device = devices; device < devices + count; device++) {
-        if (device->cohort != cohort)
-            continue;
-        list_add(&analysis.devices, device);
-        health_check(device, &analysis.signals);
-    }
+    for (const Device *device = devices; device < devices + count; device++)
+        if (device->cohort == cohort)
+            list_add(&analysis.devices, device);
+    health_check(&analysis.devices, &analysis.signals);
     for (const Signal *signal = earlier->items; signal < earlier->items + earlier->count; signal++)
         if (signal->device->cohort == cohort && lasting_applies(signal))
             list_add(&analysis.earlier, *signal);

@@ -18,8 +18,8 @@ static size_t report(const Panel *panel, const Series *series, size_t start, Sig
         signal.until = series->replaced_at;
     signal.failure = failure;
     signal.runs = failed;
-    /* A wrong result is never an accident. One timeout may be a busy machine. */
-    signal.is_confirmed = failure != FAILURE_TIMEOUT || failed > 1;
+    /* A wrong result is never an accident. One timeout may be a busy machine, but a burn has it to itself. */
+    signal.is_confirmed = failure != FAILURE_TIMEOUT || failed > 1 || metric_is_of_burn(panel->metric.name);
     if (signal.is_confirmed || !signal.until)
         list_add(signals, signal);
     return end;

@@ -2,11 +2,13 @@
 
 #include <math.h>
 
+#include "common/faults.h"
+#include "common/stats.h"
+#include "common/text.h"
 #include "server/analysis/faults.h"
 #include "server/analysis/readings.h"
 
-/* Sound memory has a corrected error now and then. A failing row has thousands. */
-#define BURST_ERRORS_A_DAY 500
+#define LEAST_FOR_USUAL 3 /* devices, of which two thirds must agree */
 #define CALM_AFTER_BURST (7 * DAY)
 
 typedef enum {
@@ -45,6 +47,27 @@ static Condition below_limit(const Rule *rule, const json_t *readings, Signal *s
     return conclude_from(value, normal, value < normal, signal);
 }
 
+/* An agent gives a margin only once it is used up. `limit` is the temperature. */
+static Condition too_hot(const Rule *rule, const json_t *readings, Signal *signal) {
+    double margin = readings_get(readings, rule->reading);
+    if (isnan(readings_get(readings, rule->limit)))
+        return UNREAD;
+    return margin <= 0 ? conclude_from(margin, 0, true, signal) : SOUND;
+}
+
+/* Likewise it says that a card is lost, and not that it is there. */
+static Condition flagged(const Rule *rule, const json_t *readings, Signal *signal) {
+    Condition condition = above_zero(rule, readings, signal);
+    return condition == UNREAD && text_equal(rule->reading, "lost") ? SOUND : condition;
+}
+
+/* Many cards have links that nothing is plugged into, so only fewer than usual are a fault. */
+static Condition below_usual(const Rule *rule, const json_t *readings, Signal *signal) {
+    double value = readings_get(readings, rule->reading);
+    signal->reference = fmax(signal->reference, value);
+    return conclude_from(value, signal->reference, value < signal->reference, signal);
+}
+
 static Condition throttled(const Rule *rule, const json_t *readings, Signal *signal) {
     const json_t *throttle = json_object_get(readings, rule->reading);
     int reasons = __builtin_popcount(readings_throttles(throttle) & (THROTTLE_HEAT | THROTTLE_BRAKE));
@@ -72,6 +95,11 @@ static const Rule RULES[] = {
      below_limit, 2},
     {SHAPE_BELOW_LIMIT, AREA_MATRIX, "health.matrix_share_percent", "matrix_share_percent", NULL, "%",
      below_limit, 2},
+    {SHAPE_HOT, AREA_COMPUTE, "health.temperature_margin_c", "temperature_margin_c", "temperature_c", "C",
+     too_hot, 1},
+    {SHAPE_HOT, AREA_COMPUTE, "health.memory_temperature_margin_c", "memory_temperature_margin_c",
+     "memory_temperature_c", "C", too_hot, 1},
+    {SHAPE_NVLINK, AREA_OTHER, "health.nvlinks_up", "nvlinks_up", NULL, "links", below_usual, 1},
     {SHAPE_SENSOR, AREA_OTHER, "health.sensor", NULL, NULL, "", impossible, 2},
 };
 
@@ -84,13 +112,17 @@ static void conclude(const Rule *rule, Signal *signal, Signals *signals) {
 
 /* A run without the reading neither continues nor ends a fault. Errors after a reset of their counter are new
  * ones. */
-static void apply(const Rule *rule, const Device *device, Signals *signals) {
+static void apply(const Rule *rule, const Device *device, double usual_nvlinks, Signals *signals) {
     Signal signal = signal_on_device(KIND_HEALTH, rule->shape, device, 0, 0);
-    size_t sound_runs = 0, calm_runs = rule->shape == SHAPE_ECC ? 1 : CALM_RUNS_AFTER_RELAPSE;
+    size_t sound_runs = 0,
+           calm_runs = rule->shape == SHAPE_ECC || (rule->shape == SHAPE_FLAG && rule->area == AREA_MEMORY)
+                           ? 1
+                           : CALM_RUNS_AFTER_RELAPSE;
     bool has_relapsed = false;
     signal.metric = rule->metric;
     signal.unit = rule->unit;
     signal.area = rule->area;
+    signal.reference = rule->shape == SHAPE_NVLINK ? usual_nvlinks : NAN;
     for (const HealthPeriod *period = device->health.items;
          period < device->health.items + device->health.count; period++) {
         Condition condition = rule->judge(rule, period->readings, &signal);
@@ -124,13 +156,14 @@ typedef struct {
     Moment read_at;
 } Counter;
 
-/* A counter that falls has been reset. */
-static void counter_read(Counter *counter, Moment since, Moment last, double count) {
+/* A counter that falls has been reset. `in_run` is what the agent saw it gain, which is all that a first run
+ * can show; it may be NAN. */
+static void counter_read(Counter *counter, Moment since, Moment last, double count, double in_run) {
     if (isnan(count))
         return;
-    if (!isnan(counter->count))
-        list_add(&counter->rises,
-                 ((Rise){counter->read_at, since, count < counter->count ? count : count - counter->count}));
+    double errors = fmax(count < counter->count ? count : count - counter->count, in_run);
+    if (!isnan(errors))
+        list_add(&counter->rises, ((Rise){isnan(counter->count) ? since : counter->read_at, since, errors}));
     if (last > since)
         list_add(&counter->rises, ((Rise){since, last, 0}));
     counter->count = count;
@@ -145,17 +178,24 @@ static double errors_a_day(const Rise *rises, size_t latest) {
     return errors / fmax(1, (double)(rises[latest].last - rises[first].first) / (double)DAY);
 }
 
-/* Frees the counter. The signal's value is the worst day's. */
-static void find_bursts(Counter *counter, Signal signal, Signals *signals) {
-    signal.runs = 0;
+/* Frees the counter. The signal's value is the worst day's or, where any rise counts, the whole rise. */
+static void find_bursts(Counter *counter, const FaultCounter *kind, const Device *device, const char *metric,
+                        Signals *signals) {
+    Signal signal = signal_on_device(KIND_HEALTH, kind == FAULT_COUNTERS ? SHAPE_ECC_CORRECTED : SHAPE_RISE,
+                                     device, 0, 0);
+    bool counts_any = kind->burst <= 1;
+    signal.metric = metric;
+    signal.area = kind->area;
     signal.reference = 0;
-    signal.unit = "errors a day";
+    signal.unit = counts_any ? "errors" : "errors a day";
     for (size_t i = 0; i < counter->rises.count; i++) {
         const Rise *rise = &counter->rises.items[i];
-        double rate = rise->errors > 0 ? errors_a_day(counter->rises.items, i) : 0;
-        if (rate >= BURST_ERRORS_A_DAY) {
+        double rate = counts_any || rise->errors == 0 ? rise->errors : errors_a_day(counter->rises.items, i);
+        if (rate >= kind->burst) {
             signal.since = signal.runs ? signal.since : rise->last;
-            signal.value = round(signal.runs++ ? fmax(signal.value, rate) : rate);
+            signal.value = round(signal.runs++ == 0 ? rate
+                                 : counts_any       ? signal.value + rate
+                                                    : fmax(signal.value, rate));
             signal.last = rise->last;
             signal.until = 0;
         } else if (signal.runs > 0 && rise->last - signal.last >= CALM_AFTER_BURST) {
@@ -169,21 +209,51 @@ static void find_bursts(Counter *counter, Signal signal, Signals *signals) {
     free(counter->rises.items);
 }
 
-static Signal burst_on(const Device *device, const char *metric) {
-    Signal signal = signal_on_device(KIND_HEALTH, SHAPE_ECC_CORRECTED, device, 0, 0);
-    signal.metric = metric;
-    signal.area = AREA_MEMORY;
-    return signal;
+static double latest_nvlinks(const Device *device) {
+    return device->health.count
+               ? readings_get(device->health.items[device->health.count - 1].readings, "nvlinks_up")
+               : NAN;
 }
 
-void health_check(const Device *device, Signals *signals) {
+/* NAN unless most of the cohort agrees. */
+static double usual_nvlinks_of(const Devices *cohort) {
+    AUTO_FREE Numbers counts = {0};
+    for (size_t i = 0; i < cohort->count; i++)
+        if (!isnan(latest_nvlinks(cohort->items[i])))
+            list_add(&counts, latest_nvlinks(cohort->items[i]));
+    if (counts.count < LEAST_FOR_USUAL)
+        return NAN;
+    double usual = stats_median(counts.items, counts.count);
+    size_t agreeing = 0;
+    for (size_t i = 0; i < counts.count; i++)
+        agreeing += counts.items[i] == usual;
+    return 3 * agreeing >= 2 * counts.count ? usual : NAN;
+}
+
+static void check_device(const Device *device, double usual_nvlinks, Signals *signals) {
     for (size_t i = 0; i < COUNT_OF(RULES); i++)
-        apply(&RULES[i], device, signals);
-    Counter counter = {.count = NAN};
-    for (const HealthPeriod *period = device->health.items;
-         period < device->health.items + device->health.count; period++)
-        counter_read(&counter, period->since, period->last, readings_get(period->readings, "ecc_corrected"));
-    find_bursts(&counter, burst_on(device, "health.ecc_corrected"), signals);
+        apply(&RULES[i], device, usual_nvlinks, signals);
+    for (const FaultFlag *flag = FAULT_FLAGS; flag->metric; flag++)
+        apply(&(Rule){SHAPE_FLAG, flag->area, flag->metric, faults_reading_of(flag->metric), NULL, "",
+                      flagged, 1},
+              device, NAN, signals);
+    for (const FaultCounter *kind = FAULT_COUNTERS; kind->metric; kind++) {
+        const char *name = faults_reading_of(kind->metric);
+        AUTO_FREE char *rise = text_format("%s" RISE_SUFFIX, name);
+        Counter counter = {.count = NAN};
+        for (const HealthPeriod *period = device->health.items;
+             period < device->health.items + device->health.count; period++)
+            counter_read(&counter, period->since, period->last, readings_get(period->readings, name),
+                         readings_get(period->readings, rise));
+        find_bursts(&counter, kind, device, kind->metric, signals);
+    }
+}
+
+void health_check(const Devices *cohort, Signals *signals) {
+    double usual_nvlinks = usual_nvlinks_of(cohort);
+    for (size_t i = 0; i < cohort->count; i++)
+        if (cohort->items[i]->health.count > 0)
+            check_device(cohort->items[i], usual_nvlinks, signals);
 }
 
 void health_check_counter(const Panel *panel, const Series *series, Role role, Signals *signals) {
@@ -191,8 +261,8 @@ void health_check_counter(const Panel *panel, const Series *series, Role role, S
         Counter counter = {.count = NAN};
         for (size_t i = 0; i < series->count; i++)
             counter_read(&counter, series->times[i], series->times[i],
-                         series->values[i] >= 0 ? series->values[i] : NAN);
-        find_bursts(&counter, burst_on(series->device, panel->metric.name), signals);
+                         series->values[i] >= 0 ? series->values[i] : NAN, NAN);
+        find_bursts(&counter, FAULT_COUNTERS, series->device, panel->metric.name, signals);
         return;
     }
     for (size_t start = 0, end = 0; start < series->count; start = ++end) {

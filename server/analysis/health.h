@@ -3,7 +3,7 @@
 
 #include "server/analysis/signal.h"
 
-void health_check(const Device *device, Signals *signals);
+void health_check(const Devices *cohort, Signals *signals);
 
 /* The same for a count of memory errors that was imported as a metric. Takes values, not levels. */
 void health_check_counter(const Panel *panel, const Series *series, Role role, Signals *signals);

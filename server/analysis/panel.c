@@ -70,7 +70,7 @@ static void judge_moves(Panel *panel, Rollouts *rollouts, const size_t *expected
         AUTO_FREE Switches switches = switches_find(panel, (Subject)subject);
         verdicts_add(panel, &switches, verdicts);
         for (size_t i = 0; i < rollouts->count; i++)
-            if (rollouts->items[i].subject == (Subject)subject)
+            if (rollouts->items[i].subject == (Subject)subject && !metric_is_of_burn(panel->metric.name))
                 rollout_check_speed(&rollouts->items[i], panel, &switches, verdicts, expected[i]);
         if (subject == SUBJECT_DRIVER)
             drivers_apply(panel, &switches, verdicts, signals);

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/area.h"
+#include "common/documents/fields.h"
+#include "common/faults.h"
 #include "common/text.h"
 
 #define MOST_ERRORS 4e9 /* a counter that cannot be read has all of its 32 or 64 bits set */
@@ -20,7 +21,7 @@ static const struct {
     {"memory_clock_mhz", 0, 30000, true},     {"pcie_width", 1, 32, false},
     {"pcie_max_width", 1, 32, false},         {"pcie_generation", 1, 8, false},
     {"pcie_max_generation", 1, 8, false},     {"ecc_uncorrected", 0, MOST_ERRORS, false},
-    {"ecc_corrected", 0, MOST_ERRORS, false},
+    {"ecc_corrected", 0, MOST_ERRORS, false}, {"memory_temperature_c", 1, 150, true},
 };
 
 static double number_of(const json_t *reading) {
@@ -75,5 +76,16 @@ json_t *readings_wanted(void) {
                                           ? json_pack("{ss sf sf}", "name", POSSIBLE[i].name, "low",
                                                       POSSIBLE[i].least, "high", POSSIBLE[i].most)
                                           : json_pack("{ss}", "name", POSSIBLE[i].name));
+    for (const char *const *name = NAMES("temperature_margin_c", "memory_temperature_margin_c", "nvlinks_up");
+         *name; name++)
+        json_array_append_new(wanted, json_pack("{ss}", "name", *name));
+    for (const FaultFlag *flag = FAULT_FLAGS; flag->metric; flag++)
+        json_array_append_new(wanted, json_pack("{ss}", "name", faults_reading_of(flag->metric)));
+    for (const FaultCounter *counter = FAULT_COUNTERS; counter->metric; counter++) {
+        const char *name = faults_reading_of(counter->metric);
+        json_array_append_new(wanted, json_pack("{ss+}", "name", name, RISE_SUFFIX));
+        if (counter > FAULT_COUNTERS) /* the first is among the possible ones */
+            json_array_append_new(wanted, json_pack("{ss}", "name", name));
+    }
     return wanted;
 }

@@ -133,7 +133,7 @@ size_t rollout_check_results(Rollout *rollout, const Panel *panel) {
         if (!series)
             continue;
         check_failures(rollout, mover, series, metric, &doubtful);
-        expected += check_presence(mover, series, &doubtful);
+        expected += !metric_is_of_burn(metric) && check_presence(mover, series, &doubtful);
     }
     for (size_t i = 0; i < COUNT_OF(doubtful.late); i++) {
         if (rollout_is_telling(rollout, doubtful.late[i].count))

@@ -8,10 +8,11 @@
 const char *const KIND_NAMES[] = {"outlier", "regression", "improvement", "driver_regression", "unstable",
                                   "failure", "health",     "silent",      "pattern",           NULL};
 
-const char *const SHAPE_NAMES[] = {
-    "level",     "step",  "drift",         "noisy",       "two_speeds", "failed",      "timeout",
-    "ecc",       "link",  "throttle",      "host_silent", "vanished",   "below_limit", "batch",
-    "reference", "group", "ecc_corrected", "sensor",      "missing",    "shared_key",  NULL};
+const char *const SHAPE_NAMES[] = {"level",       "step",          "drift",       "noisy",   "two_speeds",
+                                   "failed",      "timeout",       "ecc",         "link",    "throttle",
+                                   "host_silent", "vanished",      "below_limit", "batch",   "reference",
+                                   "group",       "ecc_corrected", "sensor",      "missing", "shared_key",
+                                   "flag",        "rise",          "hot",         "nvlink",  NULL};
 
 Signal signal_on_device(Kind kind, Shape shape, const Device *device, Moment since, Moment last) {
     return (Signal){.kind = kind,

@@ -37,6 +37,10 @@ typedef enum {
     SHAPE_SENSOR,
     SHAPE_MISSING,
     SHAPE_SHARED_KEY,
+    SHAPE_FLAG, /* see common/faults.h, also for the next */
+    SHAPE_RISE,
+    SHAPE_HOT,
+    SHAPE_NVLINK,
     SHAPE_COUNT,
 } Shape;
 

@@ -14,6 +14,7 @@ CommandFunction command_backup, command_restore;                                
 CommandFunction command_import;                                                          /* import.c */
 CommandFunction command_findings, command_variance;                                      /* show.c */
 CommandWithCode command_drivers, command_rollouts;                                       /* show.c */
+CommandWithCode command_report;                                                          /* report.c */
 CommandFunction command_reference_set, command_reference_list, command_reference_remove; /* reference.c */
 CommandFunction command_acknowledge, command_accept, command_reopen;                     /* choose.c */
 CommandFunction command_exclude, command_retire, command_analyse;                        /* choose.c */

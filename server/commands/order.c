@@ -1,4 +1,6 @@
 /* Orders to hosts, from the command line. */
+#include <math.h>
+
 #include "common/documents/fields.h"
 #include "common/os/log.h"
 #include "server/admin/orders.h"
@@ -15,27 +17,37 @@ static json_t *read_metrics(const Settings *settings) {
     return metrics;
 }
 
-static json_t *read_order(const Settings *settings) {
+static json_t *read_order(const Settings *settings, double burn_s) {
     json_t *order =
         json_pack("{so sb}", "metrics", read_metrics(settings), "all", settings_is_on(settings, "all"));
     for (const char *const *name = NAMES("host", "label", "model", "platform", "driver", "device", "profile");
          *name; name++)
         if (settings_get(settings, *name))
             json_object_set_new(order, *name, text_to_json(settings_get(settings, *name)));
+    if (burn_s > 0)
+        json_object_set_new(order, "burn_s", json_real(round(burn_s)));
     return order;
 }
 
 bool command_request(const Settings *settings, Error *error) {
+    double burn_s = 0;
+    if (!settings_get_span(settings, "burn", (SpanBounds){"1 s", "24 h", NULL}, &burn_s, error))
+        return false;
     Store *store = database_open(settings, error);
     Actor actor = actor_of_command();
-    AUTO(json_t) *order = read_order(settings),
+    AUTO(json_t) *order = read_order(settings, burn_s),
                  *counts = store ? orders_request_runs(store, order, &actor, error) : NULL;
     if (!counts)
         return false;
     size_t hosts = (size_t)json_integer_value(json_object_get(counts, "hosts"));
     size_t absent = (size_t)json_integer_value(json_object_get(counts, "hosts_without_daemon"));
-    print_line("Asked %zu host%s for a run. A daemon takes it up at its next check-in.", hosts,
-               text_plural(hosts));
+    size_t unwilling = (size_t)json_integer_value(json_object_get(counts, "hosts_not_allowing"));
+    print_line("Asked %zu host%s for a %s. A daemon takes it up at its next check-in.", hosts,
+               text_plural(hosts), burn_s > 0 ? "burn" : "run");
+    if (unwilling > 0)
+        log_warning("not asked, since 'allow-burn' does not allow it: %s%s",
+                    json_string_value(json_array_get(json_object_get(counts, "first_not_allowing"), 0)),
+                    unwilling > 1 ? " and others" : "");
     if (absent > 0)
         log_warning("no daemon has checked in lately from %s%s; the request waits for a day",
                     json_string_value(json_array_get(json_object_get(counts, "first_without_daemon"), 0)),

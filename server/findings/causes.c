@@ -121,6 +121,18 @@ static const Cause
                  "before errors that cannot be.",
                  "Drain it and test its memory, and look for remapped rows or retired pages. Replace it if "
                  "the burst goes on."},
+    BAD_ROWS =
+        {"memory", "Parts of its memory have gone bad. The card sets them aside while it has spares.",
+         "Drain and reset it, and burn it. Return it if it has run out of spares, or if more parts go bad."},
+    XID = {"device", "Its driver has reported a fault of the card, or has lost it.",
+           "Keep jobs off it. Read the kernel log, check its power and its seat, reset it, and burn it."},
+    LINK_ERRORS = {"link", "Its PCIe link has errors, as with a bad contact, riser or retimer.",
+                   "Reseat the card or its riser, and burn it. See whether the errors move with the card."},
+    NVLINK =
+        {"link", "An NVLink is down or has errors, which slows or ends jobs that span several GPUs.",
+         "Run `nvidia-smi nvlink -s` and `-e`, check the fabric manager or the bridges, and reset the GPUs."},
+    BURN = {"device", "It does not stand sustained load, which short runs may not show.",
+            "Keep jobs off it, and check its cooling and power. Only a new burn clears this finding."},
     SENSOR =
         {"sensor",
          "A sensor gives a value that no device can have, so the sensor or its driver is at fault. The value "
@@ -244,6 +256,8 @@ const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKin
         [SHAPE_SENSOR] = &SENSOR,
         [SHAPE_MISSING] = &MISSING,
         [SHAPE_SHARED_KEY] = &SHARED_KEY,
+        [SHAPE_HOT] = &COOLING,
+        [SHAPE_NVLINK] = &NVLINK,
     };
     static const Cause *const BY_CLUE[] = {
         [CLUE_LINK] = &LINK_DOWN,          [CLUE_THROTTLE] = &COOLING,          [CLUE_BRAKE] = &POWER_BRAKE,
@@ -257,6 +271,13 @@ const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKin
         return &FASTER;
     if (lead->failure == FAILURE_DRIVER)
         return &NO_DRIVER;
+    if (lead->kind == KIND_FAILURE && metric_is_of_burn(lead->metric) && !named && !finding->is_wave)
+        return &BURN;
+    if (lead->shape == SHAPE_FLAG || lead->shape == SHAPE_RISE)
+        return lead->area == AREA_MEMORY   ? &BAD_ROWS
+               : lead->area == AREA_LINK   ? &LINK_ERRORS
+               : lead->shape == SHAPE_FLAG ? &XID
+                                           : &NVLINK;
     if (named && (lead->kind == KIND_REGRESSION || lead->kind == KIND_FAILURE))
         return named;
     if (clue != CLUE_NONE && !finding->is_wave)

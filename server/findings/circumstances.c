@@ -13,11 +13,14 @@ static const struct {
     double by, by_fraction;
 } GAUGES[] = {
     {"temperature_c", 8, 0},
+    {"memory_temperature_c", 8, 0},
     {"clock_mhz", 0, 0.05},
     {"memory_clock_mhz", 0, 0.02},
     {"power_w", 0, 0.2},
     {"memory_share_percent", INFINITY, 0}, /* the effect, and never the cause */
     {"matrix_share_percent", INFINITY, 0},
+    {"temperature_margin_c", INFINITY, 0},
+    {"memory_temperature_margin_c", INFINITY, 0},
     {"boot_id", INFINITY, 0},
 };
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/documents/signing.h"
+#include "common/faults.h"
 #include "common/text.h"
 
 /* A choice lapses once things are this much worse than the worst that it could have meant. */
@@ -45,9 +46,11 @@ static Member *successor_of(const Members *members, const Signal *old) {
 static bool has_worsened(const Signal *signal, const Signal *old) {
     if (signal->shape == SHAPE_ECC)
         return signal->value > old->value;
-    if (signal->shape == SHAPE_ECC_CORRECTED)
+    if (signal->shape == SHAPE_RISE && faults_find_counter(signal->metric)->burst <= 1)
+        return signal->value > old->value;
+    if (signal->shape == SHAPE_ECC_CORRECTED || signal->shape == SHAPE_RISE)
         return signal->value > 2 * old->value;
-    if (signal->shape == SHAPE_LINK || signal->shape == SHAPE_MISSING)
+    if (signal->shape == SHAPE_LINK || signal->shape == SHAPE_NVLINK || signal->shape == SHAPE_MISSING)
         return signal->value < old->value;
     return signal->kind != KIND_IMPROVEMENT && signal->high < old->low - WORSE_BY;
 }

@@ -14,7 +14,9 @@ static double severity_of(const Signal *signal) {
         [SHAPE_HOST_SILENT] = 0.15, [SHAPE_VANISHED] = 0.8,
         [SHAPE_BELOW_LIMIT] = 0.4,  [SHAPE_ECC_CORRECTED] = 0.3,
         [SHAPE_SENSOR] = 0.02,      [SHAPE_MISSING] = 0.8,
-        [SHAPE_SHARED_KEY] = 0.5,
+        [SHAPE_SHARED_KEY] = 0.5,   [SHAPE_FLAG] = 0.9,
+        [SHAPE_RISE] = 0.3,         [SHAPE_HOT] = 0.3,
+        [SHAPE_NVLINK] = 0.3,
     };
     if (isnan(signal->change) || signal->kind == KIND_PATTERN)
         return BY_SHAPE[signal->shape];

@@ -3,7 +3,7 @@
 #define WORSE_THAN_BATCH 1.5 /* a device that lacks so much more than its batch has trouble of its own */
 
 static bool slows(const Signal *health, Area area) {
-    if (health->shape == SHAPE_THROTTLE)
+    if (health->shape == SHAPE_THROTTLE || health->shape == SHAPE_HOT)
         return !area_is_host_side(area);
     return (health->shape == SHAPE_LINK || health->shape == SHAPE_BELOW_LIMIT) && health->area == area;
 }
@@ -18,6 +18,8 @@ static bool is_symptom(const Signal *signal, const Signal *of) {
         return false;
     if (signal->shape == SHAPE_ECC_CORRECTED)
         return of->shape == SHAPE_ECC;
+    if (signal->shape == SHAPE_THROTTLE && of->shape == SHAPE_HOT)
+        return true;
     if (signal->kind == KIND_HEALTH)
         return is_own_slowness && slows(signal, of->area) &&
                (of->shape != SHAPE_STEP || began_together(signal, of, PACES_APART));

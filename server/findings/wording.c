@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "common/faults.h"
 #include "common/text.h"
 
 #define RUNS_FOR_STRONG 5
@@ -40,6 +41,10 @@ static void append_subject(Buffer *text, const Finding *finding) {
         buffer_format(text, "%zu devices on %zu hosts", finding->devices, finding->hosts);
 }
 
+static bool is_failed_burn(const Signal *signal) {
+    return signal->kind == KIND_FAILURE && metric_is_of_burn(signal->metric);
+}
+
 static void append_predicate(Buffer *text, const Finding *finding) {
     const Signal *lead = finding_lead(finding);
     Figure size = percent(fabs(lead->change));
@@ -57,8 +62,18 @@ static void append_predicate(Buffer *text, const Finding *finding) {
         [SHAPE_ECC_CORRECTED] = "a burst of corrected ECC errors",
         [SHAPE_SENSOR] = "a sensor gives an impossible value",
         [SHAPE_SHARED_KEY] = "two machines share its key",
+        [SHAPE_HOT] = "at its temperature limit",
+        [SHAPE_NVLINK] = "NVLinks are down",
     };
-    if (lead->failure == FAILURE_WRONG)
+    if (is_failed_burn(lead))
+        buffer_append_text(text, lead->failure == FAILURE_WRONG     ? "wrong results in a burn"
+                                 : lead->failure == FAILURE_TIMEOUT ? "hung in a burn"
+                                                                    : "failed a burn");
+    else if (lead->shape == SHAPE_FLAG)
+        buffer_append_text(text, faults_find_flag(lead->metric)->what);
+    else if (lead->shape == SHAPE_RISE)
+        buffer_format(text, "new %s", faults_find_counter(lead->metric)->what);
+    else if (lead->failure == FAILURE_WRONG)
         buffer_append_text(text, "wrong results in");
     else if (lead->shape == SHAPE_BELOW_LIMIT && lead->area == AREA_MATRIX)
         buffer_append_text(text, "matrix units far below their limit");
@@ -90,6 +105,8 @@ char *wording_title(const Finding *finding) {
         buffer_append_text(&text, ": ");
         append_predicate(&text, finding);
     }
+    if (is_failed_burn(lead))
+        return text.data;
     if (lead->kind != KIND_HEALTH && lead->kind != KIND_SILENT)
         buffer_format(&text, " %s", lead->metric);
     if (lead->kind != KIND_HEALTH && finding->metrics > 1)
@@ -196,6 +213,21 @@ static void append_health(Buffer *text, const Signal *lead) {
     else if (lead->shape == SHAPE_ECC_CORRECTED)
         buffer_format(text, "Its count of corrected errors rose by up to %s a day.",
                       number(lead->value).text);
+    else if (lead->shape == SHAPE_RISE)
+        buffer_format(text,
+                      faults_find_counter(lead->metric)->burst > 1 ? "Its count of %s rose by up to %s a day."
+                                                                   : "Its count of %s rose by %s.",
+                      faults_find_counter(lead->metric)->what, number(lead->value).text);
+    else if (lead->shape == SHAPE_FLAG)
+        buffer_format(text, "Its driver said in %zu run%s that it %s.", lead->runs, text_plural(lead->runs),
+                      faults_find_flag(lead->metric)->what);
+    else if (lead->shape == SHAPE_HOT)
+        buffer_format(text, "%s reached the highest temperature meant for it%s.",
+                      text_starts_with(lead->metric, HEALTH_PREFIX "memory") ? "Its memory" : "Its chip",
+                      lead->value < 0 ? ", and passed it" : "");
+    else if (lead->shape == SHAPE_NVLINK)
+        buffer_format(text, "%.0f of its NVLinks are up, where it or its siblings have had %.0f.",
+                      lead->value, lead->reference);
     else if (lead->shape == SHAPE_SENSOR)
         buffer_format(text, "%s reads %s.", lead->trait, number(lead->value).text);
     else if (lead->shape == SHAPE_MISSING)
@@ -215,7 +247,9 @@ static void append_health(Buffer *text, const Signal *lead) {
 
 static void append_facts(Buffer *text, const Finding *finding, const char *reason) {
     const Signal *lead = finding_lead(finding);
-    if (lead->kind == KIND_FAILURE)
+    if (is_failed_burn(lead))
+        buffer_format(text, "The agent said: %s", reason);
+    else if (lead->kind == KIND_FAILURE)
         buffer_format(text, "No result in %zu run%s. The agent said: %s", lead->runs, text_plural(lead->runs),
                       reason);
     else if (lead->kind == KIND_HEALTH)

@@ -41,7 +41,7 @@ static char *checked_fields(const json_t *document) {
                         pick_items(json_object_get(document, "done"), NAMES("id", "refusal")));
     if (fields_get(document, "daemon")) {
         json_t *daemon = fields_pick(json_object_get(document, "daemon"),
-                                     NAMES("check_in_s", "next_run_at", "quiet_until"));
+                                     NAMES("check_in_s", "allowed_burn_s", "next_run_at", "quiet_until"));
         put_in_utc(daemon, "next_run_at");
         put_in_utc(daemon, "quiet_until");
         json_object_set_new(fields, "daemon", daemon);
@@ -57,6 +57,20 @@ static bool wants(const json_t *document, const char *what) {
     return false;
 }
 
+static bool add_wanted(Store *store, const Signed *given, json_t *reply, Error *error) {
+    const json_t *models = json_object_get(given->document, "models");
+    if (wants(given->document, "findings")) {
+        AUTO(Rows) *rows = store_query(store, "load_host_findings", PARAMETERS(given->host_id), error);
+        if (!rows)
+            return false;
+        json_object_update_new(reply, json_loads(rows_text(rows, 0, 0), 0, NULL));
+    }
+    return !wants(given->document, "baselines") ||
+           (json_object_set_new(reply, "baselines", baselines_of_host(store, given->host, error)) == 0 &&
+            (!models ||
+             json_object_set_new(reply, "references", baselines_of_models(store, models, error)) == 0));
+}
+
 static Reply answer(const Request *request, const Signed *given, const Rows *rows) {
     const char *challenge = rows_text(rows, 0, 0), *requests = rows_text(rows, 0, 1);
     if (!*requests)
@@ -66,13 +80,11 @@ static Reply answer(const Request *request, const Signed *given, const Rows *row
                       "challenge: each is good for one check-in; sign again with the one in this reply",
                       "challenge", challenge));
     Error error;
-    json_t *baselines = NULL;
-    if (wants(given->document, "baselines") &&
-        !(baselines = baselines_of_host(request->service->store, given->host, &error)))
-        return reply_error(&error);
-    return signed_receipt(given, false,
-                          json_pack("{ss ss so so*}", "challenge", challenge, "time", rows_text(rows, 0, 2),
-                                    "requests", json_loads(requests, 0, NULL), "baselines", baselines));
+    AUTO(json_t) *reply = json_pack("{ss ss so}", "challenge", challenge, "time", rows_text(rows, 0, 2),
+                                    "requests", json_loads(requests, 0, NULL));
+    return add_wanted(request->service->store, given, reply, &error)
+               ? signed_receipt(given, false, json_incref(reply))
+               : reply_error(&error);
 }
 
 static Reply check_in(const Request *request, const Signed *given) {

@@ -15,7 +15,7 @@ Handler handle_list, handle_document, handle_finding, handle_search, handle_hist
 /* runs.c */
 Handler handle_signed_run, handle_stored_run;
 /* viewing.c */
-Handler handle_standings, handle_distribution, handle_heat_map, handle_comparison;
+Handler handle_standings, handle_distribution, handle_heat_map, handle_comparison, handle_report;
 /* download.c */
 Handler handle_measurements_csv, handle_findings_csv;
 /* choosing.c */

@@ -1,5 +1,6 @@
-/* The documents of server/views. */
+/* The documents of server/views, and the report. */
 #include "server/handlers/handlers.h"
+#include "server/report/report.h"
 #include "server/store/filter.h"
 #include "server/views/views.h"
 
@@ -39,4 +40,22 @@ Reply handle_comparison(const Request *request) {
         return reply_problem(PROBLEM_BAD_PARAMETER, "of: is needed, once for each device, host or run");
     json_t *comparison = view_comparison(request->service->store, request->filter, &error);
     return comparison ? reply_json(MHD_HTTP_OK, comparison) : reply_error(&error);
+}
+
+Reply handle_report(const Request *request) {
+    AUTO(Buffer) page = {0};
+    Acceptance verdict = ACCEPTANCE_UNTESTED;
+    Error error;
+    if (!report_check_filter(request->filter, &error))
+        return reply_problem(PROBLEM_BAD_PARAMETER, "%s", error.message);
+    if (!gate_enter(request->service->viewers, 1, SERVICE_PATIENCE_S))
+        return reply_busy();
+    bool ok = report_make(request->service->store, request->filter, &page, &verdict, &error);
+    gate_leave(request->service->viewers, 1);
+    if (!ok)
+        return reply_error(&error);
+    Reply reply = reply_bytes(MHD_HTTP_OK, "text/html; charset=utf-8", page.data, page.size);
+    reply_add_header(reply, "Clfleet-Verdict", ACCEPTANCE_NAMES[verdict]);
+    reply_add_header(reply, "Content-Security-Policy", REPORT_POLICY "; frame-ancestors 'none'");
+    return reply;
 }

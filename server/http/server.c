@@ -94,7 +94,8 @@ static void end_exchange(void *context, struct MHD_Connection *connection, void 
 
 static enum MHD_Result send_reply(const Server *server, const Request *request, Reply reply) {
     for (size_t i = 0; i < COUNT_OF(SECURITY_HEADERS); i++)
-        reply_add_header(reply, SECURITY_HEADERS[i][0], SECURITY_HEADERS[i][1]);
+        if (!MHD_get_response_header(reply.response, SECURITY_HEADERS[i][0]))
+            reply_add_header(reply, SECURITY_HEADERS[i][0], SECURITY_HEADERS[i][1]);
     if (!MHD_get_response_header(reply.response, "Cache-Control"))
         reply_add_header(reply, "Cache-Control", "no-store");
     if (server->is_draining)

@@ -8,7 +8,7 @@
 #include "server/refresh/family.h"
 #include "server/refresh/records.h"
 
-#define METHODS_VERSION "5" /* raise it with any change that could alter a finding */
+#define METHODS_VERSION "6" /* raise it with any change that could alter a finding */
 #define MOST_RUNS "1000"    /* of a device; the newest */
 #define SILENCE_CHECK_S "300"
 

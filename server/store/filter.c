@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/cli/phrase.h"
 #include "common/os/clock.h"
 #include "common/uuid.h"
 #include "server/findings/finding.h"
@@ -104,6 +105,8 @@ bool filter_add(json_t *filter, const char *name, const char *value, Error *erro
         return fail_invalid(error, "is given twice");
     if (text_equal(name, "from") || text_equal(name, "to"))
         return add_time(filter, name, value, error);
+    if (text_equal(name, "burn") && !phrase_read_span(value, &(double){0}, error))
+        return false;
     if (text_equal(name, "device_id") && !are_ids(value))
         return fail_invalid(error, "must be a device's id, or several with commas between");
     if (!check_arrangement(name, value, error) ||

@@ -57,3 +57,22 @@ json_t *baselines_of_host(Store *store, const char *host, Error *error) {
     AUTO(Rows) *norms = store_query(store, "load_norms", PARAMETERS(host), error);
     return norms && survey_load(store, filter, false, &survey, error) ? gather(&survey, norms) : NULL;
 }
+
+json_t *baselines_of_models(Store *store, const json_t *models, Error *error) {
+    AUTO(json_t) *names = json_array();
+    for (size_t i = 0; i < json_array_size(models); i++)
+        json_array_append_new(names, json_string(json_string_value(json_array_get(models, i))));
+    AUTO_FREE char *text = allocated(json_dumps(names, 0));
+    AUTO(Rows) *rows = store_query(store, "load_reference_values", PARAMETERS(text), error);
+    json_t *items = rows ? json_array() : NULL;
+    for (size_t row = 0; row < rows_count(rows); row++) {
+        json_t *item = allocated(json_loads(rows_text(rows, row, 0), 0, NULL));
+        int area = text_index(rows_text(rows, row, 3), AREA_NAMES);
+        double tolerance = rows_number(rows, row, 2),
+               usual =
+                   area_tolerances(area < 0 ? area_guess(text_field(item, "metric")) : (Area)area)->reference;
+        add_norm(item, "reference", rows_number(rows, row, 1), tolerance > 0 ? tolerance : -expm1(-usual));
+        json_array_append_new(items, item);
+    }
+    return items;
+}

@@ -18,6 +18,7 @@ BEGIN
         RETURN;
     END IF;
     UPDATE agents SET daemon_seen_at = now(), check_in_s = (daemon->>'check_in_s')::numeric,
+                      allowed_burn_s = coalesce((daemon->>'allowed_burn_s')::numeric, 0),
                       next_run_at = (daemon->>'next_run_at')::timestamptz, quiet_until = (daemon->>'quiet_until')::timestamptz
     WHERE host_id = host;
     UPDATE run_requests r SET done_at = now(), refusal = d.refusal
@@ -28,8 +29,9 @@ BEGIN
     END IF;
     UPDATE run_requests SET sent_at = now() WHERE host_id = host AND expires_at > now() AND sent_at IS NULL;
     requests := array_to_json(ARRAY(
-        SELECT json_build_object('id', r.id, 'metrics', r.metrics, 'profile', r.profile, 'device',
-                                 CASE WHEN d.id IS NOT NULL THEN json_build_object('uid', d.uid, 'platform', d.platform) END)
+        SELECT jsonb_build_object('id', r.id, 'metrics', r.metrics, 'profile', r.profile, 'device',
+                                  CASE WHEN d.id IS NOT NULL THEN json_build_object('uid', d.uid, 'platform', d.platform) END)
+               || jsonb_strip_nulls(jsonb_build_object('burn_s', r.burn_s))
         FROM run_requests r LEFT JOIN devices d ON (d.host_id, d.id) = (r.host_id, r.device_id)
         WHERE r.host_id = host AND r.expires_at > now() AND r.done_at IS NULL ORDER BY r.id LIMIT 100));
 END $$;

@@ -1,11 +1,12 @@
--- One request for each device with a suspected finding: `most_a_day` for a device, and three for one finding.
+-- One request for each device with a suspected finding: `most_a_day` for a device, and three for one finding. Only
+-- an admin asks for a burn.
 CREATE OR REPLACE FUNCTION request_reruns(host bigint, most_a_day integer) RETURNS void LANGUAGE sql AS $$
     INSERT INTO run_requests (host_id, device_id, metrics, finding_id)
     SELECT host, wanted.*
     FROM (SELECT s.device_id,
                  jsonb_agg(DISTINCT CASE WHEN s.metric LIKE 'health.%' THEN 'memory.read' ELSE s.metric END), min(f.id)
           FROM signals s JOIN findings f ON f.id = s.finding_id
-          WHERE s.host_id = host AND s.until IS NULL AND s.metric <> '' AND f.state = 'suspected'
+          WHERE s.host_id = host AND s.until IS NULL AND s.metric <> '' AND s.metric NOT LIKE 'burn.%' AND f.state = 'suspected'
             AND (SELECT count(*) FROM run_requests r
                  WHERE (r.host_id, r.device_id, r.finding_id) = (host, s.device_id, f.id)) < 3
           GROUP BY s.device_id) wanted

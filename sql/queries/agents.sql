@@ -28,38 +28,60 @@ LEFT JOIN variances v ON (v.cohort_id, v.measure_id) = (p.cohort_id, m.id), LATE
     WHERE (g.host_id, g.device_id, g.metric, g.method) = (d.host_id, d.id, m.metric, m.method) AND g.until IS NULL) lasting
 ORDER BY d.id, m.metric;
 
+-- name: load_host_findings
+-- $1 host id. Its devices' parts in the findings that last, the worst first, and its retired devices.
+SELECT json_build_object(
+    'findings', ARRAY(
+        SELECT json_build_object('id', f.id, 'state', f.state, 'title', f.title, 'uid', d.uid, 'platform', d.platform,
+                                 'kind', s.kind, 'shape', s.shape, 'metric', s.metric, 'area', s.area,
+                                 'reason_code', nullif(s.failure, ''), 'value', s.value, 'reference', s.reference, 'change', s.change)
+        FROM signals s JOIN findings f ON f.id = s.finding_id JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id)
+        WHERE s.host_id = $1 AND s.until IS NULL AND d.retired_at IS NULL AND f.state <> 'suspected'
+          AND s.kind NOT IN ('silent', 'improvement') AND (s.kind <> 'pattern' OR s.metric LIKE 'health.%')
+        ORDER BY s.kind NOT IN ('failure', 'health'), f.severity DESC, f.id, s.place LIMIT 1000),
+    'retired', ARRAY(SELECT json_build_object('uid', uid, 'platform', platform) FROM devices
+                     WHERE host_id = $1 AND retired_at IS NOT NULL ORDER BY id));
+
 -- name: create_requests
--- $1 filter, $2 metrics, $3 profile, $4 actor. One for each host, or for each device if the filter names devices. Where
--- the same is still open, that one stands for it. Gives the counts, and the first hosts that have no daemon.
+-- $1 filter, $2 metrics, $3 profile, $4 actor, $5 the seconds of a burn. One for each host, or for each device if the
+-- filter names devices; but a burn is of a whole host unless one device is named. Where the same is still open, that one
+-- stands for it. Gives the counts, and the first hosts that have no daemon or do not allow the burn.
 WITH targets AS MATERIALIZED (
     SELECT h.id AS host_id, NULL::bigint AS device_id FROM hosts h
     WHERE $1::jsonb - 'host' - 'label' = '{}' AND device_passes($1, h.name, h.labels, NULL, NULL, NULL, NULL)
     UNION ALL
-    SELECT host_id, id FROM fleet($1) WHERE $1::jsonb - 'host' - 'label' <> '{}'),
-enrolled AS MATERIALIZED (
-    SELECT * FROM targets t WHERE EXISTS (SELECT FROM host_keys k WHERE k.host_id = t.host_id AND k.revoked_at IS NULL)),
+    SELECT DISTINCT host_id, CASE WHEN $5::integer IS NULL OR $1::jsonb ?| '{device,device_id}' THEN id END
+    FROM fleet($1) WHERE $1::jsonb - 'host' - 'label' <> '{}'),
+keyed AS MATERIALIZED (
+    SELECT t.*, coalesce($5 <= coalesce(a.allowed_burn_s, 0), true) AS allows FROM targets t LEFT JOIN agents a USING (host_id)
+    WHERE EXISTS (SELECT FROM host_keys k WHERE k.host_id = t.host_id AND k.revoked_at IS NULL)),
+enrolled AS MATERIALIZED (SELECT * FROM keyed WHERE allows),
 made AS (
-    INSERT INTO run_requests (host_id, device_id, metrics, profile, token_id)
-    SELECT host_id, device_id, $2, $3, token_of($4) FROM enrolled t, commit_durably()
+    INSERT INTO run_requests (host_id, device_id, metrics, profile, token_id, burn_s)
+    SELECT host_id, device_id, $2, $3, token_of($4), $5 FROM enrolled t, commit_durably()
     WHERE NOT EXISTS (SELECT FROM run_requests r
                       WHERE r.host_id = t.host_id AND r.expires_at > now() AND r.done_at IS NULL
-                        AND (r.device_id, r.metrics, r.profile) IS NOT DISTINCT FROM (t.device_id, $2::jsonb, $3::text))
+                        AND (r.device_id, r.metrics, r.profile, r.burn_s) IS NOT DISTINCT FROM (t.device_id, $2::jsonb, $3::text, $5))
     RETURNING id),
+unwilling AS MATERIALIZED (SELECT name FROM hosts WHERE id IN (SELECT host_id FROM keyed WHERE NOT allows)),
 absent AS MATERIALIZED (
     SELECT h.name FROM hosts h LEFT JOIN agents a ON a.host_id = h.id
     WHERE h.id IN (SELECT host_id FROM enrolled) AND NOT has_daemon(a))
 SELECT json_build_object(
     'hosts', count(DISTINCT host_id), 'requests', count(*), 'new', (SELECT count(*) FROM made),
     'hosts_without_daemon', (SELECT count(*) FROM absent),
-    'first_without_daemon', ARRAY(SELECT name FROM absent ORDER BY name LIMIT 5)),
-    CASE WHEN count(*) > 0 THEN audit($4, 'request runs', $1::jsonb || jsonb_build_object('metrics', $2::jsonb, 'profile', $3::text)) END
+    'first_without_daemon', ARRAY(SELECT name FROM absent ORDER BY name LIMIT 5),
+    'hosts_not_allowing', (SELECT count(*) FROM unwilling),
+    'first_not_allowing', ARRAY(SELECT name FROM unwilling ORDER BY name LIMIT 5)),
+    CASE WHEN count(*) > 0 THEN audit($4, 'request runs', $1::jsonb || jsonb_build_object('metrics', $2::jsonb, 'profile', $3::text)
+                                                            || jsonb_strip_nulls(jsonb_build_object('burn_s', $5))) END
 FROM enrolled;
 
 -- name: list_requests
 -- The newest first; the cursor is a row number. A request for a whole host passes wherever one of its devices does.
 SELECT row_number() OVER (ORDER BY r.id DESC), json_build_object(
     'id', r.id, 'host', h.name, 'device_id', d.id, 'uid', d.uid, 'platform', d.platform, 'model', d.model,
-    'metrics', r.metrics, 'profile', r.profile, 'finding', r.finding_id, 'state', request_state(r), 'refusal', r.refusal,
+    'metrics', r.metrics, 'profile', r.profile, 'burn_s', r.burn_s, 'finding', r.finding_id, 'state', request_state(r), 'refusal', r.refusal,
     'created_at', rfc3339(r.created_at), 'expires_at', rfc3339(r.expires_at), 'done_at', rfc3339(r.done_at))
 FROM run_requests r JOIN hosts h ON h.id = r.host_id
 LEFT JOIN devices d ON (d.host_id, d.id) = (r.host_id, r.device_id)
@@ -76,7 +98,7 @@ SELECT row_number() OVER (ORDER BY h.name), json_build_object(
     'quiet_until', CASE WHEN a.quiet_until > now() THEN rfc3339(a.quiet_until) END, 'spooled', a.spooled,
     'released_until', CASE WHEN h.released_until > now() THEN rfc3339(h.released_until) END,
     'revoked', NOT EXISTS (SELECT FROM host_keys k WHERE k.host_id = h.id AND k.revoked_at IS NULL),
-    'notices', standing_notices(a))
+    'allowed_burn_s', coalesce(a.allowed_burn_s, 0), 'notices', standing_notices(a))
 FROM hosts h LEFT JOIN agents a ON a.host_id = h.id
 WHERE EXISTS (SELECT FROM host_keys k WHERE k.host_id = h.id)
   AND passes($1, 'host', h.name) AND ($1::jsonb->'label' IS NULL OR h.labels @> ($1::jsonb->'label'))

@@ -56,10 +56,11 @@ FROM choices c JOIN chosen_signals s ON s.choice_id = c.id ORDER BY c.id;
 
 -- name: load_circumstances
 -- $1 an array of [host, device, since, metric]. Gives for each, in order: the set-up of the three runs before
--- `since`, and of the two from then on; the first of those; and the reason why the metric failed in it.
+-- `since`, and of the two from then on; the first of those; and the reason why the metric failed in it. A burn
+-- runs hotter than other runs, so a metric's runs are compared only with their like.
 WITH asked AS (
     SELECT place, (item->0)::bigint AS host, (item->1)::bigint AS device, (item->>2)::timestamptz AS since,
-           item->>3 AS metric
+           item->>3 AS metric, CASE WHEN item->>3 NOT LIKE 'health.%' AND item->>3 <> '' THEN item->>3 LIKE 'burn.%' END AS is_burn
     FROM jsonb_array_elements($1) WITH ORDINALITY AS a (item, place))
 SELECT before.setups, after.setups, after.run,
        (SELECT left(m.reason, 300) FROM series s JOIN measurements m ON (m.host_id, m.series_id) = (s.host_id, s.id)
@@ -69,11 +70,13 @@ FROM asked a, LATERAL (
     SELECT coalesce(jsonb_agg(setup ORDER BY time), '[]') AS setups
     FROM (SELECT time, context || coalesce(health, '{}') || jsonb_build_object('driver', r.device->'driver') AS setup
           FROM dated_runs r WHERE (host_id, device_id) = (a.host, a.device) AND time < a.since AND excluded_at IS NULL
+            AND (coalesce(context->>'profile' = 'burn', false) = a.is_burn) IS NOT FALSE
           ORDER BY time DESC LIMIT 3) r) before, LATERAL (
     SELECT coalesce(jsonb_agg(setup ORDER BY time), '[]') AS setups, (array_agg(id ORDER BY time))[1] AS run,
            (array_agg(started_at ORDER BY time))[1] AS started_at
     FROM (SELECT id, time, started_at, context || coalesce(health, '{}') || jsonb_build_object('driver', r.device->'driver') AS setup
           FROM dated_runs r WHERE (host_id, device_id) = (a.host, a.device) AND time >= a.since AND excluded_at IS NULL
+            AND (time = a.since OR (coalesce(context->>'profile' = 'burn', false) = a.is_burn) IS NOT FALSE)
           ORDER BY time LIMIT 2) r) after
 ORDER BY a.place;
 

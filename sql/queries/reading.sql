@@ -82,3 +82,14 @@ FROM report_daily
 WHERE id_passes($1, device_id) AND passes($1, 'host', host) AND passes($1, 'device', device) AND metric_passes($1, metric)
   AND time_passes($1, day::timestamp AT TIME ZONE 'UTC', day::timestamp AT TIME ZONE 'UTC')
 ORDER BY 1 OFFSET $2 LIMIT $3;
+
+-- name: list_burns
+-- The newest first; the cursor is a row number.
+SELECT $2 + row_number() OVER (ORDER BY time DESC, uid, run_id), item
+FROM (SELECT b.time, d.uid, b.run_id,
+             b.item::jsonb || jsonb_build_object('device_id', d.id, 'host', h.name, 'uid', d.uid, 'model', b.model) AS item
+      FROM burns b JOIN devices d ON (d.host_id, d.id) = (b.host_id, b.device_id) JOIN hosts h ON h.id = b.host_id
+      WHERE id_passes($1, d.id) AND device_passes($1, h.name, h.labels, d.uid, d.platform, d.model, d.driver)
+        AND time_passes($1, b.time, b.time)
+      ORDER BY b.time DESC, d.uid, b.run_id OFFSET $2 LIMIT $3) page
+ORDER BY 1;

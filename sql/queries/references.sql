@@ -43,3 +43,20 @@ SELECT row_number() OVER (ORDER BY r.model), json_build_object(
                        WHERE s.measure_id = m.id AND (o.id = r.host_id OR o.labels @> r.label)))))
 FROM pinned_references r LEFT JOIN hosts h ON h.id = r.host_id
 WHERE passes($1, 'model', r.model) ORDER BY 1 OFFSET $2 LIMIT $3;
+
+-- name: load_reference_values
+-- $1 an array of models. What their references read: a file's figures, or the median of the pinned devices' latest values.
+-- A file's have no platform, and the method 0 stands for any.
+SELECT json_build_object('model', r.model, 'platform', v.platform, 'metric', v.metric, 'method', v.method, 'unit', v.unit),
+       v.value, r.tolerance, v.area
+FROM pinned_references r, LATERAL (
+    SELECT '' AS platform, metric, method, unit, value, NULL AS area
+    FROM jsonb_to_recordset(r.figures) AS f (metric text, method integer, unit text, value double precision)
+    UNION ALL
+    SELECT d.platform, s.metric, s.method, s.unit, percentile_cont(0.5) WITHIN GROUP (ORDER BY s.value), min(s.area)
+    FROM hosts h JOIN devices d ON d.host_id = h.id JOIN series s ON (s.host_id, s.device_id) = (d.host_id, d.id)
+    JOIN runs n ON (n.host_id, n.id) = (s.host_id, s.run_id)
+    WHERE (h.id = r.host_id OR h.labels @> r.label) AND d.model = r.model AND d.retired_at IS NULL AND s.value > 0
+      AND n.excluded_at IS NULL AND n.device->>'model' = r.model
+    GROUP BY 1, 2, 3, 4) v
+WHERE $1::jsonb ? r.model ORDER BY r.model, v.metric, v.method;

@@ -19,7 +19,8 @@ Outcome outcome_of(const Run *run, const Result *result) {
                        .value = result->value,
                        .limit = limits_norm(run, result),
                        .at = clock_moment()};
-    snprintf(outcome.message, sizeof outcome.message, "%.*s", (int)sizeof outcome.message - 1, result->message);
+    snprintf(outcome.message, sizeof outcome.message, "%.*s", (int)sizeof outcome.message - 1,
+             result->message);
     return outcome;
 }
 
@@ -29,7 +30,8 @@ Status outcome_status(const Outcome *outcome) {
 
 Dossier *evidence_of(Evidence *evidence, const DeviceInfo *device) {
     for (Dossier *d = evidence->dossiers.items; d < evidence->dossiers.items + evidence->dossiers.count; d++)
-        if (device_info_is(&d->device, device->uid, device->platform) && text_equal(d->device.model, device->model))
+        if (device_info_is(&d->device, device->uid, device->platform) &&
+            text_equal(d->device.model, device->model))
             return d;
     list_add(&evidence->dossiers, (Dossier){*device, .loaded = reading_empty(), .at_rest = reading_empty(),
                                             .counted = reading_empty()});
@@ -60,13 +62,15 @@ Reading dossier_health(const Dossier *dossier, bool with_load) {
 
 static json_t *describe_outcomes(const Dossier *dossier) {
     json_t *items = json_array();
-    for (const Outcome *o = dossier->outcomes.items; o < dossier->outcomes.items + dossier->outcomes.count; o++)
+    for (const Outcome *o = dossier->outcomes.items; o < dossier->outcomes.items + dossier->outcomes.count;
+         o++)
         json_array_append_new(
-            items, json_pack("{so so si sb ss* so sf so so sI}", "metric", text_to_json(o->metric.text), "unit",
-                             text_to_json(o->unit.text), "method", o->method, "lower_is_better", o->lower_is_better,
-                             "reason_code", REASON_CODES[o->reason], "reason", text_to_json(o->message), "value",
-                             o->value, "limit", document_number(o->limit.value), "limit_tolerance",
-                             document_number(o->limit.tolerance), "at_us", (json_int_t)o->at));
+            items,
+            json_pack("{so so si sb ss* so sf so so sI}", "metric", text_to_json(o->metric.text), "unit",
+                      text_to_json(o->unit.text), "method", o->method, "lower_is_better", o->lower_is_better,
+                      "reason_code", REASON_CODES[o->reason], "reason", text_to_json(o->message), "value",
+                      o->value, "limit", document_number(o->limit.value), "limit_tolerance",
+                      document_number(o->limit.tolerance), "at_us", (json_int_t)o->at));
     return items;
 }
 
@@ -83,9 +87,9 @@ static void read_outcome(json_t *item, Dossier *dossier) {
     const char *metric = NULL, *unit = NULL, *message = NULL;
     json_int_t at = 0;
     int lower_is_better = 0;
-    if (json_unpack(item, "{ss ss si sb ss sF sI}", "metric", &metric, "unit", &unit, "method", &outcome.method,
-                    "lower_is_better", &lower_is_better, "reason", &message, "value", &outcome.value, "at_us",
-                    &at) != 0)
+    if (json_unpack(item, "{ss ss si sb ss sF sI}", "metric", &metric, "unit", &unit, "method",
+                    &outcome.method, "lower_is_better", &lower_is_better, "reason", &message, "value",
+                    &outcome.value, "at_us", &at) != 0)
         return;
     json_unpack(item, "{sF sF}", "limit", &outcome.limit.value, "limit_tolerance", &outcome.limit.tolerance);
     outcome.metric = label_format("%s", metric);
@@ -139,20 +143,24 @@ Evidence evidence_load(const char *folder) {
 }
 
 static json_t *describe_results(const Dossier *dossier) {
-    return json_pack("{so so}", "health", reading_to_json(&dossier->loaded), "results", describe_outcomes(dossier));
+    return json_pack("{so so}", "health", reading_to_json(&dossier->loaded), "results",
+                     describe_outcomes(dossier));
 }
 
 static json_t *describe_sensors(const Dossier *dossier) {
     return json_pack("{so so sI sI so}", "health", reading_to_json(&dossier->at_rest), "counted",
                      reading_to_json(&dossier->counted), "sensed_at_us", (json_int_t)dossier->sensed_at,
-                     "counted_at_us", (json_int_t)dossier->counted_at, "fault", text_to_json(dossier->sensor_fault));
+                     "counted_at_us", (json_int_t)dossier->counted_at, "fault",
+                     text_to_json(dossier->sensor_fault));
 }
 
-/* Takes over `stored`. A file that cannot be replaced is removed, or it would go on speaking for the devices. */
+/* Takes over `stored`. A file that cannot be replaced is removed, or it would go on speaking for the devices.
+ */
 static void save(const Evidence *evidence, json_t *(*describe)(const Dossier *), json_t *stored,
                  const char *folder, const char *name) {
     json_t *devices = json_array();
-    for (const Dossier *d = evidence->dossiers.items; d < evidence->dossiers.items + evidence->dossiers.count; d++) {
+    for (const Dossier *d = evidence->dossiers.items; d < evidence->dossiers.items + evidence->dossiers.count;
+         d++) {
         if (clock_moment() - d->sensed_at > FORGOTTEN_AFTER)
             continue;
         json_t *item = describe(d);

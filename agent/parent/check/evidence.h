@@ -1,5 +1,5 @@
-/* What checks have last seen of each device. A verdict is worked out from this each time, so that one from the
- * cache, or on a busy device, follows the limits and the findings of now. */
+/* What checks have last seen of each device. A verdict is worked out from this each time, so that one from
+ * the cache, or on a busy device, follows the limits and the findings of now. */
 #pragma once
 
 #include "agent/parent/run/limits.h"

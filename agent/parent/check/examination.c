@@ -38,7 +38,8 @@ Texts examination_metrics(const Examination *e) {
 }
 
 static void ask_server(Examination *e) {
-    bool is_brief = e->reads_only_sensors || e->cached_s > 0 || (e->deadline_s > 0 && e->deadline_s < 4 * PATIENCE_S);
+    bool is_brief =
+        e->reads_only_sensors || e->cached_s > 0 || (e->deadline_s > 0 && e->deadline_s < 4 * PATIENCE_S);
     expectations_update(&e->judge.expected, e->uplink, inventory_models(&e->evidence.listing),
                         is_brief ? BRIEF_PATIENCE_S : PATIENCE_S);
 }
@@ -60,13 +61,15 @@ static bool keep_listing(Examination *e, const Inventory *inventory, Error *erro
     if (stop_is_asked())
         return fail(error, "the drivers did not list their devices within the deadline");
     Digest setup = present_setup(e);
-    evidence->setup_since = text_equal(setup.hex, evidence->setup.hex) ? evidence->setup_since : clock_moment();
+    evidence->setup_since =
+        text_equal(setup.hex, evidence->setup.hex) ? evidence->setup_since : clock_moment();
     evidence->setup = setup;
     inventory_free(&evidence->listing);
     for (size_t i = 0; i < inventory->count; i++)
         inventory_add(&evidence->listing, "", &inventory->items[i].info, NULL);
     for (size_t i = 0; i < inventory->broken.count; i++)
-        list_add(&evidence->listing.broken, ((BrokenDriver){NULL, text_copy(inventory->broken.items[i].fault)}));
+        list_add(&evidence->listing.broken,
+                 ((BrokenDriver){NULL, text_copy(inventory->broken.items[i].fault)}));
     ask_server(e);
     return true;
 }
@@ -159,7 +162,8 @@ static void keep_outcome(Dossier *dossier, const Run *run, Outcome outcome, bool
     Outcome *old = dossier_find(dossier, outcome.metric.text);
     Status status = outcome_status(&outcome);
     bool is_taken = outcome.reason == REASON_BUSY || outcome.reason == REASON_ALLOCATION;
-    bool is_faster = old && (outcome.lower_is_better ? outcome.value < old->value : outcome.value > old->value);
+    bool is_faster =
+        old && (outcome.lower_is_better ? outcome.value < old->value : outcome.value > old->value);
     if (is_taken && !is_second && !*dossier->why_unmeasured)
         text_store(dossier->why_unmeasured, outcome.message);
     if (status != STATUS_FAILED && (run->disturbance || is_taken))

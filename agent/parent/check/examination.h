@@ -11,8 +11,8 @@ typedef struct {
     Plan plan;
     Judge judge;
     bool reads_only_sensors;
-    double cached_s;   /* the age up to which earlier evidence serves; 0 for none */
-    double deadline_s; /* 0 for none */
+    double cached_s;          /* the age up to which earlier evidence serves; 0 for none */
+    double deadline_s;        /* 0 for none */
     long long expected_count; /* of devices; 0 if it is not given */
     Evidence evidence;
     bool is_from_cache;
@@ -21,7 +21,8 @@ typedef struct {
 /* Fails only if it has not even learnt which devices there are. The caller frees it either way. */
 bool examination_make(Examination *examination, Error *error);
 
-/* Of the evidence's listing: those that --device chooses, and that are not retired. The caller frees the items. */
+/* Of the evidence's listing: those that --device chooses, and that are not retired. The caller frees the
+ * items. */
 Subjects examination_subjects(const Examination *examination);
 
 /* The names of the plan's metrics. */

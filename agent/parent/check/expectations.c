@@ -6,7 +6,8 @@
 #include "common/os/log.h"
 
 #define FILE_NAME "baselines.json"
-/* Baselines cost the server far more than findings, and a prolog may run often on each of a thousand hosts. */
+/* Baselines cost the server far more than findings, and a prolog may run often on each of a thousand hosts.
+ */
 #define FRESH_S 600
 /* A server that has let a check wait in vain is not asked again for this long. */
 #define SPARED_S 60
@@ -124,7 +125,8 @@ static void read_stored(Expectations *expectations) {
             list_add(&expectations->baselines,
                      (Baseline){device_info_from_json(item), label_format("%s", text_of(item, "metric")),
                                 label_format("%s", text_of(item, "unit")), number_of(item, "method"),
-                                read_norm(item, "past"), read_norm(item, "cohort"), read_norm(item, "reference")});
+                                read_norm(item, "past"), read_norm(item, "cohort"),
+                                read_norm(item, "reference")});
     json_array_foreach (json_object_get(expectations->stored, "findings"), index, item)
         list_add(&expectations->findings,
                  (OpenFinding){text_of(item, "id"), text_of(item, "state"), text_of(item, "title"),

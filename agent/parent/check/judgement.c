@@ -39,7 +39,8 @@ static Grade grade_of_loss(const Judge *judge, double loss) {
 
 void judge_against(const Judge *judge, const DeviceInfo *device, const Outcome *outcome, Norm norm,
                    const char *whose, Judgement *judgement) {
-    double value = outcome->value, loss = 1 - (outcome->lower_is_better ? norm.value / value : value / norm.value);
+    double value = outcome->value,
+           loss = 1 - (outcome->lower_is_better ? norm.value / value : value / norm.value);
     if (!(loss > norm.tolerance) || grade_of_loss(judge, loss) == GRADE_OK)
         return;
     AUTO_FREE char *reason = text_format("%s %s is %.1f%% slower than %s (%.*f against %.*f %s)", device->uid,
@@ -53,20 +54,23 @@ static Baseline find_baseline(const Judge *judge, const DeviceInfo *device, cons
     const Baseline *all = judge->expected.baselines.items;
     Baseline found = {.past = {NAN, NAN}, .cohort = {NAN, NAN}, .reference = {NAN, NAN}};
     for (const Baseline *b = all; b < all + judge->expected.baselines.count; b++) {
-        if (!text_equal(b->device.model, device->model) || !text_equal(b->metric.text, outcome->metric.text) ||
+        if (!text_equal(b->device.model, device->model) ||
+            !text_equal(b->metric.text, outcome->metric.text) ||
             !text_equal(b->unit.text, outcome->unit.text) || (b->method != outcome->method && b->method != 0))
             continue;
         if (device_info_is(device, b->device.uid, b->device.platform)) {
             found.past = b->past;
             found.cohort = b->cohort;
-        } else if (!*b->device.uid && (!*b->device.platform || text_equal(b->device.platform, device->platform))) {
+        } else if (!*b->device.uid &&
+                   (!*b->device.platform || text_equal(b->device.platform, device->platform))) {
             found.reference = b->reference;
         }
     }
     return found;
 }
 
-void judge_outcome(const Judge *judge, const DeviceInfo *device, const Outcome *outcome, Judgement *judgement) {
+void judge_outcome(const Judge *judge, const DeviceInfo *device, const Outcome *outcome,
+                   Judgement *judgement) {
     Status status = outcome_status(outcome);
     if (status > STATUS_UNSUPPORTED)
         judgement_add(judgement, status == STATUS_SKIPPED ? GRADE_UNKNOWN : GRADE_CRITICAL, "%s %s %s: %s",
@@ -93,7 +97,7 @@ void judge_outcome(const Judge *judge, const DeviceInfo *device, const Outcome *
 
 /* A pattern is, for example, a slot that has fewer lanes on every host. */
 static bool is_excused(const Judge *judge, const DeviceInfo *device, const Fault *fault) {
-    EACH_FINDING (finding, judge, device) {
+    EACH_FINDING(finding, judge, device) {
         bool is_worse = text_equal(finding->shape, "ecc") ? fault->value > finding->value
                         : text_index(finding->shape, NAMES("link", "group", "nvlink")) >= 0
                             ? fault->value < finding->value
@@ -112,8 +116,8 @@ void judge_health(const Judge *judge, const DeviceInfo *device, const Reading *h
             judgement_add(judgement, fault->grade, "%s %s", device->uid, fault->text.text);
 }
 
-/* An error in one benchmark may be that of its software, and what depends on the host follows the host's load.
- * Neither must drain a cluster. The device's presence, or its absence, speaks for itself. */
+/* An error in one benchmark may be that of its software, and what depends on the host follows the host's
+ * load. Neither must drain a cluster. The device's presence, or its absence, speaks for itself. */
 static Grade grade_of_finding(const Judge *judge, const OpenFinding *finding) {
     if (text_equal(finding->kind, "failure"))
         return text_index(finding->reason_code, NAMES("wrong_result", "driver")) >= 0 ||
@@ -125,31 +129,34 @@ static Grade grade_of_finding(const Judge *judge, const OpenFinding *finding) {
         bool is_of_device = text_index(finding->area, NAMES("memory", "compute", "matrix", "link")) >= 0;
         return is_of_device || grade == GRADE_OK ? grade : GRADE_WARNING;
     }
-    if (text_index(finding->shape, NAMES("ecc", "flag", "link", "nvlink", "throttle", "hot", "below_limit")) >= 0)
+    if (text_index(finding->shape,
+                   NAMES("ecc", "flag", "link", "nvlink", "throttle", "hot", "below_limit")) >= 0)
         return GRADE_CRITICAL;
-    return text_index(finding->kind, NAMES("health", "unstable")) >= 0 && !text_equal(finding->shape, "missing")
+    return text_index(finding->kind, NAMES("health", "unstable")) >= 0 &&
+                   !text_equal(finding->shape, "missing")
                ? GRADE_WARNING
                : GRADE_OK;
 }
 
 void judge_findings(const Judge *judge, const DeviceInfo *device, Judgement *judgement) {
     AUTO(json_t) *worst = json_object();
-    EACH_FINDING (finding, judge, device) {
+    EACH_FINDING(finding, judge, device) {
         Grade grade = grade_of_finding(judge, finding);
         if (text_index(finding->state, NAMES("open", "acknowledged")) < 0 ||
             grade <= json_integer_value(json_object_get(worst, finding->id)))
             continue;
         judgement->troubles -= json_object_get(worst, finding->id) != NULL;
         json_object_set_new(worst, finding->id, json_integer(grade));
-        judgement_add(judgement, grade, "%s has the %s finding %s: %s", device->uid, finding->state, finding->id,
-                      finding->title);
+        judgement_add(judgement, grade, "%s has the %s finding %s: %s", device->uid, finding->state,
+                      finding->id, finding->title);
     }
 }
 
 /* In Nagios a bar starts the performance data, so none may stand in the text. */
 int judgement_print(const Judgement *judgement, const char *all_is_well, const char *remark, size_t devices,
                     FILE *stream) {
-    static const int CODES[] = {[GRADE_OK] = 0, [GRADE_WARNING] = 1, [GRADE_CRITICAL] = 2, [GRADE_UNKNOWN] = 3};
+    static const int CODES[] = {
+        [GRADE_OK] = 0, [GRADE_WARNING] = 1, [GRADE_CRITICAL] = 2, [GRADE_UNKNOWN] = 3};
     AUTO(Buffer) text = {0};
     buffer_append_text(&text, judgement->grade == GRADE_OK ? all_is_well : judgement->reason);
     if (judgement->troubles > 1)
@@ -159,7 +166,7 @@ int judgement_print(const Judgement *judgement, const char *all_is_well, const c
     for (char *bar = text.data; (bar = strchr(bar, '|'));)
         *bar = '/';
     AUTO_FREE char *line = text_clean(text.data);
-    fprintf(stream, "CLFLEET %s - %s | devices=%zu judged=%zu troubles=%zu\n", GRADE_WORDS[judgement->grade], line,
-            devices, judgement->judged, judgement->troubles);
+    fprintf(stream, "CLFLEET %s - %s | devices=%zu judged=%zu troubles=%zu\n", GRADE_WORDS[judgement->grade],
+            line, devices, judgement->judged, judgement->troubles);
     return CODES[judgement->grade];
 }

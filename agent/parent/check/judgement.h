@@ -30,7 +30,8 @@ void judge_against(const Judge *judge, const DeviceInfo *device, const Outcome *
 
 /* A value is held against the device's past and its cohort, or without those against the pinned reference, or
  * without that against its limit. */
-void judge_outcome(const Judge *judge, const DeviceInfo *device, const Outcome *outcome, Judgement *judgement);
+void judge_outcome(const Judge *judge, const DeviceInfo *device, const Outcome *outcome,
+                   Judgement *judgement);
 
 /* A fault that an admin has accepted counts only once it has grown worse. */
 void judge_health(const Judge *judge, const DeviceInfo *device, const Reading *health, Judgement *judgement);

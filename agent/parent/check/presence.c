@@ -36,8 +36,9 @@ static void find_missing(const Settings *settings, const Inventory *listing, con
     const char *last = NULL;
     for (size_t i = 0; i < expected->baselines.count; i++) {
         const DeviceInfo *device = &expected->baselines.items[i].device;
-        if (*device->uid && !text_equal(device->uid, last) && !find_listed(listing, device->uid, device->platform) &&
-            !expectations_retire(expected, device) && selection_names(settings, device))
+        if (*device->uid && !text_equal(device->uid, last) &&
+            !find_listed(listing, device->uid, device->platform) && !expectations_retire(expected, device) &&
+            selection_names(settings, device))
             judgement_add(judgement, GRADE_CRITICAL, "%s (%s) is missing", last = device->uid, device->model);
     }
 }
@@ -45,10 +46,12 @@ static void find_missing(const Settings *settings, const Inventory *listing, con
 /* The server has seen that hosts like this one have more. */
 static void find_never_seen(const Settings *settings, const Inventory *listing, const Expectations *expected,
                             Judgement *judgement) {
-    for (const OpenFinding *f = expected->findings.items; f < expected->findings.items + expected->findings.count; f++) {
+    for (const OpenFinding *f = expected->findings.items;
+         f < expected->findings.items + expected->findings.count; f++) {
         const DeviceInfo *like = find_listed(listing, f->uid, f->platform);
-        if (text_equal(f->shape, "missing") && (text_equal(f->state, "open") || text_equal(f->state, "acknowledged")) &&
-            like && selection_names(settings, like) &&
+        if (text_equal(f->shape, "missing") &&
+            (text_equal(f->state, "open") || text_equal(f->state, "acknowledged")) && like &&
+            selection_names(settings, like) &&
             (double)count_chosen(settings, listing, like->model) < f->reference) {
             judgement_add(judgement, GRADE_CRITICAL, "the %s finding %s: %s", f->state, f->id, f->title);
             return;
@@ -65,10 +68,11 @@ void presence_judge(const Settings *settings, const Inventory *listing, const Ex
         judgement_add(judgement, GRADE_CRITICAL, "%s", listing->broken.items[i].fault);
     find_missing(settings, listing, expected, judgement);
     if (count < expected_count)
-        judgement_add(judgement, GRADE_CRITICAL, "%lld of the %lld expected devices %s there", count, expected_count,
-                      count == 1 ? "is" : "are");
+        judgement_add(judgement, GRADE_CRITICAL, "%lld of the %lld expected devices %s there", count,
+                      expected_count, count == 1 ? "is" : "are");
     else if (expected_count == 0)
         find_never_seen(settings, listing, expected, judgement);
-    if (judgement->troubles == before && (listing->count == 0 || !selection_check_devices(settings, listing, &unmatched)))
+    if (judgement->troubles == before &&
+        (listing->count == 0 || !selection_check_devices(settings, listing, &unmatched)))
         judgement_add(judgement, GRADE_CRITICAL, "%s", unmatched.message);
 }

@@ -29,7 +29,8 @@ typedef struct {
 
 static void judge_droop(const Run *run, Judgement *judgement) {
     const Result *droop = run_find_value(run, BURN_DROOP);
-    if (droop && droop->value >= (run->device.type == DEVICE_CPU ? CPU_DROOP_WARNING_PERCENT : DROOP_WARNING_PERCENT))
+    if (droop &&
+        droop->value >= (run->device.type == DEVICE_CPU ? CPU_DROOP_WARNING_PERCENT : DROOP_WARNING_PERCENT))
         judgement_add(judgement, GRADE_WARNING, "%s drooped by %.1f%%", run->device.uid, droop->value);
 }
 
@@ -42,8 +43,8 @@ static void judge_run(Trial *trial, const Run *run) {
     if (has_failed)
         judgement_add(judgement, GRADE_CRITICAL, "%s failed its burn: %s", uid, passed->message);
     else if (run->disturbance || result_status(passed) == STATUS_SKIPPED)
-        judgement_add(judgement, passed->reason == REASON_HOT ? GRADE_WARNING : GRADE_UNKNOWN, "%s is not proven: %s",
-                      uid, run->disturbance ? run->disturbance : passed->message);
+        judgement_add(judgement, passed->reason == REASON_HOT ? GRADE_WARNING : GRADE_UNKNOWN,
+                      "%s is not proven: %s", uid, run->disturbance ? run->disturbance : passed->message);
     if (has_failed)
         return;
     judge_health(&trial->judge, &run->device, &run->health, judgement);
@@ -66,7 +67,8 @@ static void judge_siblings(Trial *trial) {
     for (const Speed *own = trial->speeds.items; own < end; own++) {
         AUTO_FREE Numbers others = {0};
         for (const Speed *other = trial->speeds.items; other < end; other++)
-            if (other != own && own->device.type != DEVICE_CPU && text_equal(other->device.model, own->device.model) &&
+            if (other != own && own->device.type != DEVICE_CPU &&
+                text_equal(other->device.model, own->device.model) &&
                 other->device.compute_units == own->device.compute_units &&
                 text_equal(other->outcome.metric.text, own->outcome.metric.text))
                 list_add(&others, other->outcome.value);
@@ -91,7 +93,8 @@ static bool burn(Trial *trial, long long expected_count, Error *error) {
     if (pass->is_reported)
         expectations_update(&trial->judge.expected, trial->uplink, inventory_models(&pass->inventory),
                             SERVER_PATIENCE_S);
-    presence_judge(pass->settings, &pass->inventory, &trial->judge.expected, expected_count, &trial->judgement);
+    presence_judge(pass->settings, &pass->inventory, &trial->judge.expected, expected_count,
+                   &trial->judgement);
     AUTO_FREE Subjects subjects = runs_choose(pass, "command");
     runs_drop_doubles(&subjects);
     stop_listen();
@@ -104,8 +107,11 @@ static bool burn(Trial *trial, long long expected_count, Error *error) {
 static bool carry_out(const Settings *settings, Trial *trial, Error *error) {
     double seconds = DEFAULT_S;
     long long expected_count = 0;
-    if (!settings_get_span(settings, "for", (SpanBounds){BURN_SHORTEST, BURN_LONGEST, NULL}, &seconds, error) ||
-        !judge_read_limits(settings, &trial->judge, error) || (settings_source(settings, "expect") == SOURCE_FLAG && !presence_read_count(settings, &expected_count, error)) ||
+    if (!settings_get_span(settings, "for", (SpanBounds){BURN_SHORTEST, BURN_LONGEST, NULL}, &seconds,
+                           error) ||
+        !judge_read_limits(settings, &trial->judge, error) ||
+        (settings_source(settings, "expect") == SOURCE_FLAG &&
+         !presence_read_count(settings, &expected_count, error)) ||
         !planning_for_burn(settings, seconds, &trial->plan, error) ||
         !output_prepare(&trial->plan, trial->uplink, &trial->pass, error))
         return false;

@@ -72,7 +72,8 @@ static void judge_machine(Examination *e, Verdict *verdict) {
 static bool read_options(const Settings *settings, Examination *e, Error *error) {
     long long deadline_s = 0;
     e->reads_only_sensors = settings_is_on(settings, "sensors");
-    if (!judge_read_limits(settings, &e->judge, error) || !presence_read_count(settings, &e->expected_count, error) ||
+    if (!judge_read_limits(settings, &e->judge, error) ||
+        !presence_read_count(settings, &e->expected_count, error) ||
         !settings_get_number(settings, "deadline", 1, MOST_DEADLINE_S, &deadline_s, error) ||
         !settings_get_span(settings, "cached", (SpanBounds){"0 s", "30 days", NULL}, &e->cached_s, error))
         return false;
@@ -89,15 +90,16 @@ static int print_verdict(const Examination *e, const Verdict *verdict) {
     Timestamp age = clock_describe((double)(clock_moment() - verdict->oldest) / SECOND);
     AUTO_FREE char *all_is_well =
         e->reads_only_sensors
-            ? text_format("the sensors of %zu device%s show no fault", verdict->devices, text_plural(verdict->devices))
+            ? text_format("the sensors of %zu device%s show no fault", verdict->devices,
+                          text_plural(verdict->devices))
             : text_format("%zu result%s of %zu device%s as expected", judgement->judged,
                           text_plural(judgement->judged), verdict->devices, text_plural(verdict->devices));
     AUTO(Buffer) remark = {0};
     if (e->is_from_cache)
         buffer_format(&remark, "as of %s ago", age.text);
     else if (verdict->busy > 0 && judgement->grade != GRADE_UNKNOWN)
-        buffer_format(&remark, "%zu busy, and judged by sensors and the results of up to %s ago", verdict->busy,
-                      age.text);
+        buffer_format(&remark, "%zu busy, and judged by sensors and the results of up to %s ago",
+                      verdict->busy, age.text);
     if (e->judge.expected.remark)
         buffer_format(&remark, "%s%s", remark.size ? "; " : "", e->judge.expected.remark);
     return judgement_print(judgement, all_is_well, remark.data, verdict->devices, stdout);
@@ -107,7 +109,8 @@ int command_check(const Settings *settings, const Error *misuse) {
     Error error = misuse ? *misuse : (Error){0};
     AUTO_FREE char *folder = misuse ? NULL : state_folder(settings, &error);
     AUTO(Uplink) uplink = {settings, .folder = folder};
-    AUTO(Examination) examination = {{settings, folder, COURTESY_HASTY, .is_reported = false}, .uplink = &uplink};
+    AUTO(Examination) examination = {{settings, folder, COURTESY_HASTY, .is_reported = false},
+                                     .uplink = &uplink};
     Verdict verdict = {.oldest = clock_moment()};
     if (folder && read_options(settings, &examination, &error) && uplink_load(&uplink, &error) &&
         examination_make(&examination, &error))

@@ -11,6 +11,6 @@ bool output_prepare(const Plan *plan, Uplink *uplink, Pass *pass, Error *error);
 
 void output_add(const Pass *pass, Uplink *uplink, const FoundDevice *device, const Run *run);
 
-/* After the pass has ended, so that a server on this machine does not disturb a measurement. It checks in also
- * without a run, since a broken driver is news too. Fails only if a run is neither spooled nor sent. */
+/* After the pass has ended, so that a server on this machine does not disturb a measurement. It checks in
+ * also without a run, since a broken driver is news too. Fails only if a run is neither spooled nor sent. */
 bool output_finish(const Pass *pass, Uplink *uplink, Error *error);

@@ -57,11 +57,10 @@ static bool upload(Contact *contact, Error *error) {
 static json_t *report_in(const Contact *contact, Error *error) {
     const Schedule *schedule = contact->schedule;
     Moment quiet_until = schedule_quiet_until(schedule);
-    AUTO(json_t) *extras =
-        json_pack("{s{sI sI ss ss*} sO}", "daemon", "check_in_s", (json_int_t)ceil(contact->period_s),
-                  "allowed_burn_s", (json_int_t)contact->allowed_burn_s,
-                  "next_run_at", clock_format(schedule_next_run_at(schedule)).text, "quiet_until",
-                  quiet_until ? clock_format(quiet_until).text : NULL, "done", schedule->done);
+    AUTO(json_t) *extras = json_pack(
+        "{s{sI sI ss ss*} sO}", "daemon", "check_in_s", (json_int_t)ceil(contact->period_s), "allowed_burn_s",
+        (json_int_t)contact->allowed_burn_s, "next_run_at", clock_format(schedule_next_run_at(schedule)).text,
+        "quiet_until", quiet_until ? clock_format(quiet_until).text : NULL, "done", schedule->done);
     /* After the last follow-up they take in the new runs. `check` needs them when the server is away. */
     if (contact->follow_ups == 1)
         expectations_ask(contact->uplink->folder, extras);

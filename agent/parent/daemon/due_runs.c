@@ -86,11 +86,11 @@ static void make_requested_runs(Attempt *attempt, RunRequest *request) {
     AUTO(Plan) plan = {0};
     Error refusal;
     size_t left = 0;
-    bool ok =
-        (request->burn_s > 0 ? planning_for_requested_burn(settings, request->burn_s, &plan, &refusal)
-                             : planning_for_request(settings, request->profile, &request->metrics, &plan, &refusal)) &&
-        (measure_for(attempt, request, &plan, &left) > 0 ||
-         fail(&refusal, "the device is not there, or the agent's 'device' setting leaves it out"));
+    bool ok = (request->burn_s > 0
+                   ? planning_for_requested_burn(settings, request->burn_s, &plan, &refusal)
+                   : planning_for_request(settings, request->profile, &request->metrics, &plan, &refusal)) &&
+              (measure_for(attempt, request, &plan, &left) > 0 ||
+               fail(&refusal, "the device is not there, or the agent's 'device' setting leaves it out"));
     if (!ok)
         log_warning("request %lld is refused: %s", id, refusal.message);
     if (left == 0)

@@ -6,7 +6,7 @@ static RunRequest read_request(const json_t *item) {
     const json_t *device = json_object_get(item, "device"), *metrics = json_object_get(item, "metrics");
     RunRequest request = {json_integer_value(json_object_get(item, "id")),
                           .burn_s = json_number_value(json_object_get(item, "burn_s")),
-.names_device = json_is_object(device)};
+                          .names_device = json_is_object(device)};
     text_replace(&request.profile, text_field(item, "profile"));
     text_replace(&request.uid, text_field(device, "uid"));
     text_replace(&request.platform, text_field(device, "platform"));

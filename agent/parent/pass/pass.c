@@ -108,8 +108,8 @@ void pass_measure_set(Pass *pass, const Plan *plan, const FoundDevice *const *de
         runs[i].side_by_side = plan->is_together ? 0 : count;
         runs[i].is_burn = is_burn;
     }
-    (is_burn ? burn_devices : measure_devices)(&pass->supervisor, plan, is_forced ? COURTESY_NONE : pass->courtesy,
-                                               devices, runs, count);
+    (is_burn ? burn_devices : measure_devices)(
+        &pass->supervisor, plan, is_forced ? COURTESY_NONE : pass->courtesy, devices, runs, count);
     for (Run *run = runs; run < runs + count; run++) {
         run->finished_at = clock_now();
         if (run->was_put_off && pass->state_folder)

@@ -14,7 +14,7 @@ typedef struct {
     bool is_reported;         /* the fleet hears of it: devices are remembered, and troubles become notices */
     Supervisor supervisor;
     Inventory inventory;
-    bool is_listed; /* the drivers have been asked, whatever they said */
+    bool is_listed;     /* the drivers have been asked, whatever they said */
     double most_wait_s; /* whatever --wait says; 0 for no such limit */
     MachineLock lock;
 } Pass;

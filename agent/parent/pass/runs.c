@@ -35,7 +35,8 @@ void runs_drop_doubles(Subjects *subjects) {
     for (size_t i = 0; i < subjects->count; i++) {
         bool is_double = false;
         for (size_t other = 0; other < kept; other++)
-            is_double |= company_is_same_hardware(&subjects->items[other].device->info, &subjects->items[i].device->info);
+            is_double |= company_is_same_hardware(&subjects->items[other].device->info,
+                                                  &subjects->items[i].device->info);
         if (!is_double)
             subjects->items[kept++] = subjects->items[i];
     }

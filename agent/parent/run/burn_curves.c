@@ -22,7 +22,8 @@ static Curve curve_of(const char *title, const char *label, const char *unit) {
 void burn_curves_add_speed(const PhaseRecord *phase, double burn_s, Result *result) {
     const Stint *end = phase->stints.items + phase->stints.count;
     Stint sum = {0};
-    result_add_curve(result, curve_of("Speed", "speed", result->metric->unit));
+    result_add_curve(result, curve_of(label_format("Speed of %s", result->metric->name).text, "speed",
+                                      result->metric->unit));
     for (const Stint *stint = phase->stints.items; stint < end; stint++) {
         sum = (Stint){stint->at_s, sum.work + stint->work, sum.seconds + stint->seconds};
         if (stint + 1 < end && slot_of(stint[1].at_s, burn_s) == slot_of(stint->at_s, burn_s))
@@ -42,8 +43,8 @@ static size_t add_series(const BurnRecord *record, size_t offset, const char *na
         double value = *(const double *)((const char *)gauges + offset);
         sum += isnan(value) ? 0 : value;
         count += !isnan(value);
-        if (count == 0 ||
-            (gauges + 1 < end && slot_of(gauges[1].at_s, record->seconds) == slot_of(gauges->at_s, record->seconds)))
+        if (count == 0 || (gauges + 1 < end && slot_of(gauges[1].at_s, record->seconds) ==
+                                                   slot_of(gauges->at_s, record->seconds)))
             continue;
         result_add_point(result, name, NULL, round(100 * gauges->at_s) / 100, tenths(sum / count));
         sum = count = 0;
@@ -54,9 +55,10 @@ static size_t add_series(const BurnRecord *record, size_t offset, const char *na
 
 void burn_curves_add_gauges(const BurnRecord *record, Result *result) {
     result_add_curve(result, curve_of("Temperature", "temperature", "C"));
-    result->curves.count -= add_series(record, offsetof(Gauges, temperature_c), "cores", result) +
-                                add_series(record, offsetof(Gauges, memory_temperature_c), "memory", result) ==
-                            0;
+    result->curves.count -=
+        add_series(record, offsetof(Gauges, temperature_c), "cores", result) +
+            add_series(record, offsetof(Gauges, memory_temperature_c), "memory", result) ==
+        0;
     result_add_curve(result, curve_of("Clock", "clock", "MHz"));
     result->curves.count -= add_series(record, offsetof(Gauges, clock_mhz), "clock", result) == 0;
     result_add_curve(result, curve_of("Power", "power", "W"));

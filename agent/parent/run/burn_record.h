@@ -19,8 +19,8 @@ typedef struct {
 
 typedef struct {
     LIST_OF(Stint) stints;
-    Result setback; /* has a reason if the phase could not be set up, or ended the burn */
-    Result trial;   /* what its set-up measured, if anything */
+    Result setback;               /* has a reason if the phase could not be set up, or ended the burn */
+    Result trial;                 /* what its set-up measured, if anything */
     LIST_OF(Mismatch) mismatches; /* the first few */
     uint64_t errors;
     size_t steps;
@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     PhaseRecord phases[PHASE_COUNT];
     LIST_OF(Gauges) gauges;
-    size_t throttled[THROTTLE_COUNT]; /* readings */
+    size_t throttled[THROTTLE_COUNT];  /* readings */
     uint64_t free_bytes, tested_bytes; /* the first is 0 if it is not known */
     double seconds, rested_s;
     bool has_finished;

@@ -30,7 +30,8 @@ const Metric BURN_METRICS[] = {
     {BURN_PREFIX "steps", 1, AREA_OTHER, "steps", HIGHER_IS_BETTER, "Sharp steps from idle to full load."},
     {BURN_DROOP, 1, AREA_OTHER, "%", LOWER_IS_BETTER,
      "The speed that arithmetic lost from the burn's first minute to its last."},
-    {BURN_PREFIX "errors", 1, AREA_OTHER, "errors", LOWER_IS_BETTER, "Wrong words and work-items in all phases."},
+    {BURN_PREFIX "errors", 1, AREA_OTHER, "errors", LOWER_IS_BETTER,
+     "Wrong words and work-items in all phases."},
     {BURN_PASSED, 1, AREA_OTHER, "s", HIGHER_IS_BETTER,
      "The length of a whole burn, which the device stood without a wrong result, a droop or overheating."},
 };
@@ -78,13 +79,15 @@ static Result phase_result(const BurnRecord *record, Phase which, const Run *run
     Result result = {.metric = &BURN_METRICS[which]};
     if (phase->errors > 0) {
         AUTO_FREE char *first = mismatch_describe(phase->mismatches.items),
-                       *message = text_format("wrong result: %s; %ju in all", first, (uintmax_t)phase->errors);
+                       *message =
+                           text_format("wrong result: %s; %ju in all", first, (uintmax_t)phase->errors);
         result_give_up(&result, REASON_WRONG_RESULT, message);
         result_add_fact(&result, "errors", (double)phase->errors);
     } else if (phase->setback.reason) {
         result_give_up(&result, phase->setback.reason, phase->setback.message);
     } else if (record->rested_s > 0) {
-        result_give_up(&result, REASON_HOT, "the device had to rest to cool down, so its speed was not sustained");
+        result_give_up(&result, REASON_HOT,
+                       "the device had to rest to cool down, so its speed was not sustained");
     } else if (phase->stints.count == 0) {
         give_up_unfinished(record, run, &result);
     }
@@ -119,7 +122,8 @@ static double speed_at_end(const PhaseRecord *phase, bool is_first, double windo
 static Result droop_result(const BurnRecord *record) {
     Phase which = record->phases[PHASE_MATRIX].stints.count ? PHASE_MATRIX : PHASE_VECTOR;
     const PhaseRecord *phase = &record->phases[which];
-    double first = speed_at_end(phase, true, DROOP_WINDOW_S), last = speed_at_end(phase, false, DROOP_WINDOW_S);
+    double first = speed_at_end(phase, true, DROOP_WINDOW_S),
+           last = speed_at_end(phase, false, DROOP_WINDOW_S);
     Result result = {.metric = &BURN_METRICS[DROOP]};
     if (record->rested_s > 0 || isnan(first)) {
         result_give_up(&result, record->rested_s > 0 ? REASON_HOT : REASON_INCOMPLETE,
@@ -141,7 +145,8 @@ static void fail_for_health(const Run *run, const Result *droop, Result *passed)
         if (faults.items[i].is_of_load)
             result_give_up(passed, REASON_HEALTH, label_format("it %s", faults.items[i].text.text).text);
     if (!passed->reason && run->device.type != DEVICE_CPU && droop->value >= DROOP_CRITICAL_PERCENT) {
-        AUTO_FREE char *message = text_format("its speed drooped by %.1f%%. %s", droop->value, droop->notes.items->text);
+        AUTO_FREE char *message =
+            text_format("its speed drooped by %.1f%%. %s", droop->value, droop->notes.items->text);
         result_give_up(passed, REASON_HEALTH, message);
     }
 }
@@ -153,9 +158,8 @@ static Result passed_result(const BurnRecord *record, const BurnPlan *plan, cons
     for (const Result *other = run->results.items; other < droop; other++)
         if (result_status(other) > (worst ? result_status(worst) : STATUS_UNSUPPORTED))
             worst = other;
-    /* One timeout of a benchmark may be a busy machine, and needs a second. A hang under load does not. */
     if (worst && result_status(worst) >= STATUS_FAILED)
-        result_give_up(&result, worst->reason == REASON_TIMEOUT ? REASON_HEALTH : worst->reason, worst->message);
+        result_give_up(&result, worst->reason, worst->message);
     fail_for_health(run, droop, &result);
     if (!result.reason && !record->has_finished && (record->why_unfinished || run->was_put_off || !worst))
         give_up_unfinished(record, run, &result);
@@ -182,7 +186,8 @@ static void add_throttles(const BurnRecord *record, Reading *health) {
 /* The watch keeps only some readings of a long burn, and none while the device rests. */
 static void add_peaks(const BurnRecord *record, Run *run) {
     double *of = run->health.of;
-    for (const Gauges *gauges = record->gauges.items; gauges < record->gauges.items + record->gauges.count; gauges++) {
+    for (const Gauges *gauges = record->gauges.items; gauges < record->gauges.items + record->gauges.count;
+         gauges++) {
         of[TEMPERATURE_C] = fmax(of[TEMPERATURE_C], gauges->temperature_c);
         of[MEMORY_TEMPERATURE_C] = fmax(of[MEMORY_TEMPERATURE_C], gauges->memory_temperature_c);
     }

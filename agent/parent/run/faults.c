@@ -20,7 +20,8 @@ static void add_errors(Faults *faults, const Reading *health) {
     double errors = health->of[ECC_UNCORRECTED];
     for (const FaultFlag *flag = FAULT_FLAGS; flag->metric; flag++)
         add(faults, reading_get(health, faults_reading_of(flag->metric)) > 0,
-            (Fault){flag->metric, GRADE_CRITICAL, NAN, flag->area != AREA_MEMORY, describe_flag(flag, health)});
+            (Fault){flag->metric, GRADE_CRITICAL, NAN, flag->area != AREA_MEMORY,
+                    describe_flag(flag, health)});
     add(faults, errors > 0,
         (Fault){HEALTH_PREFIX "ecc_uncorrected", GRADE_CRITICAL, errors, false,
                 label_format("has %.0f uncorrected ECC error%s", errors, errors > 1 ? "s" : "")});
@@ -36,7 +37,8 @@ static void add_heat(Faults *faults, const Reading *health) {
                 label_format("is at %.0f C, and its limit is %.0f", of[TEMPERATURE_C],
                              floor(of[TEMPERATURE_C] + of[TEMPERATURE_MARGIN_C]))});
     add(faults, of[MEMORY_TEMPERATURE_MARGIN_C] <= 0,
-        (Fault){HEALTH_PREFIX "memory_temperature_margin_c", GRADE_CRITICAL, of[MEMORY_TEMPERATURE_MARGIN_C], true,
+        (Fault){HEALTH_PREFIX "memory_temperature_margin_c", GRADE_CRITICAL, of[MEMORY_TEMPERATURE_MARGIN_C],
+                true,
                 label_format("has its memory at %.0f C, and the limit is %.0f", of[MEMORY_TEMPERATURE_C],
                              floor(of[MEMORY_TEMPERATURE_C] + of[MEMORY_TEMPERATURE_MARGIN_C]))});
     for (int throttle = THROTTLE_COUNT - 1; throttle >= THROTTLE_HARDWARE; throttle--)
@@ -52,10 +54,12 @@ static void add_shortfalls(Faults *faults, const Reading *health) {
         double value, least;
         const char *format;
     } shortfalls[] = {
-        {HEALTH_PREFIX "pcie_width", of[PCIE_WIDTH], of[PCIE_MAX_WIDTH], "has a PCIe link of %.0f lanes, not %.0f"},
+        {HEALTH_PREFIX "pcie_width", of[PCIE_WIDTH], of[PCIE_MAX_WIDTH],
+         "has a PCIe link of %.0f lanes, not %.0f"},
         {HEALTH_PREFIX "pcie_generation", of[PCIE_GENERATION], of[PCIE_MAX_GENERATION],
          "has a PCIe link of generation %.0f, not %.0f"},
-        {HEALTH_PREFIX "nvlinks_up", of[NVLINKS_UP], health->usual_nvlinks_up, "has %.0f NVLinks up, not %.0f"},
+        {HEALTH_PREFIX "nvlinks_up", of[NVLINKS_UP], health->usual_nvlinks_up,
+         "has %.0f NVLinks up, not %.0f"},
         {HEALTH_PREFIX "memory_share_percent", of[MEMORY_SHARE_PERCENT], LEAST_SHARE_PERCENT,
          "reads its memory at %.0f%% of the limit; a sound card passes %.0f%%"},
         {HEALTH_PREFIX "matrix_share_percent", of[MATRIX_SHARE_PERCENT], LEAST_SHARE_PERCENT,
@@ -73,7 +77,8 @@ Faults faults_of_health(const Reading *health) {
     add_heat(&faults, health);
     add_shortfalls(&faults, health);
     for (const FaultCounter *counter = FAULT_COUNTERS; counter->metric; counter++) {
-        double rise = health->rises[text_index(faults_reading_of(counter->metric), QUANTITY_NAMES) - FIRST_COUNTER];
+        double rise =
+            health->rises[text_index(faults_reading_of(counter->metric), QUANTITY_NAMES) - FIRST_COUNTER];
         add(&faults, rise >= counter->burst,
             (Fault){counter->metric, GRADE_WARNING, rise, false,
                     label_format("has new %s: %.0f", counter->what, rise)});

@@ -54,8 +54,8 @@ void health_add_margins(DeviceType type, Reading *reading) {
     const double *of = reading->of;
     double limit = isnan(of[TEMPERATURE_LIMIT_C]) && type != DEVICE_CPU ? USUAL_TEMPERATURE_LIMIT_C
                                                                         : of[TEMPERATURE_LIMIT_C];
-    double memory_limit =
-        isnan(of[MEMORY_TEMPERATURE_LIMIT_C]) ? USUAL_MEMORY_TEMPERATURE_LIMIT_C : of[MEMORY_TEMPERATURE_LIMIT_C];
+    double memory_limit = isnan(of[MEMORY_TEMPERATURE_LIMIT_C]) ? USUAL_MEMORY_TEMPERATURE_LIMIT_C
+                                                                : of[MEMORY_TEMPERATURE_LIMIT_C];
     reading->of[TEMPERATURE_MARGIN_C] = ceil(limit - of[TEMPERATURE_C]);
     reading->of[MEMORY_TEMPERATURE_MARGIN_C] = ceil(memory_limit - of[MEMORY_TEMPERATURE_C]);
 }

@@ -9,8 +9,8 @@
 #define WHOLE_CARD_SHARE 0.8
 /* Beyond this the limit is wrong, or the buffer lay in a cache. */
 #define MOST_SHARE_PERCENT 105
-/* Of its limits in bandwidth and vector arithmetic, a sound card of a judged design reaches at least the first.
- * Of others only their reading is judged, and only where it is under LEAST_SHARE_PERCENT. */
+/* Of its limits in bandwidth and vector arithmetic, a sound card of a judged design reaches at least the
+ * first. Of others only their reading is judged, and only where it is under LEAST_SHARE_PERCENT. */
 #define SURE_SHARE 0.85
 #define USUAL_SHARE 0.75
 
@@ -113,7 +113,8 @@ void limits_add_burn_shares(Result *matrix_bursts, Run *run) {
 
 Norm limits_norm(const Run *run, const Result *result) {
     double limit = 100 * result->value / result_fact(result, SHARE_OF_LIMIT);
-    bool is_steady = !text_starts_with(result->metric->name, BURN_PREFIX) && result->metric->area != AREA_MATRIX;
+    bool is_steady =
+        !text_starts_with(result->metric->name, BURN_PREFIX) && result->metric->area != AREA_MATRIX;
     if (is_steady && is_judged(&run->device))
         return (Norm){SURE_SHARE * limit, 0};
     if (!text_equal(result->metric->name, STREAMING[0]))

@@ -13,8 +13,8 @@ typedef struct {
 
 /* A plan that burns has no jobs. */
 typedef struct {
-    double seconds; /* 0 for no burn */
-    unsigned phases; /* a bit for each */
+    double seconds;               /* 0 for no burn */
+    unsigned phases;              /* a bit for each */
     long long most_temperature_c; /* 0 for the device's own limit */
 } BurnPlan;
 

@@ -179,12 +179,14 @@ static bool want_phases(const Settings *settings, BurnPlan *burn, Error *error) 
     for (size_t i = 0; i < globs.count; i++) {
         unsigned matched = 0;
         for (Phase phase = 0; phase < PHASE_COUNT; phase++)
-            matched |= (unsigned)(fnmatch(globs.items[i], BURN_METRICS[phase].name, FNM_CASEFOLD) == 0) << phase;
+            matched |= (unsigned)(fnmatch(globs.items[i], BURN_METRICS[phase].name, FNM_CASEFOLD) == 0)
+                       << phase;
         if (!matched)
-            return fail_invalid(error,
-                                "--only '%s' matches no phase; they are burn.matrix, burn.vector, burn.memory, "
-                                "burn.transfer and burn.steps",
-                                globs.items[i]);
+            return fail_invalid(
+                error,
+                "--only '%s' matches no phase; they are burn.matrix, burn.vector, burn.memory, "
+                "burn.transfer and burn.steps",
+                globs.items[i]);
         burn->phases |= matched;
     }
     return true;
@@ -210,7 +212,8 @@ bool planning_for_burn(const Settings *settings, double seconds, Plan *plan, Err
 bool planning_read_allowed_burn(const Settings *settings, double *seconds, Error *error) {
     AUTO(Plan) plan = {0};
     *seconds = 0;
-    return settings_get_span(settings, "allow-burn", (SpanBounds){BURN_SHORTEST, BURN_LONGEST, "never"}, seconds, error) &&
+    return settings_get_span(settings, "allow-burn", (SpanBounds){BURN_SHORTEST, BURN_LONGEST, "never"},
+                             seconds, error) &&
            (*seconds == 0 || plan_burn(settings, *seconds, false, &plan, error));
 }
 
@@ -218,6 +221,7 @@ bool planning_for_requested_burn(const Settings *settings, double seconds, Plan 
     double allowed_s = 0;
     return planning_read_allowed_burn(settings, &allowed_s, error) &&
            (seconds <= allowed_s ||
-            fail(error, "this host's 'allow-burn' setting does not allow a burn of %s", clock_describe(seconds).text)) &&
+            fail(error, "this host's 'allow-burn' setting does not allow a burn of %s",
+                 clock_describe(seconds).text)) &&
            plan_burn(settings, seconds, false, plan, error);
 }

@@ -54,10 +54,11 @@ static json_t *describe_curve(const Result *result, size_t index) {
             json_array_append_new(series, json_pack("{ss sO}", "name", p->series.text, "points",
                                                     json_object_get(points_by_name, p->series.text)));
         }
-        json_array_append_new(json_object_get(points_by_name, p->series.text),
-                              json_pack("[oos*]",
-                                        curve->kind == CURVE_BARS ? json_string(p->label.text) : document_number(p->x),
-                                        document_number(p->y), curve->kind == CURVE_SPANS ? p->label.text : NULL));
+        json_array_append_new(
+            json_object_get(points_by_name, p->series.text),
+            json_pack("[oos*]",
+                      curve->kind == CURVE_BARS ? json_string(p->label.text) : document_number(p->x),
+                      document_number(p->y), curve->kind == CURVE_SPANS ? p->label.text : NULL));
     }
     return json_pack("{ss ss so so so}", "title", curve->title.text, "kind",
                      KINDS[min_u64(curve->kind, CURVE_SPANS)], "x", describe_axis(&curve->x), "y",
@@ -95,13 +96,15 @@ static void add_evidence(const Result *result, json_t *object) {
 
 static json_t *describe_mismatches(const Result *result) {
     json_t *items = json_array();
-    for (const Mismatch *m = result->mismatches.items; m < result->mismatches.items + result->mismatches.count; m++) {
-        json_t *item = json_pack("{sf ss sI}", "at_s", round(1000 * m->at_s) / 1000, "phase", PHASE_NAMES[m->phase],
-                                 "count", (json_int_t)m->count);
+    for (const Mismatch *m = result->mismatches.items;
+         m < result->mismatches.items + result->mismatches.count; m++) {
+        json_t *item = json_pack("{sf ss sI}", "at_s", round(1000 * m->at_s) / 1000, "phase",
+                                 PHASE_NAMES[m->phase], "count", (json_int_t)m->count);
         if (m->kind != PLACE_UNKNOWN)
-            json_object_update_new(item, json_pack("{sI sI sI}", m->kind == PLACE_ADDRESS ? "address" : "work_item",
-                                                   (json_int_t)m->place, "found", (json_int_t)m->found, "expected",
-                                                   (json_int_t)m->expected));
+            json_object_update_new(item,
+                                   json_pack("{sI sI sI}", m->kind == PLACE_ADDRESS ? "address" : "work_item",
+                                             (json_int_t)m->place, "found", (json_int_t)m->found, "expected",
+                                             (json_int_t)m->expected));
         set(item, "compute_unit", m->unit ? json_integer(m->unit - 1) : NULL);
         set(item, "pattern", text_to_json(m->pattern.text));
         json_array_append_new(items, item);
@@ -114,7 +117,8 @@ static void add_explanations(const Result *result, json_t *object) {
     for (size_t i = 0; i < result->notes.count; i++)
         json_array_append_new(notes, text_to_json(result->notes.items[i].text));
     for (size_t i = 0; i < result->facts.count; i++)
-        json_object_set_new(facts, result->facts.items[i].name.text, document_number(result->facts.items[i].value));
+        json_object_set_new(facts, result->facts.items[i].name.text,
+                            document_number(result->facts.items[i].value));
     for (size_t i = 0; i < result->curves.count; i++)
         json_array_append_new(curves, describe_curve(result, i));
     for (const Advice *a = result->advice.items; a < result->advice.items + result->advice.count; a++)
@@ -150,8 +154,9 @@ char *run_serialise(const Run *run) {
         "{ss so so so so ss* ss so* so*}", "agent", CLFLEET_VERSION, "os", text_to_json(machine.os), "kernel",
         text_to_json(machine.kernel), "architecture", text_to_json(machine.architecture), "hostname",
         text_to_json(machine.hostname), "boot_id", *machine.boot_id ? machine.boot_id : NULL, "profile",
-        run->is_burn ? "burn" : run->profile->name, "together", run->together > 1 ? document_number((double)run->together) : NULL,
-        "side_by_side", run->side_by_side > 1 ? document_number((double)run->side_by_side) : NULL);
+        run->is_burn ? "burn" : run->profile->name, "together",
+        run->together > 1 ? document_number((double)run->together) : NULL, "side_by_side",
+        run->side_by_side > 1 ? document_number((double)run->side_by_side) : NULL);
     AUTO(json_t) *document =
         json_pack("{ss si ss ss ss ss so so}", "kind", "run", "format", DOCUMENT_FORMAT, "id", run->id.text,
                   "started_at", run->started_at.text, "finished_at", run->finished_at.text, "trigger",

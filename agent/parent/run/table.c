@@ -34,7 +34,8 @@ static void print_result(const Result *result) {
         return;
     }
     const Sampling *sampling = &result->sampling;
-    int decimals = result->samples.count == 0 && result->value == floor(result->value) ? 0 : decimals_for(result->value);
+    int decimals =
+        result->samples.count == 0 && result->value == floor(result->value) ? 0 : decimals_for(result->value);
     bool has_interval = result->samples.count >= STATS_LEAST_FOR_INTERVAL;
     double cold = sampling->cold_by_events > 0 ? sampling->cold_by_events : sampling->cold_by_host;
     printf(

@@ -26,7 +26,8 @@ static void enter(Burner *b, unsigned state) {
 }
 
 static void fail_phase(Burner *b, Reason reason, const char *message) {
-    AUTO_FREE char *placed = text_format("at %.1f s in the %s phase: %s", elapsed_s(b), PHASE_NAMES[b->phase], message);
+    AUTO_FREE char *placed =
+        text_format("at %.1f s in the %s phase: %s", elapsed_s(b), PHASE_NAMES[b->phase], message);
     Result *setback = &b->record.phases[b->phase].setback;
     result_give_up(setback, reason, b->burn->start_s ? placed : message);
     if (result_status(setback) >= STATUS_FAILED)
@@ -107,8 +108,8 @@ static void start_worker(Burner *b) {
                              .buffer_bytes = MIB * (uint64_t)plan->buffer_mib};
     b->record.free_bytes = b->set_ups ? b->record.free_bytes : free_bytes_of(&b->watch->last);
     b->open_orders = 1;
-    b->worker =
-        worker_start(b->burn->supervisor, b->device->library, false, &assignment, (Listener){on_event, on_end, b});
+    b->worker = worker_start(b->burn->supervisor, b->device->library, false, &assignment,
+                             (Listener){on_event, on_end, b});
 }
 
 static void set_up(Burner *b) {
@@ -128,7 +129,8 @@ static void set_up(Burner *b) {
     }
     b->phase = SET_UP_ORDER[b->set_ups];
     /* What is free must be from a reading that was begun after the last allocation. */
-    if (b->phase == PHASE_MEMORY && b->record.free_bytes && b->watch->reader && b->watch->readings < b->idle_from + 2)
+    if (b->phase == PHASE_MEMORY && b->record.free_bytes && b->watch->reader &&
+        b->watch->readings < b->idle_from + 2)
         return;
     b->set_ups++;
     order(b, (BurnOrder){BURN_SET_UP, b->phase, free_bytes_of(&b->watch->last),
@@ -155,7 +157,8 @@ static double margin_c(const Burner *b) {
 }
 
 static bool is_segment_due(const Burner *b) {
-    return b->segments < b->burn->segments.count && elapsed_s(b) >= b->burn->segments.items[b->segments].start_s;
+    return b->segments < b->burn->segments.count &&
+           elapsed_s(b) >= b->burn->segments.items[b->segments].start_s;
 }
 
 /* A slow device gets every phase, if late. One that rests misses those that pass meanwhile. */
@@ -165,7 +168,8 @@ static void go_on(Burner *b) {
         b->segments++;
     if (b->open_orders > 1)
         return;
-    if (stop_is_asked() || (b->segments == b->burn->segments.count && elapsed_s(b) >= b->burn->plan->burn.seconds)) {
+    if (stop_is_asked() ||
+        (b->segments == b->burn->segments.count && elapsed_s(b) >= b->burn->plan->burn.seconds)) {
         b->record.why_unfinished = stop_is_asked() ? "the burn was stopped" : NULL;
         order(b, (BurnOrder){is_set_up(b, PHASE_MEMORY) ? BURN_FINISH : BURN_REST, .phase = PHASE_MEMORY});
         enter(b, BURNER_FINISHING);
@@ -184,9 +188,9 @@ static void heed_sensors(Burner *b) {
     const Watch *watch = b->watch;
     bool is_burning = b->state == BURNER_BURNING;
     if (b->readings < watch->readings && (is_burning || b->state == BURNER_RESTING))
-        burn_record_add_reading(&b->record, elapsed_s(b),
-                                is_burning && elapsed_s(b) >= b->since_s + SETTLING_S ? b->phase : PHASE_COUNT,
-                                &watch->last);
+        burn_record_add_reading(
+            &b->record, elapsed_s(b),
+            is_burning && elapsed_s(b) >= b->since_s + SETTLING_S ? b->phase : PHASE_COUNT, &watch->last);
     b->readings = watch->readings;
     if (watch->last.of[LOST] > 0) {
         fail_phase(b, REASON_LOST, "the card fell off the bus");
@@ -206,7 +210,8 @@ void burner_tend(Burner *b) {
     if (b->state == BURNER_FINISHING && b->open_orders == 0) {
         b->record.has_finished = !b->record.why_unfinished;
         enter(b, BURNER_DONE);
-    } else if (stop_is_asked() && is_overdue && (b->state < BURNER_BURNING || b->state == BURNER_FINISHING || b->open_orders > 1)) {
+    } else if (stop_is_asked() && is_overdue &&
+               (b->state < BURNER_BURNING || b->state == BURNER_FINISHING || b->open_orders > 1)) {
         b->record.why_unfinished = "the burn was stopped";
         enter(b, BURNER_DONE);
     } else if (b->state == BURNER_SETTING_UP) {

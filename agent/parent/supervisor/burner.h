@@ -32,12 +32,12 @@ typedef struct {
     Child *worker;
     unsigned open_orders; /* that the worker has not yet answered by being ready */
     bool is_at_gate, is_trying;
-    size_t set_ups;     /* of the phases, those that have been ordered or passed over */
-    size_t segments;    /* likewise */
-    Phase phase;        /* that the worker is in */
-    size_t readings;    /* of the watch's, those that have been heeded */
-    size_t idle_from;   /* the watch's readings when the worker was last ready */
-    double since_s;     /* into the burn, when the phase, the rest or the finish began */
+    size_t set_ups;   /* of the phases, those that have been ordered or passed over */
+    size_t segments;  /* likewise */
+    Phase phase;      /* that the worker is in */
+    size_t readings;  /* of the watch's, those that have been heeded */
+    size_t idle_from; /* the watch's readings when the worker was last ready */
+    double since_s;   /* into the burn, when the phase, the rest or the finish began */
     Stint latest;
 } Burner;
 

@@ -20,7 +20,9 @@ static char *describe(const Burn *burn, const Burner *all, size_t count) {
             continue;
         phase = working++ ? phase : b->phase;
         resting += b->state == BURNER_RESTING;
-        speed = b->phase == phase && b->state == BURNER_BURNING ? fmin(speed, b->latest.work / b->latest.seconds) : speed;
+        speed = b->phase == phase && b->state == BURNER_BURNING
+                    ? fmin(speed, b->latest.work / b->latest.seconds)
+                    : speed;
         temperature_c = fmax(temperature_c, b->watch->last.of[TEMPERATURE_C]);
         power_w = fmax(power_w, fmax(0, power_w) + b->watch->last.of[POWER_W]);
     }
@@ -41,7 +43,8 @@ static char *describe(const Burn *burn, const Burner *all, size_t count) {
     return text.data;
 }
 
-static void show_progress(const Burn *burn, const Burner *all, size_t count, double *shown_s, double *logged_s) {
+static void show_progress(const Burn *burn, const Burner *all, size_t count, double *shown_s,
+                          double *logged_s) {
     double now_s = clock_seconds();
     AUTO_FREE char *line = now_s >= *shown_s + PROGRESS_PERIOD_S ? describe(burn, all, count) : NULL;
     if (!line)
@@ -64,8 +67,8 @@ static bool may_start(const Burner *all, size_t count) {
     return waiting > 0;
 }
 
-void burn_devices(Supervisor *supervisor, const Plan *plan, Courtesy courtesy, const FoundDevice *const *devices,
-                  Run *runs, size_t count) {
+void burn_devices(Supervisor *supervisor, const Plan *plan, Courtesy courtesy,
+                  const FoundDevice *const *devices, Run *runs, size_t count) {
     AUTO_FREE Burner *all = array_of(Burner, count);
     AUTO_FREE Watch *watches = array_of(Watch, count);
     Burn burn = {supervisor, plan, burn_schedule(&plan->burn), 0};

@@ -26,8 +26,8 @@ struct Child {
         KILLED,
         STUCK
     } state;
-    double deadline_s; /* on clock_seconds() */
-    size_t logged_bytes;          /* of what it has printed */
+    double deadline_s;   /* on clock_seconds() */
+    size_t logged_bytes; /* of what it has printed */
     bool has_garbled;
     Ending ending; /* its cause is ENDED_BY_ITSELF until the loop gives it another */
 };
@@ -59,7 +59,7 @@ Child *loop_start(const ChildSetup *setup, const Assignment *assignment, Listene
     *child = (Child){.command = setup->command,
                      .task = text_format("%s %s %s", setup->command, setup->library, assignment->device.uid),
                      .listener = listener,
-.ending = {ENDED_BY_ITSELF, .silence_s = setup->silence_s}};
+                     .ending = {ENDED_BY_ITSELF, .silence_s = setup->silence_s}};
     child->process = start_process(setup, child->task, &child->ending.account);
     if (!child->process) {
         listener.on_end(listener.context, &child->ending);

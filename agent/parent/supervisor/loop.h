@@ -16,10 +16,10 @@ typedef struct {
         ENDED_BY_ITSELF,
         ENDED_IN_SILENCE, /* no event came in time, so it was killed */
     } cause;
-    bool is_stuck; /* it could not be killed */
+    bool is_stuck;    /* it could not be killed */
     double silence_s; /* that it was allowed */
-    Stage stage;   /* its last */
-    Error account; /* for people: how it ended, and the last thing that it printed */
+    Stage stage;      /* its last */
+    Error account;    /* for people: how it ended, and the last thing that it printed */
 } Ending;
 
 typedef struct {

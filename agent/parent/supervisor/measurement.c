@@ -96,8 +96,7 @@ static void on_end(void *context, const Ending *ending) {
     if (is_lost && m->is_trying)
         give_up_trying(m, ending);
     else if (is_lost)
-        give_up_job(m, is_timeout ? REASON_TIMEOUT : REASON_CRASH,
-                    worker_explain(ending).message);
+        give_up_job(m, is_timeout ? REASON_TIMEOUT : REASON_CRASH, worker_explain(ending).message);
     m->timeouts += ending->is_stuck ? MOST_TIMEOUTS : is_timeout;
 }
 

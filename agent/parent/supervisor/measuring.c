@@ -40,7 +40,8 @@ static bool stays_on_device(const Job *job) {
 /* False if every device has begun it. */
 static bool start_job(const Set *set, size_t index) {
     const Job *job = &set->plan->jobs[index];
-    bool in_turns = job->benchmark->needs_company || !(set->plan->is_together || set->plan->is_hasty || stays_on_device(job));
+    bool in_turns = job->benchmark->needs_company ||
+                    !(set->plan->is_together || set->plan->is_hasty || stays_on_device(job));
     bool has_started = false;
     EACH_AT_WORK (m, set) {
         if (m->job == index && !m->gate && !(in_turns && has_started)) {

@@ -95,10 +95,10 @@ static void start_reader(Watch *watch) {
     Assignment assignment = {.device = watch->run->device};
     text_store(assignment.root, watch->supervisor->root);
     watch->first = watch->last = reading_empty();
-    watch->reader =
-        loop_start(&(ChildSetup){SENSOR_COMMAND, "",
-                                 .silence_s = fmin(SENSOR_PATIENCE_S, supervisor_silence_s(watch->supervisor))},
-                   &assignment, (Listener){on_event, on_end, watch});
+    watch->reader = loop_start(
+        &(ChildSetup){SENSOR_COMMAND, "",
+                      .silence_s = fmin(SENSOR_PATIENCE_S, supervisor_silence_s(watch->supervisor))},
+        &assignment, (Listener){on_event, on_end, watch});
 }
 
 /* True if the device is free, or not worth waiting for. */
@@ -115,12 +115,19 @@ static bool judge_look(Watch *watch, const Load *before) {
     return !watch->run->was_put_off || (watch->courtesy == COURTESY_HASTY && watch->last.of[USERS] > 0);
 }
 
-/* True if all devices are free. Where nothing can be seen, it takes no time. */
+/* True if all devices are free. It takes no time where nothing can be seen, or where a hasty watch has the
+ * driver's word for it. */
 static bool look(Watch *watches, size_t count) {
     Load before = loop_read_load(watches->supervisor->root);
-    bool can_see = false, are_free = true;
-    for (const Watch *watch = watches; watch < watches + count; watch++)
+    bool can_see = false, are_free = true, are_plain = true;
+    for (Watch *watch = watches; watch < watches + count; watch++) {
         can_see |= !watch->has_ended && (!isnan(before.busy_s) || reading_has_number(&watch->last));
+        are_plain &= watch->courtesy == COURTESY_HASTY && watch->last.of[USERS] == 0 &&
+                     watch->last.of[BUSY_PERCENT] < BUSY_PERCENT_OF_OTHERS && !watch->run->was_put_off;
+        watch->window_start = before;
+    }
+    if (are_plain)
+        return true;
     for (double end_s = before.at_s + LOOK_S; can_see && clock_seconds() < end_s && !stop_is_asked();)
         loop_turn(end_s - clock_seconds());
     for (size_t i = 0; i < count; i++)
@@ -171,7 +178,8 @@ void watch_end(Watch *watch) {
     Run *run = watch->run;
     if (watch->has_ended)
         return;
-    if (!watch->ends_at_s && watch->has_begun && clock_seconds() >= watch->window_start.at_s + SHORTEST_WINDOW_S)
+    if (!watch->ends_at_s && watch->has_begun &&
+        clock_seconds() >= watch->window_start.at_s + SHORTEST_WINDOW_S)
         judge_load(watch);
     watch->ends_at_s = watch->ends_at_s ? watch->ends_at_s : clock_seconds() + LINGER_S;
     if (must_linger(watch) && clock_seconds() < watch->ends_at_s)

@@ -10,7 +10,7 @@ typedef enum {
     COURTESY_NONE,  /* measures whatever else goes on */
     COURTESY_ASKED, /* somebody waits for the run: gives way to another's job, but not to a little load */
     COURTESY_FULL,  /* nobody does: gives way to anything that would spoil the run */
-    COURTESY_HASTY, /* the same, and does not wait for another process to leave the device */
+    COURTESY_HASTY, /* the same, but a job waits for it, so it does not wait for a device to come free */
 } Courtesy;
 
 /* Starts with its first three fields. One that starts as ended does nothing. */
@@ -24,11 +24,11 @@ typedef struct {
     Child *reader;             /* of the sensors; NULL once it has failed */
     size_t readings;           /* so far */
     Reading first, last;
-    Readings latest;           /* the last few */
-    Readings loaded;           /* of a long run, only some */
-    size_t halvings;           /* of that list */
-    bool awaits_counters;      /* the caller sets this to have the counters read once more after the work */
-    double ends_at_s;          /* 0 until the work is over */
+    Readings latest;      /* the last few */
+    Readings loaded;      /* of a long run, only some */
+    size_t halvings;      /* of that list */
+    bool awaits_counters; /* the caller sets this to have the counters read once more after the work */
+    double ends_at_s;     /* 0 until the work is over */
     Load window_start;
 } Watch;
 
@@ -41,6 +41,6 @@ void watches_glance(Watch *watches, size_t count);
 /* After each turn of the loop. */
 void watch_update(Watch *watch);
 
-/* Gives the run its health. The caller goes on calling until the reader is gone, which is only dismissed here:
- * after a failure it stays for a moment, since the driver may yet say why. */
+/* Gives the run its health. The caller goes on calling until the reader is gone, which is only dismissed
+ * here: after a failure it stays for a moment, since the driver may yet say why. */
 void watch_end(Watch *watch);

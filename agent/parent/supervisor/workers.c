@@ -10,8 +10,9 @@ Child *worker_start(const Supervisor *supervisor, const char *library, bool with
         snprintf(assignment->tuning_folder, sizeof assignment->tuning_folder, "%s/tuning", folder);
     text_store(assignment->root, supervisor->root);
     assignment->timeout_s = (double)supervisor->timeout_s;
-    return loop_start(&(ChildSetup){WORKER_COMMAND, library, cache, without_cache, supervisor_silence_s(supervisor)},
-                      assignment, listener);
+    return loop_start(
+        &(ChildSetup){WORKER_COMMAND, library, cache, without_cache, supervisor_silence_s(supervisor)},
+        assignment, listener);
 }
 
 void worker_order(Child *worker, const Job *job) {

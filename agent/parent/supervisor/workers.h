@@ -14,7 +14,8 @@ typedef struct {
 } Supervisor;
 
 static inline double supervisor_silence_s(const Supervisor *supervisor) {
-    return fmin((double)supervisor->timeout_s, supervisor->most_silence_s > 0 ? supervisor->most_silence_s : INFINITY);
+    return fmin((double)supervisor->timeout_s,
+                supervisor->most_silence_s > 0 ? supervisor->most_silence_s : INFINITY);
 }
 
 /* Fills in what the supervisor knows of the assignment. See loop_start. */

@@ -78,7 +78,8 @@ static void expect(const Matrix *matrix, uint32_t rounds, uint32_t *expected) {
     size_t lanes = matrix->instruction->lanes,
            part_words = tile_bytes_of(matrix->instruction) / sizeof(uint32_t) / lanes;
     for (size_t part = 0; part < 2 * lanes; part++)
-        expected[part % lanes] += rounds * products_digest(matrix->found_tiles + part * part_words, part_words);
+        expected[part % lanes] +=
+            rounds * products_digest(matrix->found_tiles + part * part_words, part_words);
 }
 
 static bool verify(void *state, const Setup *setup, size_t launches, Error *error) {
@@ -103,7 +104,8 @@ static bool set_up(Rig *rig, Matrix *matrix, Error *error) {
     return rig_buffer(rig, sizeof *operands, &matrix->operands, error) &&
            rig_write(rig, matrix->operands, sizeof *operands, operands, error) &&
            rig_buffer(rig, 2 * tile_bytes_of(matrix->instruction), &matrix->tiles, error) &&
-           digests_create(rig, 2 * rig->device->compute_units * MOST_ITEMS_A_UNIT, /* with the groups' words */ &matrix->digests, error);
+           digests_create(rig, 2 * rig->device->compute_units * MOST_ITEMS_A_UNIT,
+                          /* with the groups' words */ &matrix->digests, error);
 }
 
 static bool measure(const Harness *harness, Matrix *matrix, Result *result, Error *error) {
@@ -135,7 +137,8 @@ static bool blames_device(const Device *device, const Matrix *matrix, const Erro
 }
 
 /* On the fastest instruction that works. */
-static bool measure_format(const Harness *harness, Format format, Matrix *matrix, Result *result, Error *error) {
+static bool measure_format(const Harness *harness, Format format, Matrix *matrix, Result *result,
+                           Error *error) {
     const Device *device = harness->rig->device;
     AUTO(Buffer) refusals = {0};
     unsigned fallbacks = 0;
@@ -169,7 +172,8 @@ static bool measure_format(const Harness *harness, Format format, Matrix *matrix
 
 static bool run(const Harness *harness, Results *results, Error *error) {
     Matrix matrix;
-    return measure_format(harness, *(const Format *)results->benchmark->variant, &matrix, &results->of[0], error);
+    return measure_format(harness, *(const Format *)results->benchmark->variant, &matrix, &results->of[0],
+                          error);
 }
 
 bool matrix_make_launch(const Harness *harness, double launch_s, Result *result, KnownLaunch *known,
@@ -179,8 +183,9 @@ bool matrix_make_launch(const Harness *harness, double launch_s, Result *result,
         return false;
     double round_work = matrix.chosen.work / matrix.chosen.rounds;
     uint32_t rounds = (uint32_t)fmin(ceil(launch_s * result->value / round_work), INT32_MAX);
-    *known = (KnownLaunch){matrix.chosen.launch, rounds * round_work, matrix.digests,
-                           rig_pageable(harness->rig, MOST_LANES * sizeof(uint32_t)), matrix.instruction->lanes};
+    *known =
+        (KnownLaunch){matrix.chosen.launch, rounds * round_work, matrix.digests,
+                      rig_pageable(harness->rig, MOST_LANES * sizeof(uint32_t)), matrix.instruction->lanes};
     expect(&matrix, rounds, known->expected);
     return bind_all(&matrix, &known->launch, NULL, rounds, error);
 }

@@ -99,7 +99,8 @@ static bool set_rounds(uint32_t rounds, Error *error) {
     }
     return launch_bind_from(
         &vector.launch, 1,
-        ARGUMENTS(ARGUMENT(data.buffer), ARGUMENT(data.rows), ARGUMENT(rounds), ARGUMENT(data.constant)), error);
+        ARGUMENTS(ARGUMENT(data.buffer), ARGUMENT(data.rows), ARGUMENT(rounds), ARGUMENT(data.constant)),
+        error);
 }
 
 /* From the least work upwards, so that no launch is long on any device. The first may hold a compilation. */

@@ -1,5 +1,5 @@
-/* The load that tests nearly all of the memory. Each pass checks the last one's pattern as it writes its own. The
- * memory keeps a pattern through the other phases too, and so shows bits that fade in the heat. */
+/* The load that tests nearly all of the memory. Each pass checks the last one's pattern as it writes its own.
+ * The memory keeps a pattern through the other phases too, and so shows bits that fade in the heat. */
 #include <sodium.h>
 
 #include "agent/os/machine.h"
@@ -30,10 +30,12 @@ static Pattern pattern_of_pass(size_t pass) {
     if (pass % 2)
         return (Pattern){memory.pattern.kind, memory.pattern.seed, UINT32_MAX};
     unsigned kind = KINDS[pass / 2 % COUNT_OF(KINDS)];
-    return (Pattern){kind, kind == PATTERN_MOVING ? (uint32_t)(pass / ROUND_OF_PASSES) : randombytes_random(), 0};
+    return (Pattern){kind, kind == PATTERN_MOVING ? (uint32_t)(pass / ROUND_OF_PASSES) : randombytes_random(),
+                     0};
 }
 
-/* Memory that is the host's is left half free, and no more is taken than two rounds of passes have time for. */
+/* Memory that is the host's is left half free, and no more is taken than two rounds of passes have time for.
+ */
 static uint64_t wanted_bytes(const Harness *harness, const BurnOrder *order) {
     const Device *device = harness->rig->device;
     uint64_t bytes = (uint64_t)(BLIND_SHARE * (double)device->memory_bytes), free_bytes = order->free_bytes;
@@ -41,7 +43,8 @@ static uint64_t wanted_bytes(const Harness *harness, const BurnOrder *order) {
         return min_u64(bytes, max_u64(harness->chosen_buffer_bytes, MIB));
     if (device->shares_host_memory) {
         double in_time = harness->gauge.bytes_per_s * order->memory_s / (4 * ROUND_OF_PASSES);
-        return min_u64(min_u64(bytes, machine_available_bytes("") / 2), max_u64((uint64_t)in_time, LEAST_BYTES));
+        return min_u64(min_u64(bytes, machine_available_bytes("") / 2),
+                       max_u64((uint64_t)in_time, LEAST_BYTES));
     }
     /* A slice of a card has less than its sensors see. */
     if (free_bytes == 0 || free_bytes > device->memory_bytes)

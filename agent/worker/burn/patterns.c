@@ -21,10 +21,10 @@ static cl_mem log_buffer;
 static bool bind(const Launch *launch, const Region *region, Pattern next, Error *error) {
     const cl_ulong first = region->start_bytes / sizeof(cl_uint4);
     if (next.kind == PATTERN_NONE)
-        return launch_bind(
-            launch,
-            ARGUMENTS(ARGUMENT(log_buffer), ARGUMENT(region->buffer), ARGUMENT(first), ARGUMENT(region->holds)),
-            error);
+        return launch_bind(launch,
+                           ARGUMENTS(ARGUMENT(log_buffer), ARGUMENT(region->buffer), ARGUMENT(first),
+                                     ARGUMENT(region->holds)),
+                           error);
     return launch_bind(launch,
                        ARGUMENTS(ARGUMENT(region->buffer), ARGUMENT(log_buffer), ARGUMENT(first),
                                  ARGUMENT(region->holds), ARGUMENT(next)),
@@ -33,9 +33,9 @@ static bool bind(const Launch *launch, const Region *region, Pattern next, Error
 
 static Mismatch read_log(const Log *log, const Region *region, const Launch *launch) {
     static const char *const NAMES[] = {"no", "address", "moving", "random"};
-    Mismatch mismatch = {.count = log->wrong_words,
-                         .pattern = label_format("%s%s", region->holds.flip ? "inverse " : "",
-                                                 NAMES[region->holds.kind])};
+    Mismatch mismatch = {
+        .count = log->wrong_words,
+        .pattern = label_format("%s%s", region->holds.flip ? "inverse " : "", NAMES[region->holds.kind])};
     uint64_t groups = 0;
     for (size_t i = 0; i < TALLY_WORDS; i++)
         groups += log->groups[i];
@@ -63,12 +63,14 @@ static bool sweep(const Harness *harness, Region *region, Pattern next, double *
     Timing timing;
     Log log;
     if ((!log_buffer && !rig_buffer(rig, sizeof log, &log_buffer, error)) ||
-        !programs_kernel(rig, &(KernelSource){"burn_memory.cl", .options = is_cpu ? CPU_OPTIONS : GPU_OPTIONS},
+        !programs_kernel(rig,
+                         &(KernelSource){"burn_memory.cl", .options = is_cpu ? CPU_OPTIONS : GPU_OPTIONS},
                          next.kind ? "burn_rewrite" : "burn_check", &launch.kernel, error))
         return false;
     launch.local[0] = launch_local_within(rig, launch.kernel, is_cpu ? 16 : 256);
     if (!rig_zero(rig, log_buffer, sizeof log, error) || !bind(&launch, region, next, error) ||
-        !launch_burst(rig, &launch, 1, &timing, error) || !rig_read(rig, log_buffer, 0, sizeof log, &log, error))
+        !launch_burst(rig, &launch, 1, &timing, error) ||
+        !rig_read(rig, log_buffer, 0, sizeof log, &log, error))
         return false;
     *seconds = timing_believed_seconds(&timing, harness->gauge.overhead_s);
     *mismatch = read_log(&log, region, &launch);

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     cl_mem buffer;
-    size_t size_bytes;   /* a power of two, from 64 KiB */
+    size_t size_bytes;    /* a power of two, from 64 KiB */
     uint64_t start_bytes; /* its address, among all that is tested */
     Pattern holds;
 } Region;

@@ -1,5 +1,5 @@
-/* The load on the link. Fresh random data goes to the host and comes back into another buffer, where the device
- * checks every word. Two such trips overlap, so that both directions are also busy at once. */
+/* The load on the link. Fresh random data goes to the host and comes back into another buffer, where the
+ * device checks every word. Two such trips overlap, so that both directions are also busy at once. */
 #include <sodium.h>
 
 #include "agent/worker/burn/load.h"
@@ -46,7 +46,8 @@ static bool work(const Harness *harness, Error *error) {
     cl_event has_arrived = NULL;
     batch_begin(&batch, harness->rig, NULL, error);
     for (unsigned i = 0; i < TRIPS; i++) {
-        batch_read(&batch, (Route){i, has_arrived, &has_arrived}, trips[i].from.buffer, size_bytes, trips[i].host);
+        batch_read(&batch, (Route){i, has_arrived, &has_arrived}, trips[i].from.buffer, size_bytes,
+                   trips[i].host);
         batch_write(&batch, (Route){.queue = i}, trips[i].to.buffer, size_bytes, trips[i].host);
     }
     bool ok = batch_end(&batch, &effort.seconds);
