@@ -35,8 +35,9 @@ void log_word(global uint *log, uint word, uint found, uint expected) {
 void sweep(global uint4 *data, global uint *log, ulong first, Pattern old, Pattern next) {
     uint last = (uint)get_global_size(0) * ITEMS - 1;
     uint4 found[ITEMS];
-#define PLACE(k) (next.flip ? last - (uint)AT(k) : (uint)AT(k)) /* an inverse is written from the top down   \
-                                                                 */
+#define PLACE(k)                                                                                             \
+    (next.flip ? last - (uint)AT(k) : (uint)AT(k)) /* an inverse is written from the top down                \
+                                                    */
     for (uint k = 0; k < ITEMS; k++)
         found[k] = old.kind == NONE ? (uint4)0 : data[PLACE(k)];
     for (uint k = 0; k < ITEMS; k++) {

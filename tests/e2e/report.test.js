@@ -55,9 +55,9 @@ describe("the report", () => {
     ]);
     assert.deepEqual(await faults({ lanes: 4, most_lanes: 16, throttle: 0x40, uncorrected: 2 }), [
       [
-        "its memory has had errors that could not be corrected.",
-        "its PCIe link runs below what it is able to.",
-        "heat or the hardware held its clocks down.",
+        "it has 2 uncorrected ECC errors.",
+        "it is held back by heat.",
+        "it has a PCIe link of 4 lanes, not 16.",
       ],
       false,
     ]);

@@ -79,6 +79,7 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
     const char *lowered = getenv("FAKE_DRIVER_INDEX");
     if (value && size == sizeof(cl_mem) && (index == 0 || (index == 1 && !first_buffer)))
         first_buffer = *(const cl_mem *)value;
+    once_note_argument(index, size, value);
     if (value && lowered && acting("one-less") && is_target(kernel) && index == strtoul(lowered, NULL, 10))
         return real.clSetKernelArg(kernel, index, size, &(cl_uint){*(const cl_uint *)value - 1});
     return real.clSetKernelArg(kernel, index, size, value);
@@ -185,11 +186,17 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     }
     if (target && acting("spill") && has_spilled())
         usleep(CROSSING_US);
+    char name[64] = "";
+    real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    if (target)
+        once_strike(queue, name, items[0], false);
     cl_event own = NULL;
     if (!event && acting("slow-gpu"))
         event = &own;
     cl_int code =
         real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, items, local, waits, wait_list, event);
+    if (target)
+        once_strike(queue, name, items[0], true);
     if (target && acting("flip-bit"))
         spoil_word(queue);
     if (code == CL_SUCCESS && event && acting("slow-gpu"))

@@ -8,7 +8,8 @@
  *   FAKE_DRIVER_TRACE   a file that gets a line for each launch: its time, its kernel and its device
  *   FAKE_DRIVER_CHIP    poses as a GPU of that architecture, such as gfx942 or sm_80
  *   FAKE_DRIVER_INDEX   the argument that "one-less" lowers
- *   FAKE_DRIVER_PACE    a file with the milliseconds that each such launch takes; it is read at each */
+ *   FAKE_DRIVER_PACE    a file with the milliseconds that each such launch takes; it is read at each
+ *   FAKE_DRIVER_ONCE    a file that orders a fault in the next such launch; see once.c */
 #pragma once
 
 #include <stdbool.h>
@@ -28,6 +29,10 @@ _Noreturn void hang_unkillably(void);
 void replace_queries(cl_icd_dispatch *table);
 void replace_commands(cl_icd_dispatch *table);
 void replace_sources(cl_icd_dispatch *table);
+
+void once_note_argument(cl_uint index, size_t size, const void *value);
+/* Before a launch, and again after it. */
+void once_strike(cl_command_queue queue, const char *kernel, size_t items, bool has_run);
 
 /* The compiler's options, with what simulated matrix units need. They last until the next call. */
 const char *matrix_options(const char *options);

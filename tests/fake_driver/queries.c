@@ -6,6 +6,7 @@
 
 #define PLATFORM_NAME "Simulated faults"
 #define SHORT_BY 42
+#define MOST_CARDS 16
 
 static cl_int answer(const void *value, size_t value_size, size_t size, void *result, size_t *result_size) {
     if (result && size < value_size)
@@ -73,13 +74,23 @@ static cl_int chip_info(const char *chip, cl_device_id device, cl_device_info na
     return real.clGetDeviceInfo(device, name, size, result, result_size);
 }
 
+/* From 1. */
+static cl_uint slot_of(cl_device_id device) {
+    cl_device_id all[MOST_CARDS];
+    cl_platform_id platform = NULL;
+    cl_uint count = 0, slot = 1;
+    real.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    real.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_CARDS, all, &count);
+    while (slot < count && slot < MOST_CARDS && all[slot - 1] != device)
+        slot++;
+    return slot;
+}
+
 /* PoCL's devices as cards with memory of their own, each in a slot, or all in one. */
 static cl_int card_info(cl_device_id device, cl_device_info name, size_t size, void *result,
                         size_t *result_size) {
-    char real_name[256] = "";
-    real.clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof real_name, real_name, NULL);
     if (name == CL_DEVICE_PCI_BUS_INFO_KHR)
-        return ANSWER(cl_uint, 0, acting("one-slot") ? 1 : (cl_uint)*real_name, 0, 0);
+        return ANSWER(cl_uint, 0, acting("one-slot") ? 1 : slot_of(device), 0, 0);
     return name == CL_DEVICE_NAME ? real.clGetDeviceInfo(device, name, size, result, result_size)
                                   : small_gpu_info(device, name, size, result, result_size);
 }
@@ -89,10 +100,10 @@ static cl_int device_info(cl_device_id device, cl_device_info name, size_t size,
     const char *chip = getenv("FAKE_DRIVER_CHIP");
     if (chip)
         return chip_info(chip, device, name, size, result, result_size);
-    if (acting("cards"))
-        return card_info(device, name, size, result, result_size);
     if (acting("nvidia") && name == CL_DEVICE_VENDOR)
         return ANSWER(char, "Simulated NVIDIA");
+    if (acting("cards"))
+        return card_info(device, name, size, result, result_size);
     if (acting("false-extension") && name == CL_DEVICE_EXTENSIONS)
         return ANSWER(char, "cl_khr_fp16");
     if (acting("slow-gpu") && name == CL_DEVICE_GLOBAL_MEM_SIZE)

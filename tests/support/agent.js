@@ -1,5 +1,6 @@
 // The real agent, with a state folder of its own.
 import assert from "node:assert/strict";
+import { createPrivateKey, randomUUID, sign } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { dirname, join } from "node:path";
@@ -64,8 +65,11 @@ export function traced(env) {
 /** Makes PoCL list a device named basic-... and one named pthread-... */
 export const TWO_DEVICES = { POCL_DEVICES: "basic pthread" };
 
+/** With the fault "cards", that many of them. The first is pci-0000:01:00.0. */
+export const cards = (count) => ({ POCL_DEVICES: Array(count).fill("basic").join(" ") });
+
 /** A paced device as an NVIDIA GPU, whose simulated NVML gives what `report` was last given. */
-export function simulatedGpu(readings) {
+export function simulatedGpu(readings, faults = "small-gpu") {
   const file = join(scratch(), "nvml");
   const report = (values) =>
     replaceFile(
@@ -75,7 +79,7 @@ export function simulatedGpu(readings) {
         .join(""),
     );
   report(readings);
-  const { set, env } = paced(60, "small-gpu,nvidia");
+  const { set, env } = paced(60, `${faults},nvidia`);
   return { set, report, env: { ...env, FAKE_NVML: file, LD_LIBRARY_PATH: built("tests/nvml") } };
 }
 
@@ -145,6 +149,32 @@ export class Agent {
           .map((name) => join(folder, name))
       : [];
   }
+}
+
+/** An agent with one real run, and twenty simulated days before it that scatter by 4%. */
+export async function veteran(server, env) {
+  const agent = await Agent.enrolledAt(server);
+  const [run] = (await agent.measure(ROUNDTRIP, env)).runs;
+  const [{ metric, method, unit, better, value }] = run.results;
+  const key = createPrivateKey(readFileSync(join(agent.folder, "key.pem")));
+  const publicKey = (await agent.status()).key;
+  for (let day = 1; day <= 20; day++) {
+    const body = JSON.stringify({
+      ...run,
+      id: randomUUID(),
+      started_at: new Date(Date.now() - day * 86_400_000).toISOString(),
+      results: [
+        { metric, method, unit, better, status: "ok", value: value * (1 + 0.04 * Math.sin(2.4 * day)) },
+      ],
+    });
+    const headers = {
+      "Clfleet-Key": publicKey,
+      "Clfleet-Signature": sign(null, Buffer.from(body), key).toString("base64"),
+    };
+    assert.equal((await server.request("POST", "/api/v1/runs", headers, body)).status, 201);
+  }
+  await server.analysed();
+  return agent;
 }
 
 /** A /proc/stat in which others keep every core busy for as long as `isBusy` is set. */

@@ -25,9 +25,11 @@ static void enter(Burner *b, unsigned state) {
     b->since_s = elapsed_s(b);
 }
 
+/* A hang is dated by its beginning. */
 static void fail_phase(Burner *b, Reason reason, const char *message) {
+    double at_s = reason == REASON_TIMEOUT ? b->heard_s : elapsed_s(b);
     AUTO_FREE char *placed =
-        text_format("at %.1f s in the %s phase: %s", elapsed_s(b), PHASE_NAMES[b->phase], message);
+        text_format("at %.1f s in the %s phase: %s", at_s, PHASE_NAMES[b->phase], message);
     Result *setback = &b->record.phases[b->phase].setback;
     result_give_up(setback, reason, b->burn->start_s ? placed : message);
     if (result_status(setback) >= STATUS_FAILED)
@@ -41,6 +43,7 @@ static void fail_phase(Burner *b, Reason reason, const char *message) {
 
 static void on_event(void *context, Event *event) {
     Burner *b = context;
+    b->heard_s = elapsed_s(b);
     if (event->kind == EVENT_READY) {
         b->open_orders -= b->open_orders > 0;
         b->idle_from = b->watch->readings;
@@ -123,8 +126,11 @@ static void set_up(Burner *b) {
     while (b->set_ups < COUNT_OF(SET_UP_ORDER) && !is_wanted(b, SET_UP_ORDER[b->set_ups]))
         b->set_ups++;
     if (b->set_ups == COUNT_OF(SET_UP_ORDER)) {
+        bool has_load = false;
+        for (size_t i = 0; i < COUNT_OF(SET_UP_ORDER); i++)
+            has_load |= is_set_up(b, SET_UP_ORDER[i]);
         loop_limit_silence(b->worker, HANG_S);
-        enter(b, BURNER_WAITING);
+        enter(b, has_load ? BURNER_WAITING : BURNER_DONE);
         return;
     }
     b->phase = SET_UP_ORDER[b->set_ups];

@@ -38,6 +38,7 @@ typedef struct {
     size_t readings;  /* of the watch's, those that have been heeded */
     size_t idle_from; /* the watch's readings when the worker was last ready */
     double since_s;   /* into the burn, when the phase, the rest or the finish began */
+    double heard_s;   /* likewise, the worker's last sign of life */
     Stint latest;
 } Burner;
 

@@ -78,9 +78,11 @@ bool loop_is_ready(const Child *child) {
     return child->state == READY;
 }
 
+/* An order to one that is at work is no sign of its life. */
 void loop_order(Child *child, const Order *order) {
     process_send(child->process, order, sizeof *order);
-    enter(child, WORKING, child->ending.silence_s);
+    if (child->state != WORKING || order->opens_gate)
+        enter(child, WORKING, child->ending.silence_s);
 }
 
 void loop_limit_silence(Child *child, double silence_s) {
