@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { after, before, it } from "node:test";
+import { burnResults } from "../support/burn.js";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { importRows, simulateHistory } from "../support/history.js";
 import { assertFits, DESCRIPTION } from "../support/openapi.js";
@@ -106,6 +107,7 @@ it("fits a real request and reply of every route", async () => {
     results: [
       simulatedResult({ value: 1000, low: 999, high: 1001, samples: [1000], description: "d" }),
       failedResult({ metric: "x" }),
+      ...burnResults(),
     ],
   });
   await call("enrol", {
@@ -123,7 +125,8 @@ it("fits a real request and reply of every route", async () => {
     challenge,
     notices,
     daemon: { check_in_s: 60 },
-    wants: ["baselines"],
+    wants: ["baselines", "findings"],
+    models: ["M"],
   };
   await call("checkIn", { signer: host, body: checkIn });
   const [{ id }] = (await call("listFindings", { query: "?kind=regression" })).items;
@@ -134,6 +137,7 @@ it("fits a real request and reply of every route", async () => {
   for (const name of ["getHistory", "listDays", "getDistribution"])
     await call(name, { query: "?host=M-5&metric=memory.read" });
   await call("compare", { query: `?of=host:M-1&of=host:M-5&of=run:${run.id}` });
+  await call("getReport", { query: "?host=M-5&burn=10m" });
   await call("search", { query: "?q=M" });
   await call("getAsset", { id: "app.css" });
   const next = new Host(server, host.name);

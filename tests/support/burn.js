@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { byMetric, faulty, replaceFile, simulatedGpu } from "./agent.js";
 import { printed, scratch } from "./programs.js";
+import { failedResult, simulatedResult } from "./server.js";
 
 export const PHASES = ["matrix", "vector", "memory", "transfer", "steps"];
 
@@ -68,4 +69,47 @@ export async function burnWithDroop(agent, seconds, factor) {
     gpu.set(FIRST_MS * (1 + ((factor - 1) * step) / STEPS));
   }
   return outcome();
+}
+
+const curveOf = (title, unit, points) => ({
+  title,
+  kind: "line",
+  x: { label: "time", unit: "s" },
+  y: { label: title, unit },
+  series: [{ name: title, points }],
+});
+
+/** The results of a simulated burn. With `failure`, which is a reason's code, its arithmetic has failed. */
+export function burnResults({ seconds = 600, speed = 800_000, failure } = {}) {
+  const times = [0, 1, 2, 3, 60, 61, 62, 63];
+  const failed = (changes) =>
+    failure && failedResult({ reason_code: failure, reason: `simulated ${failure}`, ...changes });
+  const mismatch = {
+    at_s: 12.5,
+    phase: "matrix",
+    count: 3,
+    work_item: 77,
+    compute_unit: 5,
+    found: 1,
+    expected: 3,
+  };
+  const matrix = {
+    metric: "burn.matrix",
+    area: "matrix",
+    unit: "GFLOP/s",
+    curves: [
+      curveOf(
+        "Speed",
+        "GFLOP/s",
+        times.map((time) => [time, speed]),
+      ),
+    ],
+    mismatches: failure === "wrong_result" ? [mismatch] : undefined,
+  };
+  const passed = { metric: "burn.passed", area: "other", unit: "s" };
+  return [
+    failed(matrix) ?? simulatedResult({ ...matrix, value: speed }),
+    simulatedResult({ metric: "burn.droop", area: "other", unit: "%", better: "lower", value: 0.4 }),
+    failed(passed) ?? simulatedResult({ ...passed, value: seconds }),
+  ];
 }

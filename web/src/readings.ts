@@ -13,7 +13,8 @@ interface Reading {
 
 /** `of` names the reading that is its maximum. */
 const KNOWN = new Map<string, { title: string; unit?: string; of?: string }>([
-  ["temperature_c", { title: "temperature", unit: "°C" }],
+  ["temperature_c", { title: "temperature", unit: "°C", of: "temperature_limit_c" }],
+  ["memory_temperature_c", { title: "memory temperature", unit: "°C", of: "memory_temperature_limit_c" }],
   ["clock_mhz", { title: "clock", unit: "MHz", of: "max_clock_mhz" }],
   ["memory_clock_mhz", { title: "memory clock", unit: "MHz", of: "max_memory_clock_mhz" }],
   ["power_w", { title: "power", unit: "W", of: "power_limit_w" }],
@@ -26,9 +27,20 @@ const KNOWN = new Map<string, { title: string; unit?: string; of?: string }>([
   ["memory_bus_bits", { title: "memory bus", unit: "bits" }],
   ["firmware", { title: "firmware" }],
   ["part_number", { title: "part number" }],
+  ["serial", { title: "serial number" }],
   ["numa_node", { title: "NUMA node" }],
   ["ecc_uncorrected", { title: "uncorrected ECC errors" }],
   ["ecc_corrected", { title: "corrected ECC errors" }],
+  ["remapped_rows_uncorrected", { title: "rows remapped for uncorrected errors" }],
+  ["remapped_rows_corrected", { title: "rows remapped for corrected errors" }],
+  ["xid_errors", { title: "Xid errors" }],
+  ["xids", { title: "Xid codes" }],
+  ["pcie_replays", { title: "PCIe replays" }],
+  ["pcie_uncorrected", { title: "uncorrected PCIe errors" }],
+  ["pcie_corrected", { title: "corrected PCIe errors" }],
+  ["nvlinks_up", { title: "NVLinks up", of: "nvlinks" }],
+  ["nvlink_errors", { title: "NVLink errors" }],
+  ["nvlink_recoveries", { title: "NVLink recoveries" }],
 ]);
 
 export function readingsOf({ context, health }: Source): Reading[] {

@@ -3,6 +3,8 @@ import { type Params, toQuery } from "../route";
 import type { List } from "./types";
 
 const PAGE_LIMIT = 10_000;
+/** Of one comparison. */
+export const MOST_SIDES = 6;
 
 export class ApiError extends Error {
   constructor(

@@ -23,6 +23,11 @@ export interface Curve {
   points: Point[];
 }
 
+/** What one check of a burn found wrong, and the first place where it did. A number that it lacks is NaN. */
+export type Mismatch = { metric: string; pattern: string } & Record<(typeof OF_MISMATCH)[number], number>;
+
+const OF_MISMATCH = ["at_s", "count", "address", "work_item", "compute_unit", "found", "expected"] as const;
+
 export interface Detail {
   metric: string;
   description: string;
@@ -30,6 +35,7 @@ export interface Detail {
   cold: { byHost: number; byEvents: number };
   notes: string[];
   curves: Curve[];
+  mismatches: Mismatch[];
   /** How it was measured. */
   facts: Facts;
 }
@@ -81,6 +87,16 @@ export function readDetails(document: unknown): Detail[] {
       cold: { byHost: number(fields(result.cold).by_host), byEvents: number(fields(result.cold).by_events) },
       notes: items(result.notes).map(text).filter(Boolean),
       curves: readCurves(result.curves),
+      mismatches: items(result.mismatches)
+        .map(fields)
+        .map(
+          (mismatch) =>
+            ({
+              metric: text(result.metric),
+              pattern: text(mismatch.pattern),
+              ...Object.fromEntries(OF_MISMATCH.map((name) => [name, number(mismatch[name])])),
+            }) as Mismatch,
+        ),
       facts: {
         ...Object.fromEntries(FACTS.map((name) => [name, result[name]])),
         warm_up_launches: fields(result.warm_up).launches,

@@ -7,6 +7,7 @@ import { CHARACTER_PX, colourOf, dashesOf, Figure, groupBy, type Key, Legend } f
 
 const HEIGHT_PX = 250;
 const ROW_PX = 30;
+const PAUSE_IN_STEPS = 5;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 const titleOf = ({ label, unit }: Axis): string => (unit && unit !== "bytes" ? `${label}, ${unit}` : label);
@@ -52,6 +53,18 @@ function guideOf(axis: Axis, values: number[], most: number): Plot.AxisXOptions 
   };
 }
 
+/** A line over time is not drawn across a pause, such as that between two phases of a burn. */
+function stretchesOf(line: Point[], x: Axis): Point[][] {
+  const steps = line.map((point, i) => point.x - (line[i - 1] ?? point).x);
+  const usual = [...steps].sort((a, b) => a - b)[steps.length >> 1] ?? 0;
+  const stretches: Point[][] = [[]];
+  for (const [i, point] of line.entries()) {
+    if (x.label === "time" && !x.isLog && (steps[i] ?? 0) > PAUSE_IN_STEPS * usual) stretches.push([]);
+    stretches.at(-1)?.push(point);
+  }
+  return stretches;
+}
+
 /** Several curves share the first one's axes. Then the colour tells the curve, and the dashes the series. */
 function lineOptions(
   curves: [Curve, ...Curve[]],
@@ -76,8 +89,10 @@ function lineOptions(
       const index = series.indexOf(line[0].series);
       const colour = colourOf(colours?.[i] ?? index);
       return [
-        Plot.line(line, { x: "x", y: "y", stroke: colour, strokeDasharray: dashesOf(index) }),
-        Plot.dot(line, { x: "x", y: "y", r: 2, fill: colour }),
+        stretchesOf(line, x).map((stretch) =>
+          Plot.line(stretch, { x: "x", y: "y", stroke: colour, strokeDasharray: dashesOf(index) }),
+        ),
+        Plot.dot(line, { x: "x", y: "y", r: line.length > 60 ? 1 : 2, fill: colour }),
       ];
     }),
   );

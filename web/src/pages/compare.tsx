@@ -1,7 +1,7 @@
 /** Devices, hosts or runs side by side, each against the first. */
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { api } from "../api/client";
+import { api, MOST_SIDES } from "../api/client";
 import { readCurves } from "../api/document";
 import type { ComparedMetric, Comparison, Contrast, Side } from "../api/types";
 import { CurveChart } from "../charts/curve";
@@ -15,7 +15,6 @@ import { type Match, Search } from "../parts/search";
 import { type Column, type CsvRow, Download, pick, Table } from "../parts/table";
 import { amend, amended, href, param, params } from "../route";
 
-const MOST_SIDES = 6;
 const LEAST_REACH = 0.05;
 const MILD: Record<string, string> = {
   noise: "within noise",

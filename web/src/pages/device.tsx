@@ -1,14 +1,16 @@
 import type { JSX } from "preact";
 import { api } from "../api/client";
-import type { Device, List, Standing } from "../api/types";
+import type { Agent, Device, List, Standing } from "../api/types";
 import { deviceName, driverName, formatBytes, formatCount } from "../format";
 import { Action } from "../parts/action";
 import { Age, Badge, Card, Empty, Heading, HostLink, MetricName } from "../parts/basics";
 import { chooseMetric, TimeFilter } from "../parts/filters";
 import { Failure, Loaded, useLoad } from "../parts/load";
-import { MeasureNow } from "../parts/measure-now";
+import { BurnNow, MeasureNow } from "../parts/measure-now";
+import { ReportLink } from "../parts/report-link";
 import { type Column, Table } from "../parts/table";
 import { amended, filterStart, href, param } from "../route";
+import { Burns } from "../sections/burns";
 import { FindingsOf } from "../sections/findings";
 import { HistoryCard } from "../sections/history";
 import { HealthAndRuns } from "../sections/runs";
@@ -30,6 +32,7 @@ const COLUMNS: Column<Standing>[] = [
 ];
 
 function Header({ device }: { device: Device }): JSX.Element {
+  const agent = useLoad<List<Agent>>(api("agents", { host: device.host })).reply?.items[0];
   const facts = [
     device.platform,
     `driver ${driverName(device.driver)}`,
@@ -49,7 +52,9 @@ function Header({ device }: { device: Device }): JSX.Element {
       <a class="button" href={href("compare", { of: `device:${device.id}` })}>
         Compare
       </a>
+      <ReportLink of={{ host: device.host, device: device.uid }} />
       {!device.retired_at && <MeasureNow of={{ device_id: String(device.id) }} />}
+      {!device.retired_at && <BurnNow of={{ device_id: String(device.id) }} agent={agent} />}
       {device.retired_at ? (
         <Action path={`devices/${device.id}/restore`} hint="Analysis takes it in again">
           Restore
@@ -101,6 +106,7 @@ export function DevicePage(): JSX.Element {
           }
         </Loaded>
       </Card>
+      <Burns filter={period} />
       <HealthAndRuns filter={period} />
     </>
   );

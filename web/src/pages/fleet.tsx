@@ -8,8 +8,9 @@ import { Age, Card, Empty, Heading } from "../parts/basics";
 import { Filters, useFacets, useMetric } from "../parts/filters";
 import { Failure, Loaded, useLoad } from "../parts/load";
 import { MeasureNow } from "../parts/measure-now";
+import { ReportLink } from "../parts/report-link";
 import { type CsvRow, Download, Pager, paging } from "../parts/table";
-import { apiFilters, deviceFilters, href, keptFilters, param } from "../route";
+import { apiFilters, deviceFilters, href, keptFilters, param, params } from "../route";
 import { TroubledAgents } from "../sections/agents";
 import { Distribution } from "../sections/distribution";
 import { FindingList } from "../sections/findings";
@@ -164,6 +165,7 @@ export function FleetPage(): JSX.Element {
     <>
       <Heading title={reply ? headline(reply) : "Fleet"} lead={lead}>
         <Filters facets={facets.reply} />
+        {param("label") && <ReportLink of={{ label: params("label"), model: param("model") }} />}
         <MeasureNow of={deviceFilters()} />
       </Heading>
       <Loaded from={summary}>{(counted) => <Counts summary={counted} />}</Loaded>

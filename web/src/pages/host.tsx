@@ -1,19 +1,19 @@
 import type { JSX } from "preact";
-import { api } from "../api/client";
+import { api, MOST_SIDES } from "../api/client";
 import type { Agent, Device, List } from "../api/types";
 import { driverName, formatCount, shortUid } from "../format";
 import { Age, Badge, Card, Heading } from "../parts/basics";
 import { chooseMetric, TimeFilter } from "../parts/filters";
 import { Failure, Loaded, useLoad } from "../parts/load";
-import { MeasureNow } from "../parts/measure-now";
+import { BurnNow, MeasureNow } from "../parts/measure-now";
+import { ReportLink } from "../parts/report-link";
 import { type Column, Download, pick, Table } from "../parts/table";
 import { filterStart, href, param } from "../route";
 import { AgentOfHost, Requests } from "../sections/agents";
+import { Burns } from "../sections/burns";
 import { FindingsOf } from "../sections/findings";
 import { HistoryCard } from "../sections/history";
 import { HealthAndRuns } from "../sections/runs";
-
-const MOST_COMPARED = 6;
 
 const COLUMNS: Column<Device>[] = [
   {
@@ -63,7 +63,7 @@ export function HostPage(): JSX.Element {
   );
   const aside = (
     <>
-      {devices.length > 1 && devices.length <= MOST_COMPARED && (
+      {devices.length > 1 && devices.length <= MOST_SIDES && (
         <a href={href("compare", { of: devices.map(({ id }) => `device:${id}`) })}>Compare them</a>
       )}
       <Download
@@ -83,7 +83,9 @@ export function HostPage(): JSX.Element {
         <a class="button" href={href("compare", { of: `host:${host}` })}>
           Compare
         </a>
+        <ReportLink of={{ host }} />
         {agent && <MeasureNow of={{ host }} />}
+        <BurnNow of={{ host }} agent={agent} />
       </Heading>
       <FindingsOf filter={period} />
       <Loaded from={agents}>{() => agent && <AgentOfHost agent={agent} />}</Loaded>
@@ -92,6 +94,7 @@ export function HostPage(): JSX.Element {
         <Loaded from={listed}>{() => <Table columns={COLUMNS} rows={devices} />}</Loaded>
       </Card>
       {metric && <HistoryCard filter={period} metrics={names} metric={metric} />}
+      <Burns filter={period} />
       <HealthAndRuns filter={period} />
     </>
   );

@@ -14,6 +14,7 @@ import { Loaded, useLoad } from "../parts/load";
 import { type Column, type CsvRow, Download, pick, Table } from "../parts/table";
 import { readingsOf } from "../readings";
 import { amended, href, param } from "../route";
+import { Mismatches } from "../sections/burns";
 
 const SIGNATURES = {
   valid:
@@ -203,6 +204,7 @@ function Contents({ run }: { run: Run }): JSX.Element {
           {SIGNATURES.invalid}
         </p>
       )}
+      <Mismatches rows={details.flatMap(({ mismatches }) => mismatches)} />
       {isSigned && (
         <Card
           title="Samples"

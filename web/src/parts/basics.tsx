@@ -64,6 +64,8 @@ const TONES: Record<string, string> = {
   disturbed: "doubt",
   refused: "doubt",
   expired: "doubt",
+  unproven: "doubt",
+  passed: "good",
   done: "good",
   retired: "doubt",
   resolved: "good",

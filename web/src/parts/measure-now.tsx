@@ -1,7 +1,9 @@
 import type { JSX } from "preact";
-import type { RequestCounts } from "../api/types";
-import { formatCount } from "../format";
+import type { Agent, RequestCounts } from "../api/types";
+import { formatCount, formatSpan } from "../format";
 import { Action } from "./action";
+
+const USUAL_BURN_S = 600;
 
 function describe(reply: unknown): string {
   const { hosts, hosts_without_daemon: absent } = reply as RequestCounts;
@@ -22,6 +24,29 @@ export function MeasureNow({ of }: { of: Record<string, string | string[]> }): J
       hint="Asks for a run at the daemon's next check-in, outside its quiet hours"
     >
       Measure now
+    </Action>
+  );
+}
+
+/** Only where the host's own configuration allows a burn. */
+export function BurnNow({
+  of,
+  agent,
+}: {
+  of: Record<string, string>;
+  agent: Agent | undefined;
+}): JSX.Element | null {
+  const seconds = Math.min(agent?.allowed_burn_s ?? 0, USUAL_BURN_S);
+  if (seconds === 0) return null;
+  return (
+    <Action
+      key={JSON.stringify(of)}
+      path="requests"
+      body={{ ...of, burn_s: seconds }}
+      describe={describe}
+      hint="Asks the daemon for full load with every result checked; a device in use is left alone"
+    >
+      Burn for {formatSpan(seconds)}
     </Action>
   );
 }

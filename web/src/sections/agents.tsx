@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { api, listAll } from "../api/client";
 import type { Agent, List, Notice, RunRequest } from "../api/types";
-import { formatTime, NONE, shortUid } from "../format";
+import { formatSpan, formatTime, NONE, shortUid } from "../format";
 import { Age, Badge, Card, Empty, HostLink } from "../parts/basics";
 import { Loaded, useLoad } from "../parts/load";
 import { type Column, type CsvRow, Download, Pager, paging, pick, Table } from "../parts/table";
@@ -51,7 +51,14 @@ const OF_REQUEST: Column<RunRequest>[] = [
   { title: "Asked", cell: ({ created_at }) => <Age time={created_at} /> },
   HOST,
   { title: "Device", cell: ({ uid }) => (uid === null ? "all" : shortUid(uid)) },
-  { title: "Metrics", cell: ({ metrics }) => <span class="prose">{metrics.join(", ") || "the usual"}</span> },
+  {
+    title: "Metrics",
+    cell: ({ metrics, burn_s }) => (
+      <span class="prose">
+        {burn_s ? `a burn of ${formatSpan(burn_s)}` : metrics.join(", ") || "the usual"}
+      </span>
+    ),
+  },
   { title: "By", cell: ({ finding }) => (finding ? "the server, for a suspected finding" : "an admin") },
   {
     title: "State",
