@@ -20,6 +20,7 @@ extern const char *const AREA_NAMES[]; /* in the order of the enum; ends with NU
 /* Goes before the name of each result of a burn. The last says whether the device stood the whole of it. */
 #define BURN_PREFIX "burn."
 #define BURN_PASSED BURN_PREFIX "passed"
+#define BURN_USUAL_S 600
 
 /* No sound device gets less of its calculated limit, in memory or on its matrix units. It is low enough for
  * cards whose ECC takes a share of the bus. */

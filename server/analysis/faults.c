@@ -1,5 +1,14 @@
 #include "server/analysis/faults.h"
 
+#include "common/text.h"
+
+/* A few seconds of load do not show that a card has stopped failing when it is hot. */
+static Moment end_of_failed_burn(const Series *series, size_t run) {
+    while (run < series->count && !(series->values[run] >= BURN_USUAL_S))
+        run++;
+    return run < series->count ? series->times[run] : series->replaced_at;
+}
+
 /* Reports the failures from `start` on that belong together, and gives the run after them. A worse kind of
  * failure is news, and starts a signal of its own, which no earlier choice covers. */
 static size_t report(const Panel *panel, const Series *series, size_t start, Signals *signals) {
@@ -16,6 +25,8 @@ static size_t report(const Panel *panel, const Series *series, size_t start, Sig
                                    panel, series, start, end);
     if (failed < end - start && run == series->count && run - end < CALM_RUNS_AFTER_RELAPSE)
         signal.until = series->replaced_at;
+    else if (text_equal(panel->metric.name, BURN_PASSED))
+        signal.until = end_of_failed_burn(series, end);
     signal.failure = failure;
     signal.runs = failed;
     /* A wrong result is never an accident. One timeout may be a busy machine, but a burn has it to itself. */

@@ -132,7 +132,8 @@ static const Cause
         {"link", "An NVLink is down or has errors, which slows or ends jobs that span several GPUs.",
          "Run `nvidia-smi nvlink -s` and `-e`, check the fabric manager or the bridges, and reset the GPUs."},
     BURN = {"device", "It does not stand sustained load, which short runs may not show.",
-            "Keep jobs off it, and check its cooling and power. Only a new burn clears this finding."},
+            "Keep jobs off it, and check its cooling and power. A burn of 10 min clears this finding if it "
+            "passes."},
     SENSOR =
         {"sensor",
          "A sensor gives a value that no device can have, so the sensor or its driver is at fault. The value "

@@ -33,7 +33,7 @@ static void hold(Held *held, const Entry *entry, double norm) {
     held->metrics++;
     if (area_is_host_side(area_guess(metric->name)) || (held->is_of_device && change >= held->change))
         return;
-    *held = (Held){held->metrics, change, metric->name, .is_of_device = true};
+    *held = (Held){held->metrics, change, metric->name, .is_of_device = true, .has_failed = held->has_failed};
 }
 
 void assessment_add_entry(Assessment *assessment, const Entry *entry, const json_t *references) {
@@ -43,6 +43,8 @@ void assessment_add_entry(Assessment *assessment, const Entry *entry, const json
     hold(&assessment->reference, entry, assessment_reference_of(entry, references));
     if (entry->board->count > 1 && !isnan(entry->place.distance)) {
         hold(&assessment->siblings, entry, entry->place.reference);
+        assessment->siblings.has_failed |=
+            place_is_slow(&entry->place) && !area_is_host_side(area_guess(entry->board->metric.name));
         assessment->sibling_count = max_u64(assessment->sibling_count, entry->board->count - 1);
     }
 }

@@ -71,7 +71,7 @@ void chart_draw(Chart *chart, Buffer *page) {
     }
     double padding = fmax(0, LEAST_SPAN * y.high - (y.high - y.low)) / 2;
     y = (Range){y.low - padding, y.high + padding};
-    html(page, "<figure><figcaption><b>{}</b>, {}", chart->title, chart->unit);
+    html(page, "<figure><figcaption><b>{}</b>, {}<br>", chart->title, chart->unit);
     for (size_t line = 0; line < CHART_MOST_LINES && chart->names[line]; line++)
         html(page, " <span class=key{}>{}</span>", text_of_integer((long long)line).text, chart->names[line]);
     buffer_append_text(page, has_failure ? " <span class=fail>| failed</span>" : "");

@@ -165,7 +165,9 @@ static bool write_health(const Case *c) {
         html(c->page, "<th>{}<small>{}</small>", words_of_time(text_field(run, "started_at")).text,
              words_of_value(json_object_get(json_object_get(run, "context"), "profile")).text);
     }
-    json_object_foreach (names, name, unused) {
+    AUTO_FREE char *in_order = allocated(json_dumps(names, JSON_SORT_KEYS));
+    AUTO(json_t) *sorted = json_loads(in_order, JSON_ALLOW_NUL, NULL);
+    json_object_foreach (sorted, name, unused) {
         if (shown++ == MOST_READINGS)
             break;
         html(c->page, "\n<tbody><tr><td>{}", name);
@@ -252,11 +254,12 @@ static bool write_runs(const Case *c) {
         write_signed_run(runs, row, c->page);
     buffer_append_text(
         c->page,
-        "</table><p>Each file is inside this page, exactly as its host signed it with Ed25519. To check one:"
-        "<pre>echo MCowBQYDK2VwAyEA<i>KEY</i> | base64 -d > key.der\necho <i>SIGNATURE</i> | base64 -d > "
-        "run.sig\n"
-        "openssl pkeyutl -verify -pubin -keyform DER -inkey key.der -rawin -in <i>FILE</i> -sigfile "
-        "run.sig</pre>\n");
+        "</table><p>Each file is inside this page, exactly as its host signed it with Ed25519. "
+        "To check one, set KEY, SIGNATURE and FILE, and run:<pre>"
+        "echo MCowBQYDK2VwAyEA$KEY | base64 -d > key.der\n"
+        "echo $SIGNATURE | base64 -d > run.sig\n"
+        "openssl pkeyutl -verify -pubin -keyform DER -inkey key.der -rawin -in $FILE -sigfile run.sig"
+        "</pre>\n");
     return true;
 }
 

@@ -74,7 +74,7 @@ describe("accepting devices", () => {
     }
   });
 
-  it("a failed burn is a finding that only another burn clears, and burns are compared between siblings", async () => {
+  it("a failed burn is a finding that only a burn of ten minutes clears, and burns are compared between siblings", async () => {
     const { add, told } = await delivery("burnt", 8);
     for (let i = 0; i < 8; i++) {
       await add(i, 9);
@@ -84,12 +84,15 @@ describe("accepting devices", () => {
     for (const hours of [7, 6, 5, 4]) await add(0, hours);
     assert.match(await told(), /^open burnt-0 .*wrong results in a burn\n\w+ burnt-1 .*$/);
     assert.equal((await report("--label", "batch=burnt")).outcome, `2 fail fail${" pass".repeat(6)}`);
+    await add(0, 3.5, { results: burnResults({ seconds: 599 }) });
+    assert.match(await told(), /open burnt-0/);
     await add(0, 3, { results: burnResults() });
     assert.match(await told(), /resolved burnt-0/);
     assert.deepEqual(
       (await server.items("/api/v1/burns?host=burnt-0")).map(({ status, seconds }) => [status, seconds]),
       [
         ["ok", 600],
+        ["ok", 599],
         ["failed", null],
       ],
     );
@@ -151,21 +154,19 @@ describe("accepting devices", () => {
     assert.doesNotMatch(page, /<img|<script|<link|(src|href)=['"]?(http|\/)/);
 
     const folder = scratch();
-    const [, body, key, signature] = new RegExp(
+    const [, body, KEY, SIGNATURE] = new RegExp(
       `download=.${id}.json. href=.data:[^,]*,([\\w+/=]+)[^]*?([\\w+/]{43}=)[^]*?([\\w+/]{86}==)`,
     ).exec(page);
-    const recipe = /<pre>([^]*?)<\/pre>/
-      .exec(page)[1]
-      .replace("<i>KEY</i>", key)
-      .replace("<i>SIGNATURE</i>", signature)
-      .replace("<i>FILE</i>", "run.json")
-      .replaceAll("&gt;", ">");
+    const [, recipe] = /<pre>([^]*?)<\/pre>/.exec(page);
     for (const [suffix, code] of [
       ["", 0],
       [" ", 1],
     ]) {
       writeFileSync(join(folder, "run.json"), Buffer.from(body, "base64") + suffix);
-      assert.equal((await run("sh", ["-ec", recipe], {}, { cwd: folder })).code, code);
+      assert.equal(
+        (await run("sh", ["-ec", recipe], { KEY, SIGNATURE, FILE: "run.json" }, { cwd: folder })).code,
+        code,
+      );
     }
   });
 });

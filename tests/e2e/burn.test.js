@@ -76,6 +76,22 @@ describe("a burn", { concurrency: 2 }, () => {
       assert.ok(mismatch.at_s >= 0 && mismatch.at_s < 200);
     });
 
+  it("that fails reaches the server, also when it is cut short, and the next check heeds it", async (t) => {
+    const server = await started(t, new Server());
+    const agent = await Agent.enrolledAt(server);
+    const { env } = steadyGpu(COOL);
+    const { begun, strike, outcome, running } = startBurn(agent, 200, env, ["--profile", "quick"]);
+    await begun();
+    strike("flip 5 0");
+    await printed(running, /(wrong result at)/);
+    running.kill("SIGINT");
+    assert.equal((await outcome()).code, 2);
+    await server.analysed();
+    const { code, stdout } = await agent.command(["check", "--sensors"], env);
+    assert.match(stdout, /CRITICAL - .* has the open finding .*: wrong results in a burn/);
+    assert.equal(code, 2);
+  });
+
   it("does not pass a device that leaves its work undone", async () => {
     for (const [kernel, phase] of [
       ["burn_vector", "vector"],

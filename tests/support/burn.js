@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { byMetric, faulty, replaceFile, simulatedGpu } from "./agent.js";
+import { byMetric, faulty, replaceFile, simulatedGpu, SMOKE } from "./agent.js";
 import { printed, scratch } from "./programs.js";
 import { failedResult, simulatedResult } from "./server.js";
 
@@ -15,7 +15,8 @@ export const MATRIX_CARD = { ...faulty("matrix-units"), FAKE_DRIVER_CHIP: "gfx94
 /** `begun` is settled once the load has started. `outcome` gives the exit code, the verdict's line and the runs. */
 export function startBurn(agent, seconds, env, args = []) {
   const once = join(scratch(), "once");
-  const running = agent.start(["burn", "--json", "--profile", "smoke", "--for", `${seconds}s`, ...args], {
+  const profile = args.includes("--profile") ? [] : SMOKE;
+  const running = agent.start(["burn", "--json", ...profile, "--for", `${seconds}s`, ...args], {
     ...env,
     FAKE_DRIVER_ONCE: once,
   });

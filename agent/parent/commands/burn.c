@@ -7,7 +7,6 @@
 #include "agent/parent/run/burn_record.h"
 #include "agent/parent/run/planning.h"
 
-#define DEFAULT_S 600
 #define SERVER_PATIENCE_S 5
 /* At their power limit sound cards of one model differ by several percent. */
 #define SIBLING_TOLERANCE 0.1
@@ -105,7 +104,7 @@ static bool burn(Trial *trial, long long expected_count, Error *error) {
 }
 
 static bool carry_out(const Settings *settings, Trial *trial, Error *error) {
-    double seconds = DEFAULT_S;
+    double seconds = BURN_USUAL_S;
     long long expected_count = 0;
     if (!settings_get_span(settings, "for", (SpanBounds){BURN_SHORTEST, BURN_LONGEST, NULL}, &seconds,
                            error) ||
