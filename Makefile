@@ -96,7 +96,8 @@ lint: ## Install what is missing and run the formatters' checks, the linters and
 	@$(SUBMAKE) $(API_TYPES)
 	scripts/check-layers
 	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck .ci/run scripts/* tests/run tests/fuzz/run tests/rehearsal/* deploy/slurm/* deploy/debian/*.postinst
+	shellcheck .ci/run scripts/* tests/run tests/fuzz/run tests/rehearsal/* deploy/slurm/* deploy/nhc/* \
+		deploy/debian/*.postinst
 	npx --no-install prettier --log-level warn --check .
 	npx --no-install eslint --max-warnings 0 .
 	npx --no-install tsc -p web

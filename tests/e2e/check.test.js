@@ -177,6 +177,22 @@ describe("check", () => {
     assert.throws(launches, /ENOENT/);
   });
 
+  it("--cached does not pass over sensors that have just failed to answer", async () => {
+    const { env, report } = soundGpu();
+    const agent = await veteran(server, env);
+    for (const [readings, fault] of [
+      [{ hang: 1 }, "none"],
+      [{}, "hang-on-load"],
+    ]) {
+      report(SOUND);
+      await check(agent, env, 0, /as expected/);
+      report(readings);
+      const broken = { ...env, FAKE_DRIVER_FAULT: `small-gpu,nvidia,${fault}` };
+      await check(agent, broken, 3, /sensors|deadline/, ["--sensors", "--deadline", "3"]);
+      await check(agent, broken, 3, /sensors .* cannot be read/, ["--cached", "1h"]);
+    }
+  });
+
   it("ends by --deadline, with no OK for what it did not measure", async () => {
     const { env } = soundGpu();
     const agent = await veteran(server, env);

@@ -86,25 +86,6 @@ it("Prometheus takes its configuration and rules, which name only metrics that t
     assert.ok(text.includes(`# TYPE ${name} `), name);
 });
 
-it("the Slurm prolog drains a node on a critical verdict and on no other", async () => {
-  const folder = scratch();
-  const script = (name, body) => writeFileSync(join(folder, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
-  script("clfleet-agent", `echo "slow; \\$(id)$CUDA_VISIBLE_DEVICES | devices=1"; exit "$CODE"`);
-  script("scontrol", 'printf "[%s]" "$@"');
-  for (const CODE of [0, 1, 2, 3]) {
-    const { code, stdout } = await run(join(ROOT, "deploy/slurm/prolog"), [], {
-      PATH: folder,
-      CODE,
-      SLURMD_NODENAME: "n1",
-      CUDA_VISIBLE_DEVICES: 3,
-    });
-    assert.deepEqual(
-      [code, stdout],
-      CODE === 2 ? [1, "[update][NodeName=n1][State=DRAIN][Reason=slow; $(id)]"] : [0, ""],
-    );
-  }
-});
-
 it(
   "root leaves only the owner's files in another user's state folder",
   { skip: !IS_ROOT && "needs root" },

@@ -264,8 +264,7 @@ bool examination_make(Examination *e, Error *error) {
     if ((e->is_from_cache = cache_serves(e)))
         return true;
     bool ok = e->reads_only_sensors ? read_sensors(e, "", error) : measure(e, error);
-    if (ok)
-        evidence_save_sensors(&e->evidence, e->pass.state_folder);
+    evidence_save_sensors(&e->evidence, e->pass.state_folder);
     pass_end(&e->pass);
     return ok;
 }

@@ -83,7 +83,7 @@ function Measurement({ result, detail }: { result: Result; detail: Detail | unde
       {detail?.samples.length ? (
         <Samples result={result} detail={detail} />
       ) : (
-        result.reason || <Empty>This result has no samples of its own.</Empty>
+        !result.reason && <Empty>This result has no samples of its own.</Empty>
       )}
       <Notes detail={detail} />
       <FactList facts={detail?.facts ?? {}} />
