@@ -50,7 +50,7 @@ NODE_MODULES = node_modules/.package-lock.json
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all agent server run demo test test-quick fuzz rehearse lint format install install-agent install-server dist deb packages clean help \
-	bench bench-agent bench-daemon bench-server bench-ingest bench-scale bench-together \
+	bench bench-agent bench-daemon bench-server bench-ingest bench-scale bench-together bench-faults lint-nvml \
 	has-agent-packages has-server-packages has-web-packages test-programs fakes tidy
 
 all: agent server ## Build build/clfleet-agent and build/clfleet-server
@@ -104,12 +104,17 @@ lint: ## Install what is missing and run the formatters' checks, the linters and
 	@$(SUBMAKE) BUILD=$(BUILD)/strict WEB=$(WEB) WERROR=-Werror test-programs tidy \
 		fakes $(BUILD)/strict/tests/bench
 
+lint-nvml: ## Hold the agent's declarations of NVML against NVIDIA's header, whose path is NVML_HEADER
+	$(CC) $(LANGUAGE) -fsyntax-only -DNVML_NO_UNVERSIONED_FUNC_DEFS -Wno-deprecated-declarations \
+		-include "$(or $(NVML_HEADER),/usr/local/cuda/include/nvml.h)" tests/fake_nvml/header.c
+
 format: $(NODE_MODULES) ## Rewrite the code as `make lint` wants it laid out
 	clang-format -i $(C_FILES)
 	npx --no-install prettier --log-level warn --write .
 
 bench: ## Run the benchmarks, one after the other
-	@$(MAKE) --no-print-directory -j1 -k bench-ingest bench-scale bench-server bench-daemon bench-together bench-agent
+	@$(MAKE) --no-print-directory -j1 -k bench-ingest bench-scale bench-server bench-daemon bench-together bench-faults \
+		bench-agent
 
 bench-server: ## Time import, pages and analysis on 10,000 simulated devices; FLEET="METRICS DAYS" sizes their history
 	@scripts/packages install server web run test
@@ -135,6 +140,11 @@ bench-together: ## Measure how far apart two devices start, and how they slow ea
 	@scripts/packages install agent server web run test
 	@$(SUBMAKE) all fakes
 	@tests/run "$(BUILD)" --bench together
+
+bench-faults: ## Put 300 simulated faults into burns, one each, and time a cached check; takes a quarter of an hour
+	@scripts/packages install agent server web run test
+	@$(SUBMAKE) all fakes
+	@tests/run "$(BUILD)" --bench faults
 
 bench-agent: ## Compare with clpeak, other PEERS and an EARLIER agent (binaries) and the yardsticks, in one sitting
 	@scripts/packages install agent driver bench

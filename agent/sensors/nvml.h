@@ -1,5 +1,5 @@
 /* NVIDIA's management library. Its header comes with CUDA and not with the driver, so the little that is
- * needed is declared here, under the header's own names. tests/bench/nvml_header.c holds these against it. */
+ * needed is declared here, under the header's own names. `make lint-nvml` holds these against it. */
 #pragma once
 
 #include "agent/shared/device_info.h"

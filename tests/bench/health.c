@@ -1,19 +1,11 @@
 /* On an NVIDIA GPU: the health readings against nvidia-smi's during the same run, and a GPU that is busy. */
-#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "common/list.h"
 #include "common/os/clock.h"
-#include "common/os/files.h"
-#include "common/stats.h"
-#include "tests/bench/sitting.h"
+#include "tests/bench/smi.h"
 
 #define START_S 4 /* for the other job to reach the GPU */
 
@@ -23,6 +15,7 @@ static const struct {
     double quantile, slack;
 } READINGS[] = {
     {"temperature_c", "temperature.gpu", 1, 2},
+    {"memory_temperature_c", "temperature.memory", 1, 2},
     {"clock_mhz", "clocks.sm", 0.5, 45},
     {"max_clock_mhz", "clocks.max.sm", 1, 0},
     {"memory_clock_mhz", "clocks.mem", 0.5, 0},
@@ -37,73 +30,73 @@ static const struct {
     {"ecc_corrected", "ecc.errors.corrected.volatile.total", 1, 0},
 };
 
-/* Gives 0 if it cannot be started. */
-static pid_t start_beside(char **command, const char *output_path) {
-    posix_spawn_file_actions_t actions;
-    pid_t pid = 0;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output_path, O_WRONLY | O_CREAT, 0600);
-    bool is_started = posix_spawnp(&pid, command[0], &actions, NULL, command, environ) == 0;
-    posix_spawn_file_actions_destroy(&actions);
-    return is_started ? pid : 0;
-}
-
-static void stop(pid_t pid) {
-    if (pid && kill(pid, SIGINT) == 0)
-        waitpid(pid, NULL, 0);
-}
-
-/* NAN where nvidia-smi has no number. */
-static double column_quantile(const char *log, size_t column, double quantile) {
-    Numbers values = {0};
-    for (const char *line = log; strchr(line, '\n'); line = strchr(line, '\n') + 1) {
-        const char *cell = line;
-        for (size_t i = 0; cell && i < column; i++)
-            cell = strchr(cell + 1, ',');
-        char *end = NULL;
-        double value = cell ? strtod(cell + (column > 0), &end) : 0;
-        if (cell && end > cell + (column > 0))
-            list_add(&values, value);
-    }
-    double result = values.count ? stats_quantile(values.items, values.count, quantile) : NAN;
-    free(values.items);
-    return result;
-}
+static const struct {
+    const char *name, *section, *label;
+    bool is_flag;
+} DEEP[] = {
+    {"serial", "", "Serial Number", false},
+    {"part_number", "", "Board Part Number", false},
+    {"firmware", "", "VBIOS Version", false},
+    {"pcie_replays", "", "Replays Since Reset", false},
+    {"remapped_rows_corrected", "Remapped Rows", "Correctable Error", false},
+    {"remapped_rows_uncorrected", "Remapped Rows", "Uncorrectable Error", false},
+    {"remap_pending", "Remapped Rows", "Pending", true},
+    {"remap_failed", "Remapped Rows", "Remapping Failure Occurred", true},
+    {"retirement_pending", "Retired Pages", "Pending Page Blacklist", true},
+};
 
 static void print_readings(Sitting *sitting, const json_t *health, const char *log) {
     printf("\n%-24s %10s %10s\n", "Health under load", "agent", "nvidia-smi");
     for (size_t i = 0; i < COUNT_OF(READINGS); i++) {
         const json_t *reading = json_object_get(health, READINGS[i].name);
         double own = reading ? json_number_value(reading) : NAN,
-               theirs = column_quantile(log, i, READINGS[i].quantile);
+               theirs = smi_quantile(log, i, READINGS[i].quantile);
         printf(
             "%-24s %10.1f %10.1f  %s\n", READINGS[i].name, own, theirs,
             sitting_judge(sitting, fabs(own - theirs) <= READINGS[i].slack || (isnan(own) && isnan(theirs))));
     }
 }
 
+static void print_deep_readings(Sitting *sitting, const json_t *health, const char *listing) {
+    printf("\n%-26s %20s %20s\n", "Deep health", "agent", "nvidia-smi -q");
+    for (size_t i = 0; i < COUNT_OF(DEEP); i++) {
+        const json_t *reading = json_object_get(health, DEEP[i].name);
+        AUTO_FREE char *theirs = smi_find(listing, DEEP[i].section, DEEP[i].label);
+        AUTO_FREE char *own = !reading                  ? text_copy("N/A")
+                              : json_is_string(reading) ? text_copy(json_string_value(reading))
+                              : DEEP[i].is_flag ? text_copy(json_number_value(reading) > 0 ? "Yes" : "No")
+                                                : text_format("%.0f", json_number_value(reading));
+        printf("%-26s %20s %20s  %s\n", DEEP[i].name, own, theirs,
+               sitting_judge(sitting, text_equal(own, theirs)));
+    }
+    /* Recent cards give their limit only as a distance from their temperature. */
+    AUTO_FREE char *now = smi_find(listing, "Temperature", "GPU Current Temp"),
+                   *margin = smi_find(listing, "Temperature", "GPU T.Limit Temp"),
+                   *fixed = smi_find(listing, "Temperature", "GPU Max Operating Temp");
+    double own = json_number_value(json_object_get(health, "temperature_limit_c")),
+           theirs = text_equal(fixed, "N/A") ? strtod(now, NULL) + strtod(margin, NULL) : strtod(fixed, NULL);
+    printf("%-26s %20.0f %20.0f  %s\n", "temperature_limit_c", own, theirs,
+           sitting_judge(sitting, fabs(own - theirs) <= 1));
+}
+
 static bool compare_readings(Sitting *sitting, Error *error) {
-    Buffer query = {0}, log = {0};
+    AUTO(Buffer) query = {0}, log = {0}, listing = {0};
     for (size_t i = 0; i < COUNT_OF(READINGS); i++)
-        buffer_format(&query, "%s%s", i ? "," : "--query-gpu=", READINGS[i].query);
-    char *path = text_format("%s/nvidia-smi.csv", sitting->state_folder),
-         *uid = (char *)text_field(sitting->device, "uid");
-    pid_t logger = start_beside(
-        (char *[]){"nvidia-smi", "-i", uid, query.data, "--format=csv,noheader,nounits", "-lms", "100", NULL},
-        path);
-    json_t *run = sitting_run_agent(sitting,
-                                    (char *[]){"--profile", "thorough", "--only",
-                                               "memory.read,memory.write,memory.copy,memory.triad", NULL},
-                                    error);
-    stop(logger);
-    bool ok = run && (logger || fail(error, "cannot start nvidia-smi")) && file_read(path, GIB, &log, error);
-    if (ok)
-        print_readings(sitting, json_object_get(run, "health"), log.data);
-    json_decref(run);
-    buffer_free(&log);
-    buffer_free(&query);
-    free(path);
-    return ok;
+        buffer_format(&query, "%s%s", i ? "," : "", READINGS[i].query);
+    pid_t logger = smi_start_log(sitting, query.data);
+    AUTO(json_t) *run =
+        sitting_run_agent(sitting,
+                          (char *[]){"--profile", "thorough", "--only",
+                                     "memory.read,memory.write,memory.copy,memory.triad", NULL},
+                          error);
+    if (!smi_end_log(sitting, logger, &log, error) || !run ||
+        !sitting_capture(
+            (char *[]){"nvidia-smi", "-q", "-i", (char *)text_field(sitting->device, "uid"), NULL}, &listing,
+            error))
+        return false;
+    print_readings(sitting, json_object_get(run, "health"), log.data);
+    print_deep_readings(sitting, json_object_get(run, "health"), listing.data);
+    return true;
 }
 
 /* The other job is a second agent with a lock of its own, so only NVML can show it. */
@@ -113,13 +106,13 @@ static void try_busy(Sitting *sitting) {
     char *common[] = {
         sitting->agent,        "run",       "--json",   "--no-upload", "--device", uid, "--state-dir",
         sitting->state_folder, "--profile", "thorough", "--lock-file", lock,       NULL};
-    pid_t other = start_beside(common, "/dev/null");
+    pid_t other = sitting_start(common, "/dev/null");
     clock_sleep(START_S);
     common[COUNT_OF(common) - 3] = NULL;
     Buffer output = {0};
     Error expected;
     sitting_capture(common, &output, &expected);
-    stop(other);
+    sitting_end(other, SIGINT);
     json_t *run = json_loads(output.data, 0, NULL);
     const char *reason = text_field(json_array_get(json_object_get(run, "results"), 0), "reason");
     printf("With another process on the GPU: %s  %s\n", reason ? reason : "measured",

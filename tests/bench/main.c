@@ -23,7 +23,11 @@ static bool run_parts(Sitting *sitting, const char *names, char **peers, Error *
                  {"matrix", bench_matrix},
                  {"tunings", bench_tunings},
                  {"earlier", bench_earlier},
-                 {"health", bench_health}};
+                 {"health", bench_health},
+                 {"check", bench_check},
+                 {"flips", bench_flips},
+                 {"burn", bench_burn},
+                 {"crowd", bench_crowd}};
     AUTO(Texts) chosen = {0};
     size_t done = 0;
     texts_add_items(&chosen, names);
@@ -49,7 +53,7 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
     char folder[] = P_tmpdir "/clfleet-bench-XXXXXX";
-    Sitting sitting = {argv[2], mkdtemp(folder), argv[3], argv[4], argv[5], argv[6], NULL, false, 0};
+    Sitting sitting = {argv[2], mkdtemp(folder), argv[3], argv[4], argv[5], argv[6], NULL, false, 0, ""};
     Error error;
     setlinebuf(stdout);
     bool ok = (sitting.state_folder || fail(&error, "cannot create %s: %m", folder)) &&

@@ -1,6 +1,7 @@
 #include "tests/bench/sitting.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -29,6 +30,22 @@ bool sitting_capture(char **command, Buffer *output, Error *error) {
            fail(error, "%s failed: %s", command[0], output->data);
 }
 
+pid_t sitting_start(char **command, const char *output_path) {
+    posix_spawn_file_actions_t actions;
+    pid_t pid = 0;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output_path, O_WRONLY | O_CREAT | O_TRUNC,
+                                     0600);
+    bool is_started = posix_spawnp(&pid, command[0], &actions, NULL, command, environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    return is_started ? pid : 0;
+}
+
+void sitting_end(pid_t pid, int signal) {
+    if (pid && kill(pid, signal) == 0)
+        waitpid(pid, NULL, 0);
+}
+
 static json_t *capture_json(char **command, Error *error) {
     Buffer output = {0};
     json_t *document = NULL;
@@ -48,6 +65,9 @@ bool sitting_choose_device(Sitting *sitting, Error *error) {
         index++;
     sitting->is_gpu = index < json_array_size(devices);
     sitting->device = json_incref(json_array_get(devices, sitting->is_gpu ? index : 0));
+    for (size_t i = 0; i < json_array_size(devices); i++)
+        if (text_equal(text_field(json_array_get(devices, i), "platform"), "Portable Computing Language"))
+            text_store(sitting->pocl, text_field(json_array_get(devices, i), "library"));
     json_decref(devices);
     setenv("OCL_ICD_VENDORS", text_field(sitting->device, "library"), true);
     setenv("OCL_ICD_FILENAMES", text_field(sitting->device, "library"), true);
