@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/os/clock.h"
+#include "common/os/log.h"
 #include "common/stats.h"
 #include "tests/bench/sitting.h"
 
@@ -20,6 +21,7 @@ static bool time_check(char **command, const char *expected, double *seconds, Er
         double start_s = clock_seconds();
         sitting_capture(command, &line, error);
         all[i] = clock_seconds() - start_s;
+        log_info("Start %zu of %zu took %.3f s.", i + 1, COUNT_OF(all), all[i]);
         if (!strstr(line.data, expected) || strstr(line.data, "busy"))
             return fail(error, "the check said: %s", line.data);
         clock_sleep(PAUSE_S);

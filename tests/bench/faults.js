@@ -89,7 +89,9 @@ const droop = (factor, pattern) => async () => {
 async function timeCachedCheck() {
   const server = await new Server(undefined, PLAIN_SERVER).start();
   const { env } = simulatedGpu({ temperature: 50 });
-  const agent = Object.assign(await veteran(server, env), { program: PLAIN_AGENT });
+  const agent = new Agent(PLAIN_AGENT);
+  await agent.enroll(server);
+  await veteran(server, env, agent);
   const times = [];
   while (times.length < 22) {
     const start = performance.now();

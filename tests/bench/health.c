@@ -69,10 +69,14 @@ static void print_deep_readings(Sitting *sitting, const json_t *health, const ch
         printf("%-26s %20s %20s  %s\n", DEEP[i].name, own, theirs,
                sitting_judge(sitting, text_equal(own, theirs)));
     }
-    /* Recent cards give their limit only as a distance from their temperature. */
-    AUTO_FREE char *now = smi_find(listing, "Temperature", "GPU Current Temp"),
-                   *margin = smi_find(listing, "Temperature", "GPU T.Limit Temp"),
-                   *fixed = smi_find(listing, "Temperature", "GPU Max Operating Temp");
+}
+
+/* Recent cards show their limit only as a margin, which under load is that of a hotter spot than the
+ * reading's. */
+static void print_limit(Sitting *sitting, const json_t *health, const char *idle_listing) {
+    AUTO_FREE char *now = smi_find(idle_listing, "Temperature", "GPU Current Temp"),
+                   *margin = smi_find(idle_listing, "Temperature", "GPU T.Limit Temp"),
+                   *fixed = smi_find(idle_listing, "Temperature", "GPU Max Operating Temp");
     double own = json_number_value(json_object_get(health, "temperature_limit_c")),
            theirs = text_equal(fixed, "N/A") ? strtod(now, NULL) + strtod(margin, NULL) : strtod(fixed, NULL);
     printf("%-26s %20.0f %20.0f  %s\n", "temperature_limit_c", own, theirs,
@@ -80,7 +84,10 @@ static void print_deep_readings(Sitting *sitting, const json_t *health, const ch
 }
 
 static bool compare_readings(Sitting *sitting, Error *error) {
-    AUTO(Buffer) query = {0}, log = {0}, listing = {0};
+    AUTO(Buffer) query = {0}, log = {0}, idle = {0}, listing = {0};
+    char *list_all[] = {"nvidia-smi", "-q", "-i", (char *)text_field(sitting->device, "uid"), NULL};
+    if (!sitting_capture(list_all, &idle, error))
+        return false;
     for (size_t i = 0; i < COUNT_OF(READINGS); i++)
         buffer_format(&query, "%s%s", i ? "," : "", READINGS[i].query);
     pid_t logger = smi_start_log(sitting, query.data);
@@ -89,25 +96,23 @@ static bool compare_readings(Sitting *sitting, Error *error) {
                           (char *[]){"--profile", "thorough", "--only",
                                      "memory.read,memory.write,memory.copy,memory.triad", NULL},
                           error);
-    if (!smi_end_log(sitting, logger, &log, error) || !run ||
-        !sitting_capture(
-            (char *[]){"nvidia-smi", "-q", "-i", (char *)text_field(sitting->device, "uid"), NULL}, &listing,
-            error))
+    if (!smi_end_log(sitting, logger, &log, error) || !run || !sitting_capture(list_all, &listing, error))
         return false;
     print_readings(sitting, json_object_get(run, "health"), log.data);
     print_deep_readings(sitting, json_object_get(run, "health"), listing.data);
+    print_limit(sitting, json_object_get(run, "health"), idle.data);
     return true;
 }
 
-/* The other job is a second agent with a lock of its own, so only NVML can show it. */
+/* The other job is a second agent with a lock and a folder of its own, so only NVML can show it. */
 static void try_busy(Sitting *sitting) {
-    char *lock = text_format("%s/other.lock", sitting->state_folder),
-         *uid = (char *)text_field(sitting->device, "uid");
-    char *common[] = {
-        sitting->agent,        "run",       "--json",   "--no-upload", "--device", uid, "--state-dir",
-        sitting->state_folder, "--profile", "thorough", "--lock-file", lock,       NULL};
+    AUTO_FREE char *lock = text_format("%s/other.lock", sitting->state_folder),
+                   *folder = text_format("%s/other", sitting->state_folder);
+    char *common[] = {sitting->agent, "run",  "--json",      "--no-upload", "--profile", "thorough",
+                      "--state-dir",  folder, "--lock-file", lock,          NULL};
     pid_t other = sitting_start(common, "/dev/null");
     clock_sleep(START_S);
+    common[COUNT_OF(common) - 4] = sitting->state_folder;
     common[COUNT_OF(common) - 3] = NULL;
     Buffer output = {0};
     Error expected;
@@ -119,7 +124,6 @@ static void try_busy(Sitting *sitting) {
            sitting_judge(sitting, reason && text_starts_with(reason, "put off")));
     json_decref(run);
     buffer_free(&output);
-    free(lock);
 }
 
 bool bench_health(Sitting *sitting, Error *error) {

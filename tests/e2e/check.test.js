@@ -2,12 +2,21 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { after, before, describe, it } from "node:test";
-import { Agent, cards, faulty, ROUNDTRIP, simulatedGpu, traced, veteran } from "../support/agent.js";
+import {
+  Agent,
+  cards,
+  faulty,
+  ROUNDTRIP,
+  simulatedGpu,
+  traced,
+  TWO_DEVICES,
+  veteran,
+} from "../support/agent.js";
 import { saved } from "../support/history.js";
-import { IS_ROOT } from "../support/programs.js";
+import { IS_ROOT, until } from "../support/programs.js";
 import { impostor } from "../support/relay.js";
 import { Server } from "../support/server.js";
 
@@ -175,6 +184,25 @@ describe("check", () => {
     await check(agent, watched, 2, /wrong result.*as of .* ago/, ["--cached", "1h"]);
     await check(agent, watched, 3, /'cached'/, ["--cached", "soon"]);
     assert.throws(launches, /ENOENT/);
+  });
+
+  it("measures cards side by side, so that one which hangs keeps no other from its verdict", async () => {
+    const { env, launches } = traced({
+      ...faulty("cards,hang"),
+      ...TWO_DEVICES,
+      FAKE_DRIVER_DEVICE: "basic",
+    });
+    const args = ["check", "--only", "launch.roundtrip,memory.read", "--timeout", "3600"];
+    const agent = new Agent();
+    await agent.command(args, { ...faulty("cards"), ...TWO_DEVICES }); // tunes both
+    const running = agent.start(args, env);
+    const kernels = () =>
+      new Set(launches().flatMap(({ device, kernel }) => (device === "basic" ? [] : kernel)));
+    await until(
+      () => existsSync(env.FAKE_DRIVER_TRACE) && kernels().has("count") && kernels().has("memory_read"),
+    );
+    running.kill("SIGTERM");
+    assert.doesNotMatch((await running.ended).stdout, /CLFLEET OK/);
   });
 
   it("--cached does not pass over sensors that have just failed to answer", async () => {

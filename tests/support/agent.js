@@ -152,8 +152,8 @@ export class Agent {
 }
 
 /** An agent with one real run, and twenty simulated days before it that scatter by 4%. */
-export async function veteran(server, env) {
-  const agent = await Agent.enrolledAt(server);
+export async function veteran(server, env, novice) {
+  const agent = novice ?? (await Agent.enrolledAt(server));
   const [run] = (await agent.measure(ROUNDTRIP, env)).runs;
   const [{ metric, method, unit, better, value }] = run.results;
   const key = createPrivateKey(readFileSync(join(agent.folder, "key.pem")));

@@ -40,8 +40,7 @@ static bool stays_on_device(const Job *job) {
 /* False if every device has begun it. */
 static bool start_job(const Set *set, size_t index) {
     const Job *job = &set->plan->jobs[index];
-    bool in_turns = job->benchmark->needs_company ||
-                    !(set->plan->is_together || set->plan->is_hasty || stays_on_device(job));
+    bool in_turns = job->benchmark->needs_company || !(set->plan->is_together || stays_on_device(job));
     bool has_started = false;
     EACH_AT_WORK (m, set) {
         if (m->job == index && !m->gate && !(in_turns && has_started)) {
@@ -74,6 +73,15 @@ static void open_gate(const Set *set, Gate gate, Window *window) {
             window->devices += gate == GATE_SAMPLED;
             measurement_open_gate(m);
         }
+    }
+}
+
+/* While a job waits for the verdict, no device waits for a slower one, or for one that hangs. */
+static void let_each_go_on(const Set *set) {
+    EACH_AT_WORK (m, set) {
+        const Job *job = &set->plan->jobs[m->job];
+        if (!m->gate && loop_is_ready(m->worker) && !job->benchmark->needs_company)
+            worker_order(m->worker, job);
     }
 }
 
@@ -128,6 +136,8 @@ void measure_devices(Supervisor *supervisor, const Plan *plan, Courtesy courtesy
     for (watches_begin(watches, count);; loop_turn(INFINITY)) {
         for (size_t i = 0; i < count; i++)
             measurement_tend(&all[i]);
+        if (plan->is_hasty)
+            let_each_go_on(&set);
         go_on_if_all_wait(&set);
         if (!loop_has_children())
             break;
