@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/os/clock.h"
+#include "common/os/files.h"
 #include "common/os/log.h"
 #include "common/stats.h"
 #include "tests/bench/sitting.h"
@@ -48,29 +49,46 @@ bool bench_check(Sitting *sitting, Error *error) {
 }
 
 /* They have no baseline, so a check that has measured them all says that of each. */
-static bool time_cards(const Sitting *sitting, size_t count, double *seconds, Error *error) {
+static bool time_cards(const Sitting *sitting, size_t count, const char *pace_ms, double *seconds,
+                       Error *error) {
     AUTO_FREE char *library = text_format("FAKE_DRIVER_REAL=%s", sitting->pocl),
                    *vendors = text_format("OCL_ICD_VENDORS=%s", sitting->fake_driver),
+                   *pace = text_format("FAKE_DRIVER_PACE=%s/pace-%zu", sitting->state_folder, count),
                    *expected = text_format("devices=%zu judged=0 troubles=%zu\n", count, count);
-    AUTO(Buffer) devices = {0};
+    AUTO(Buffer) devices = {0}, unused = {0};
     for (size_t i = 0; i < count; i++)
         buffer_append_text(&devices, i ? " basic" : "POCL_DEVICES=basic");
-    return time_check((char *[]){"env", "-u", "OCL_ICD_FILENAMES", library, vendors, devices.data,
-                                 "FAKE_DRIVER_FAULT=cards", "POCL_WORK_GROUP_SPECIALIZATION=0",
-                                 sitting->agent, "check", "--state-dir", sitting->state_folder, NULL},
-                      expected, seconds, error);
+    char *command[] = {"env",
+                       "-u",
+                       "OCL_ICD_FILENAMES",
+                       library,
+                       vendors,
+                       pace,
+                       devices.data,
+                       "FAKE_DRIVER_FAULT=cards",
+                       "POCL_WORK_GROUP_SPECIALIZATION=0",
+                       sitting->agent,
+                       "check",
+                       "--state-dir",
+                       sitting->state_folder,
+                       NULL};
+    sitting_capture(command, &unused, error); /* tunes, at full speed */
+    return file_write(strchr(pace, '=') + 1, pace_ms, strlen(pace_ms), 0600, error) &&
+           time_check(command, expected, seconds, error);
 }
 
+/* A simulated card computes on a core. With too few of those, each launch also waits, as for a slow card. */
 bool bench_crowd(Sitting *sitting, Error *error) {
+    const char *pace_ms = sysconf(_SC_NPROCESSORS_ONLN) < CARDS ? "5" : "0";
     double one_s = 0, all_s = 0;
-    if (!*sitting->pocl || sysconf(_SC_NPROCESSORS_ONLN) < CARDS) {
-        printf("\nThe check of %d simulated cards is left out: it needs PoCL, and a core for each card.\n",
-               CARDS);
-        return true;
-    }
-    if (!time_cards(sitting, 1, &one_s, error) || !time_cards(sitting, CARDS, &all_s, error))
+    if (!*sitting->pocl)
+        return fail(error, "the simulated cards need PoCL");
+    if (!time_cards(sitting, 1, pace_ms, &one_s, error) ||
+        !time_cards(sitting, CARDS, pace_ms, &all_s, error))
         return false;
-    printf("\ncheck of 1 simulated card %.2f s, of %d %.2f s: %.2f times, target %.1f  %s\n", one_s, CARDS,
-           all_s, all_s / one_s, MOST_SLOWER, sitting_judge(sitting, all_s <= MOST_SLOWER * one_s));
+    printf("\ncheck, with %s ms added to each launch: 1 simulated card %.2f s, %d cards %.2f s: %.2f times, "
+           "target %.1f  %s\n",
+           pace_ms, one_s, CARDS, all_s, all_s / one_s, MOST_SLOWER,
+           sitting_judge(sitting, all_s <= MOST_SLOWER * one_s));
     return true;
 }
