@@ -216,7 +216,7 @@ describe("check", () => {
       await check(agent, env, 0, /as expected/);
       report(readings);
       const broken = { ...env, FAKE_DRIVER_FAULT: `small-gpu,nvidia,${fault}` };
-      await check(agent, broken, 3, /sensors|deadline/, ["--sensors", "--deadline", "3"]);
+      await check(agent, broken, 3, /sensors|deadline/, ["--sensors", "--deadline", "3s"]);
       await check(agent, broken, 3, /sensors .* cannot be read/, ["--cached", "1h"]);
     }
   });

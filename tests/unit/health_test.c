@@ -140,16 +140,18 @@ TEST(an_amd_card_gives_its_bad_pages_link_errors_and_limits) {
     put_card("0x1002\n");
     put(CARD, "serial_number", "SIM1234\n");
     put(CARD, "pcie_replay_count", "12\n");
-    put(CARD "/ras", "gpu_vram_bad_pages", "0x00000001 : 0x00001000 : R\n0x00000002 : 0x00001000 : R\n0x00000009 : 0x00001000 : P\n");
+    put(CARD "/ras", "gpu_vram_bad_pages",
+        "0x00000001 : 0x00001000 : R\n0x00000002 : 0x00001000 : R\n0x00000009 : 0x00001000 : P\n");
     put(CARD "/hwmon/hwmon5", "temp1_crit", "100000\n");
     put(CARD "/hwmon/hwmon5", "temp3_input", "71000\n");
     put(CARD "/hwmon/hwmon5", "temp3_crit", "94000\n");
     put(OUTER, "aer_dev_correctable", "RxErr 5\nBadTLP 2\nTOTAL_ERR_COR 7\n");
     put(OUTER, "aer_dev_nonfatal", "Undefined 0\nDLP 2\nTOTAL_ERR_NONFATAL 2\n");
     put(OUTER, "aer_dev_fatal", "Undefined 0\nDLP 1\nTOTAL_ERR_FATAL 1\n");
-    assert_json(sample_of(GPU, NULL),
-                "{" LINK ",'serial':'SIM1234','pcie_replays':12,'retired_pages':2,'retirement_pending':1,'retirement_failed':0,"
-                "'temperature_limit_c':100,'memory_temperature_c':71,'memory_temperature_limit_c':94,'pcie_corrected':7,'pcie_uncorrected':3}");
+    assert_json(sample_of(GPU, NULL), "{" LINK ",'serial':'SIM1234','pcie_replays':12,'retired_pages':2,'"
+                                               "retirement_pending':1,'retirement_failed':0,"
+                                      "'temperature_limit_c':100,'memory_temperature_c':71,'memory_"
+                                      "temperature_limit_c':94,'pcie_corrected':7,'pcie_uncorrected':3}");
 }
 
 static void take_card_away(void) {

@@ -69,16 +69,23 @@ static void judge_machine(Examination *e, Verdict *verdict) {
         judgement_add(&verdict->judgement, GRADE_UNKNOWN, "every device is retired");
 }
 
+/* In seconds, as for the timeout, or with a unit, as for the age. */
+static bool read_deadline(const Settings *settings, double *seconds, Error *error) {
+    long long whole = 0;
+    if (!settings_get_number(settings, "deadline", 1, MOST_DEADLINE_S, &whole, error))
+        return settings_get_span(settings, "deadline", (SpanBounds){"1 s", "1 day", NULL}, seconds, error);
+    *seconds = (double)whole;
+    return true;
+}
+
 static bool read_options(const Settings *settings, Examination *e, Error *error) {
-    long long deadline_s = 0;
     e->reads_only_sensors = settings_is_on(settings, "sensors");
     if (!judge_read_limits(settings, &e->judge, error) ||
         !presence_read_count(settings, &e->expected_count, error) ||
-        !settings_get_number(settings, "deadline", 1, MOST_DEADLINE_S, &deadline_s, error) ||
+        !read_deadline(settings, &e->deadline_s, error) ||
         !settings_get_span(settings, "cached", (SpanBounds){"0 s", "30 days", NULL}, &e->cached_s, error))
         return false;
-    e->deadline_s = (double)deadline_s;
-    if (deadline_s > 0) {
+    if (e->deadline_s > 0) {
         stop_at(clock_seconds() + e->deadline_s - fmin(CLOSING_SHARE * e->deadline_s, MOST_CLOSING_S));
         e->pass.supervisor.most_silence_s = fmax(LEAST_SILENCE_S, floor(e->deadline_s / 2));
     }
