@@ -240,6 +240,22 @@ static const Cause *from_pattern(const Finding *finding) {
     return areas ? &DEVICE : &UNKNOWN;
 }
 
+/* NULL unless the signal leaves no doubt, whatever else changed. */
+static const Cause *from_lead_alone(const Signal *lead) {
+    if (lead->kind == KIND_DRIVER_REGRESSION)
+        return &DRIVER;
+    if (lead->kind == KIND_IMPROVEMENT)
+        return &FASTER;
+    if (lead->failure == FAILURE_DRIVER)
+        return &NO_DRIVER;
+    if (lead->shape != SHAPE_FLAG && lead->shape != SHAPE_RISE)
+        return NULL;
+    return lead->area == AREA_MEMORY   ? &BAD_ROWS
+           : lead->area == AREA_LINK   ? &LINK_ERRORS
+           : lead->shape == SHAPE_FLAG ? &XID
+                                       : &NVLINK;
+}
+
 const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKind clue) {
     static const Cause *const BY_SHAPE[SHAPE_COUNT] = {
         [SHAPE_NOISY] = &NOISY,
@@ -266,19 +282,10 @@ const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKin
         [CLUE_GOVERNOR] = &GOVERNOR};
     const Signal *lead = finding_lead(finding);
     const Cause *named = from_changes(finding, changes);
-    if (lead->kind == KIND_DRIVER_REGRESSION)
-        return &DRIVER;
-    if (lead->kind == KIND_IMPROVEMENT)
-        return &FASTER;
-    if (lead->failure == FAILURE_DRIVER)
-        return &NO_DRIVER;
+    if (from_lead_alone(lead))
+        return from_lead_alone(lead);
     if (lead->kind == KIND_FAILURE && metric_is_of_burn(lead->metric) && !named && !finding->is_wave)
         return &BURN;
-    if (lead->shape == SHAPE_FLAG || lead->shape == SHAPE_RISE)
-        return lead->area == AREA_MEMORY   ? &BAD_ROWS
-               : lead->area == AREA_LINK   ? &LINK_ERRORS
-               : lead->shape == SHAPE_FLAG ? &XID
-                                           : &NVLINK;
     if (named && (lead->kind == KIND_REGRESSION || lead->kind == KIND_FAILURE))
         return named;
     if (clue != CLUE_NONE && !finding->is_wave)

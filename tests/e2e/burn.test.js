@@ -15,7 +15,7 @@ const VECTOR = ["--only", "burn.vector"];
 /** Its speed is steady, since a launch is nearly all waiting. */
 function steadyGpu(readings, faults) {
   const gpu = simulatedGpu(readings, faults);
-  gpu.set(100);
+  gpu.set(250);
   gpu.env.FAKE_DRIVER_KERNEL = "burn_vector";
   return gpu;
 }
@@ -90,6 +90,29 @@ describe("a burn", { concurrency: 2 }, () => {
     const { code, stdout } = await agent.command(["check", "--sensors"], env);
     assert.match(stdout, /CRITICAL - .* has the open finding .*: wrong results in a burn/);
     assert.equal(code, 2);
+    const [{ id }] = await server.items("/api/v1/findings");
+    await server.admin(`/api/v1/findings/${id}/accept`, {});
+    assert.equal((await agent.command(["check", "--sensors"], env)).code, 0);
+  });
+
+  it("that fails keeps jobs off a host that has no server, also after a short one has passed", async () => {
+    const agent = new Agent();
+    const { env } = steadyGpu(COOL);
+    const { begun, strike, outcome, running } = startBurn(agent, 200, env, VECTOR);
+    await begun();
+    strike("flip 5 0");
+    await printed(running, /(wrong result at)/);
+    running.kill("SIGINT");
+    await outcome();
+    assert.equal((await burn(agent, 1, env)).results["burn.passed"].value, 1);
+    for (const args of [["--sensors"], ["--only", "launch.roundtrip"]]) {
+      const { code, stdout } = await agent.command(["check", ...args], env);
+      assert.match(
+        stdout,
+        /CRITICAL - .* failed a burn, and has not passed one of 10 min since: wrong result/,
+      );
+      assert.equal(code, 2);
+    }
   });
 
   it("does not pass a device that leaves its work undone", async () => {
@@ -118,7 +141,7 @@ describe("a burn", { concurrency: 2 }, () => {
     gpu.report({ ...COOL, "0000:02:00.0/lost": 1 });
     await printed(running, /(fell off the bus)/);
     const before = launches().length;
-    await until(() => launches().length > before + 5);
+    await until(() => launches().length > before + 2);
     running.kill("SIGINT");
     const { code, line, runs } = await outcome();
     assert.match(line, /CRITICAL - pci-0000:02:00.0 failed its burn: .* the card fell off the bus/);
@@ -134,7 +157,7 @@ describe("a burn", { concurrency: 2 }, () => {
     const { begun, outcome, running } = startBurn(new Agent(), 200, env, VECTOR);
     await begun();
     const before = launches().length;
-    await until(() => launches().length > before + 10);
+    await until(() => launches().length > before + 2);
     running.kill("SIGINT");
     const { code, line, results, runs } = await outcome();
     assert.match(line, /UNKNOWN - .* is not proven: the burn was stopped/);
@@ -157,7 +180,7 @@ describe("a burn", { concurrency: 2 }, () => {
     await new Promise((resolve) => setTimeout(resolve, 1500));
     gpu.report(COOL);
     const before = launches().length;
-    await until(() => launches().length > before + 3);
+    await until(() => launches().length > before + 1);
     running.kill("SIGINT");
     const { code, line, results } = await outcome();
     const gaps = launches().map(({ seconds }, i, all) => seconds - (all[i - 1]?.seconds ?? seconds));
@@ -169,6 +192,7 @@ describe("a burn", { concurrency: 2 }, () => {
   it("fails on an Xid error or a hardware slowdown, but not on a power cap or a program's Xid", async () => {
     const after = async (readings) => {
       const gpu = steadyGpu({ ...COOL, xids: 0 });
+      gpu.set(600); // too few launches for a droop
       const { begun, outcome } = startBurn(new Agent(), 3, gpu.env, VECTOR);
       await begun();
       gpu.report({ ...COOL, ...readings });

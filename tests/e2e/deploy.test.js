@@ -1,6 +1,6 @@
 // The files under deploy/, each with the real program that reads it. tests/rehearsal has what needs a whole system.
 import assert from "node:assert/strict";
-import { chmodSync, chownSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, chownSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, it } from "node:test";
 import { saved } from "../support/history.js";

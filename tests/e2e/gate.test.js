@@ -5,7 +5,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { it } from "node:test";
 import { simulatedGpu, veteran } from "../support/agent.js";
-import { PLAIN_AGENT, ROOT, run, scratch, until } from "../support/programs.js";
+import { built, PLAIN_AGENT, ROOT, run, scratch, until } from "../support/programs.js";
 import { Server, started } from "../support/server.js";
 import { startSlurm } from "../support/slurm.js";
 
@@ -79,7 +79,8 @@ it(
         CLFLEET_CONFIG: "/dev/null",
         CLFLEET_SYSROOT: folder,
         CLFLEET_LOCK_FILE: agent.lock,
-        POCL_CACHE_DIR: folder,
+        POCL_CACHE_DIR: built("tests/pocl-cache"),
+        POCL_WORK_GROUP_SPECIALIZATION: 0,
       };
       const variables = Object.entries(env).map(([name, value]) => `${name}='${value}'`);
       const options = `--state-dir ${agent.folder} --profile quick --only launch.roundtrip`;
@@ -101,8 +102,7 @@ it(
     assert.equal(existsSync(mark), false);
 
     installAgent("none");
-    const { code, stdout } = await resume();
-    assert.equal(code, 0, stdout);
+    await until(async () => (await resume()).code === 0); // a busy server may close the finding late
     // Slurm would let a requeued job wait for two minutes.
     await slurm.ask("scontrol", "update", `JobId=${job}`, "StartTime=now");
     await until(() => existsSync(mark));

@@ -148,19 +148,21 @@ TEST(an_amd_card_gives_its_bad_pages_link_errors_and_limits) {
     put(OUTER, "aer_dev_correctable", "RxErr 5\nBadTLP 2\nTOTAL_ERR_COR 7\n");
     put(OUTER, "aer_dev_nonfatal", "Undefined 0\nDLP 2\nTOTAL_ERR_NONFATAL 2\n");
     put(OUTER, "aer_dev_fatal", "Undefined 0\nDLP 1\nTOTAL_ERR_FATAL 1\n");
-    assert_json(sample_of(GPU, NULL), "{" LINK ",'serial':'SIM1234','pcie_replays':12,'retired_pages':2,'"
-                                               "retirement_pending':1,'retirement_failed':0,"
-                                      "'temperature_limit_c':100,'memory_temperature_c':71,'memory_"
-                                      "temperature_limit_c':94,'pcie_corrected':7,'pcie_uncorrected':3}");
+    assert_json(sample_of(GPU, NULL),
+                "{" LINK ",'serial':'SIM1234','pcie_replays':12,'retired_pages':2,"
+                "'retirement_pending':1,'retirement_failed':0,'temperature_limit_c':100,"
+                "'memory_temperature_c':71,'memory_temperature_limit_c':94,"
+                "'pcie_corrected':7,'pcie_uncorrected':3}");
 }
 
 static void take_card_away(void) {
-    put(CARD, "vendor", "");
+    AUTO_FREE char *from = text_format("%s/" CARD, root), *to = text_format("%s/gone", root);
+    assert_int_equal(rename(from, to), 0);
 }
 
 TEST(a_card_that_the_kernel_has_removed_is_lost) {
     put_card("0x1002\n");
-    assert_json(sample_of(GPU, take_card_away), "{" LINK ",'lost':1}");
+    assert_json(sample_of(GPU, take_card_away), "{'lost':1}");
 }
 
 static void let_intel_work(void) {

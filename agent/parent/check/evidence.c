@@ -161,7 +161,7 @@ static void save(const Evidence *evidence, json_t *(*describe)(const Dossier *),
     json_t *devices = json_array();
     for (const Dossier *d = evidence->dossiers.items; d < evidence->dossiers.items + evidence->dossiers.count;
          d++) {
-        if (clock_moment() - d->sensed_at > FORGOTTEN_AFTER)
+        if (clock_moment() - d->sensed_at > FORGOTTEN_AFTER && !dossier_find(d, BURN_PASSED))
             continue;
         json_t *item = describe(d);
         json_object_set_new(item, "device", device_info_to_json(&d->device));
@@ -191,6 +191,23 @@ void evidence_save_sensors(const Evidence *evidence, const char *folder) {
          json_pack("{so so ss sI}", "listed", listed, "broken_drivers", broken, "setup", evidence->setup.hex,
                    "setup_since_us", (json_int_t)evidence->setup_since),
          folder, SENSORS_FILE);
+}
+
+void evidence_note_burn(const char *folder, const Run *run) {
+    const Result *passed = run->results.count ? &run->results.items[run->results.count - 1] : NULL;
+    if (!folder || !passed || !text_equal(passed->metric->name, BURN_PASSED))
+        return;
+    bool has_failed = result_status(passed) >= STATUS_FAILED;
+    Evidence evidence = evidence_load(folder);
+    Dossier *dossier = evidence_of(&evidence, &run->device);
+    Outcome *old = dossier_find(dossier, BURN_PASSED);
+    if (old && (has_failed || (passed->value >= BURN_USUAL_S && passed->has_value && !run->disturbance)))
+        *old = dossier->outcomes.items[--dossier->outcomes.count];
+    if (has_failed)
+        list_add(&dossier->outcomes, outcome_of(run, passed));
+    if (old || has_failed)
+        evidence_save_results(&evidence, folder);
+    evidence_free(&evidence);
 }
 
 void evidence_free(Evidence *evidence) {

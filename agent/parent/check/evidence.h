@@ -47,6 +47,10 @@ Evidence evidence_load(const char *folder);
 void evidence_save_results(const Evidence *evidence, const char *folder);
 void evidence_save_sensors(const Evidence *evidence, const char *folder);
 
+/* Keeps the failure of a burn as an outcome, until one of the usual length passes. It ignores other runs. The
+ * caller holds the machine's lock. */
+void evidence_note_burn(const char *folder, const Run *run);
+
 /* A new one if the device has none. Any call may move the others. */
 Dossier *evidence_of(Evidence *evidence, const DeviceInfo *device);
 

@@ -117,23 +117,26 @@ static double number_of(const json_t *item, const char *name) {
     return json_is_number(json_object_get(item, name)) ? json_number_value(json_object_get(item, name)) : NAN;
 }
 
-static void read_stored(Expectations *expectations) {
+/* Takes over `stored`. */
+static Expectations read_stored(json_t *stored) {
+    Expectations read = {.stored = stored, .has_been_asked = true};
     const json_t *item = NULL;
     size_t index = 0;
     for (const char *const *list = NAMES("items", "references"); *list; list++)
-        json_array_foreach (json_object_get(expectations->stored, *list), index, item)
-            list_add(&expectations->baselines,
+        json_array_foreach (json_object_get(stored, *list), index, item)
+            list_add(&read.baselines,
                      (Baseline){device_info_from_json(item), label_format("%s", text_of(item, "metric")),
                                 label_format("%s", text_of(item, "unit")), number_of(item, "method"),
                                 read_norm(item, "past"), read_norm(item, "cohort"),
                                 read_norm(item, "reference")});
-    json_array_foreach (json_object_get(expectations->stored, "findings"), index, item)
-        list_add(&expectations->findings,
+    json_array_foreach (json_object_get(stored, "findings"), index, item)
+        list_add(&read.findings,
                  (OpenFinding){text_of(item, "id"), text_of(item, "state"), text_of(item, "title"),
                                text_of(item, "uid"), text_of(item, "platform"), text_of(item, "kind"),
                                text_of(item, "shape"), text_of(item, "metric"), text_of(item, "area"),
                                text_of(item, "reason_code"), number_of(item, "value"),
                                number_of(item, "reference"), number_of(item, "change")});
+    return read;
 }
 
 void expectations_update(Expectations *expectations, Uplink *uplink, json_t *models, long patience_s) {
@@ -144,15 +147,15 @@ void expectations_update(Expectations *expectations, Uplink *uplink, json_t *mod
     expectations_free(expectations);
     json_t *stored = state_read(uplink->folder, FILE_NAME);
     Error problem;
-    *expectations = (Expectations){.stored = stored, .has_been_asked = true};
     uplink->endpoint.patience_s = patience_s;
-    if (!refresh(uplink, stored, wanted, &problem))
+    bool is_current = refresh(uplink, stored, wanted, &problem);
+    uplink->endpoint.patience_s = 0;
+    *expectations = read_stored(stored);
+    if (!is_current)
         expectations->remark =
             json_array_size(json_object_get(stored, "items")) > 0
                 ? text_format("baselines from %s ago", clock_describe(age_of(stored, "fetched_at")).text)
                 : text_copy(problem.message);
-    uplink->endpoint.patience_s = 0;
-    read_stored(expectations);
 }
 
 bool expectations_retire(const Expectations *expectations, const DeviceInfo *device) {

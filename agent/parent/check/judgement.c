@@ -152,6 +152,16 @@ void judge_findings(const Judge *judge, const DeviceInfo *device, Judgement *jud
     }
 }
 
+void judge_failed_burn(const Judge *judge, const DeviceInfo *device, const Outcome *burn,
+                       Judgement *judgement) {
+    EACH_FINDING(finding, judge, device) {
+        if (text_equal(finding->metric, BURN_PASSED))
+            return;
+    }
+    judgement_add(judgement, GRADE_CRITICAL, "%s failed a burn, and has not passed one of %s since: %s",
+                  device->uid, clock_describe(BURN_USUAL_S).text, burn->message);
+}
+
 /* In Nagios a bar starts the performance data, so none may stand in the text. */
 int judgement_print(const Judgement *judgement, const char *all_is_well, const char *remark, size_t devices,
                     FILE *stream) {

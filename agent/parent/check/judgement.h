@@ -39,6 +39,10 @@ void judge_health(const Judge *judge, const DeviceInfo *device, const Reading *h
 /* The server's open and acknowledged findings on the device. */
 void judge_findings(const Judge *judge, const DeviceInfo *device, Judgement *judgement);
 
+/* A burn that failed here counts by itself, unless the server has a finding on it to go by. */
+void judge_failed_burn(const Judge *judge, const DeviceInfo *device, const Outcome *burn,
+                       Judgement *judgement);
+
 /* Prints the verdict in one line, as Nagios wants it, and gives the exit code. `all_is_well` stands in for a
  * reason, and `remark` may be NULL. */
 int judgement_print(const Judgement *judgement, const char *all_is_well, const char *remark, size_t devices,

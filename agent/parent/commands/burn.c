@@ -81,6 +81,7 @@ static void judge_siblings(Trial *trial) {
 static void take_run(void *context, const FoundDevice *device, const Run *run) {
     Trial *trial = context;
     output_add(&trial->pass, trial->uplink, device, run);
+    evidence_note_burn(trial->pass.state_folder, run);
     judge_run(trial, run);
     trial->devices++;
 }

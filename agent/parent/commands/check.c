@@ -49,6 +49,8 @@ static void judge_device(const Examination *e, const Dossier *dossier, Verdict *
     judge_results(e, dossier, verdict);
     judge_health(&e->judge, device, &health, judgement);
     judge_findings(&e->judge, device, judgement);
+    if (dossier_find(dossier, BURN_PASSED))
+        judge_failed_burn(&e->judge, device, dossier_find(dossier, BURN_PASSED), judgement);
     if (*dossier->sensor_fault)
         judgement_add(judgement, GRADE_UNKNOWN, "the sensors of %s cannot be read: %s", device->uid,
                       dossier->sensor_fault);

@@ -1,6 +1,7 @@
 #include "agent/parent/daemon/due_runs.h"
 
 #include "agent/os/stop.h"
+#include "agent/parent/check/evidence.h"
 #include "agent/parent/pass/runs.h"
 #include "agent/parent/pass/selection.h"
 #include "agent/parent/run/planning.h"
@@ -44,6 +45,7 @@ static void take_run(void *context, const FoundDevice *device, const Run *run) {
         AUTO_FREE char *body = run_serialise(run);
         uplink_keep(attempt->uplink, body);
     }
+    evidence_note_burn(attempt->pass.state_folder, run);
     if (is_put_off) {
         texts_add(&attempt->busy, text_copy(key.text));
         raise_outcome(attempt, RUNS_PUT_OFF);

@@ -151,11 +151,12 @@ static void fail_for_health(const Run *run, const Result *droop, Result *passed)
     }
 }
 
-/* `run` has the other results, the droop last. */
-static Result passed_result(const BurnRecord *record, const BurnPlan *plan, const Run *run) {
-    const Result *worst = NULL, *droop = &run->results.items[run->results.count - 1];
+/* `run` has the phases' results. */
+static Result passed_result(const BurnRecord *record, const BurnPlan *plan, const Run *run,
+                            const Result *droop) {
+    const Result *worst = NULL;
     Result result = {.metric = &BURN_METRICS[PASSED]};
-    for (const Result *other = run->results.items; other < droop; other++)
+    for (const Result *other = run->results.items; other < run->results.items + run->results.count; other++)
         if (result_status(other) > (worst ? result_status(worst) : STATUS_UNSUPPORTED))
             worst = other;
     if (worst && result_status(worst) >= STATUS_FAILED)
@@ -227,8 +228,8 @@ void burn_record_conclude(BurnRecord *record, const BurnPlan *plan, Run *run) {
             list_add(&run->results, phase_result(record, which, run));
     }
     limits_add_burn_shares(&record->phases[PHASE_MATRIX].trial, run);
-    list_add(&run->results, droop_result(record));
-    Result passed = passed_result(record, plan, run);
+    Result droop = droop_result(record), passed = passed_result(record, plan, run, &droop);
+    list_add(&run->results, droop);
     settle_disturbance(record, &passed, run);
     if (record->seconds > 0 || count > 0)
         result_set_value(&errors, count);
