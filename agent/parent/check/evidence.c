@@ -198,15 +198,18 @@ void evidence_note_burn(const char *folder, const Run *run) {
     if (!folder || !passed || !text_equal(passed->metric->name, BURN_PASSED))
         return;
     bool has_failed = result_status(passed) >= STATUS_FAILED;
+    if (!has_failed && !(passed->has_value && passed->value >= BURN_USUAL_S && !run->disturbance))
+        return;
     Evidence evidence = evidence_load(folder);
     Dossier *dossier = evidence_of(&evidence, &run->device);
-    Outcome *old = dossier_find(dossier, BURN_PASSED);
-    if (old && (has_failed || (passed->value >= BURN_USUAL_S && passed->has_value && !run->disturbance)))
-        *old = dossier->outcomes.items[--dossier->outcomes.count];
+    size_t kept = 0;
+    for (size_t i = 0; i < dossier->outcomes.count; i++)
+        if (!text_equal(dossier->outcomes.items[i].metric.text, BURN_PASSED))
+            dossier->outcomes.items[kept++] = dossier->outcomes.items[i];
+    dossier->outcomes.count = kept;
     if (has_failed)
         list_add(&dossier->outcomes, outcome_of(run, passed));
-    if (old || has_failed)
-        evidence_save_results(&evidence, folder);
+    evidence_save_results(&evidence, folder);
     evidence_free(&evidence);
 }
 
