@@ -3,11 +3,14 @@
 #include <math.h>
 
 #include "agent/worker/harness/progress.h"
+#include "common/os/clock.h"
 #include "common/stats.h"
 
 #define OVERHEAD_LAUNCHES 15
 #define FILL_LAUNCHES 7
 #define FILL_GROWTH 4
+#define MOST_RETRIES 5
+#define RETRY_PAUSE_S 0.02
 #define LONG_ENOUGH_S 0.001 /* against the cost of a launch */
 
 static bool measure_overhead(Rig *rig, Gauge *gauge, Error *error) {
@@ -59,6 +62,12 @@ bool gauge_take(Rig *rig, uint64_t most_bytes, Gauge *gauge, Error *error) {
         rig_release(rig, mark);
         if (seconds - gauge->overhead_s >= LONG_ENOUGH_S || size_bytes * FILL_GROWTH > most_bytes)
             break;
+    }
+    /* A busy moment of the host makes sound events look too short. A bad driver's always do. */
+    for (int retries = 0; ok && !gauge->events_agree && retries < MOST_RETRIES; retries++) {
+        clock_sleep(RETRY_PAUSE_S);
+        ok = time_fill(rig, size_bytes, gauge, &seconds, error);
+        rig_release(rig, mark);
     }
     if (ok)
         gauge->bytes_per_s = (double)size_bytes / seconds;
