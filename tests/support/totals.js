@@ -12,7 +12,10 @@ const outcomes = contents(process.env.TEST_SCRATCH, ".outcome").map((text) => JS
 const total = (name) => outcomes.reduce((sum, outcome) => sum + outcome[name], 0);
 const failures = [
   ...outcomes.flatMap((outcome) => outcome.failures),
-  ...contents(join(process.env.TEST_SCRATCH, "sanitizer"), "").map((report) => `sanitizer\n${report}`),
+  // A child that the agent kills during its leak check can leave an empty file.
+  ...contents(join(process.env.TEST_SCRATCH, "sanitizer"), "")
+    .filter(Boolean)
+    .map((report) => `sanitizer\n${report}`),
 ];
 for (const failure of failures) console.log(`\nFAILED: ${failure}`);
 console.log(

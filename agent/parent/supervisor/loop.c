@@ -97,7 +97,8 @@ static void kill_child(Child *child) {
 void loop_dismiss(Child *child, double patience_s) {
     if (child->state >= DISMISSED)
         return;
-    loop_order(child, &(Order){0});
+    if (patience_s > 0)
+        loop_order(child, &(Order){0});
     child->ending.cause = ENDED_AS_TOLD;
     enter(child, DISMISSED, patience_s);
     if (patience_s == 0)
