@@ -14,10 +14,6 @@
 #define LEAST_MEMORY_SHARE 0.95
 #define FLIP_AFTER_S 7 /* by then a burn has been set up */
 
-static bool is_nvidia(const Sitting *sitting) {
-    return text_starts_with(text_field(sitting->device, "uid"), "GPU-");
-}
-
 static void print_share(Sitting *sitting, const char *what, double share, double least) {
     printf("%-60s %.3f, target %.2f  %s\n", what, share, least, sitting_judge(sitting, share >= least));
 }
@@ -27,7 +23,7 @@ static double fact_of(const json_t *run, const char *metric, const char *name) {
 }
 
 bool bench_burn(Sitting *sitting, Error *error) {
-    if (!is_nvidia(sitting))
+    if (!smi_knows(sitting))
         return true;
     AUTO(Buffer) output = {0}, log = {0};
     pid_t logger = smi_start_log(sitting, "power.draw,enforced.power.limit,memory.free");
@@ -96,7 +92,7 @@ static bool try_flip(Sitting *sitting, char *metric, const char *kernel, Error *
 }
 
 bool bench_flips(Sitting *sitting, Error *error) {
-    return !is_nvidia(sitting) || (try_flip(sitting, "burn.matrix", "matrix", error) &&
+    return !smi_knows(sitting) || (try_flip(sitting, "burn.matrix", "matrix", error) &&
                                    try_flip(sitting, "burn.vector", "burn_vector", error) &&
                                    try_flip(sitting, "burn.memory", "burn_rewrite", error) &&
                                    try_flip(sitting, "burn.transfer", "burn_check", error) &&

@@ -127,7 +127,7 @@ static void try_busy(Sitting *sitting) {
 }
 
 bool bench_health(Sitting *sitting, Error *error) {
-    if (!text_starts_with(text_field(sitting->device, "uid"), "GPU-"))
+    if (!smi_knows(sitting))
         return true;
     if (!compare_readings(sitting, error))
         return false;

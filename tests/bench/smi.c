@@ -9,6 +9,10 @@
 #include "common/os/files.h"
 #include "common/stats.h"
 
+bool smi_knows(const Sitting *sitting) {
+    return text_starts_with(text_field(sitting->device, "uid"), "GPU-");
+}
+
 pid_t smi_start_log(const Sitting *sitting, const char *query) {
     AUTO_FREE char *path = text_format("%s/nvidia-smi.csv", sitting->state_folder),
                    *option = text_format("--query-gpu=%s", query);

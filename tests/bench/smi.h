@@ -3,6 +3,9 @@
 
 #include "tests/bench/sitting.h"
 
+/* False unless the device is NVIDIA's. */
+bool smi_knows(const Sitting *sitting);
+
 /* Logs the fields of `query`, which has commas between them, ten times a second. */
 pid_t smi_start_log(const Sitting *sitting, const char *query);
 bool smi_end_log(const Sitting *sitting, pid_t logger, Buffer *log, Error *error);

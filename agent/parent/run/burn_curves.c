@@ -1,12 +1,9 @@
 #include "agent/parent/run/burn_curves.h"
 
+#include "agent/parent/run/health.h"
 #include "common/text.h"
 
 #define MOST_POINTS 300
-
-static double tenths(double value) {
-    return round(10 * value) / 10;
-}
 
 static size_t slot_of(double at_s, double burn_s) {
     return (size_t)(MOST_POINTS * at_s / fmax(burn_s, 1));
@@ -46,7 +43,7 @@ static size_t add_series(const BurnRecord *record, size_t offset, const char *na
         if (count == 0 || (gauges + 1 < end && slot_of(gauges[1].at_s, record->seconds) ==
                                                    slot_of(gauges->at_s, record->seconds)))
             continue;
-        result_add_point(result, name, NULL, round(100 * gauges->at_s) / 100, tenths(sum / count));
+        result_add_point(result, name, NULL, round(100 * gauges->at_s) / 100, health_tenths(sum / count));
         sum = count = 0;
         points++;
     }

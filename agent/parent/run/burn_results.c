@@ -46,9 +46,9 @@ static double mean_of(const Numbers *values) {
 static void explain_power(const PhaseRecord *phase, const Run *run, Result *result) {
     double power_w = mean_of(&phase->power_w), share = 100 * power_w / run->health.of[POWER_LIMIT_W];
     if (!isnan(power_w))
-        result_add_fact(result, "power_w", round(10 * power_w) / 10);
+        result_add_fact(result, "power_w", health_tenths(power_w));
     if (!isnan(share)) {
-        result_add_fact(result, "share_of_power_limit_percent", round(10 * share) / 10);
+        result_add_fact(result, "share_of_power_limit_percent", health_tenths(share));
         result_add_note(result, "It drew %.0f W on average, %.1f%% of its power limit.", power_w, share);
     }
 }
@@ -59,7 +59,7 @@ static void explain_memory(const BurnRecord *record, const Run *run, Result *res
     if (record->tested_bytes == 0)
         return;
     result_add_fact(result, "tested_bytes", (double)record->tested_bytes);
-    result_add_fact(result, "tested_percent", round(10 * share) / 10);
+    result_add_fact(result, "tested_percent", health_tenths(share));
     (share < LEAST_TESTED_PERCENT ? result_add_warning : result_add_note)(
         result, "It tested %s, %.1f%% of the %smemory.", label_bytes(record->tested_bytes).text, share,
         record->free_bytes ? "free " : "");
@@ -170,9 +170,9 @@ static Result passed_result(const BurnRecord *record, const BurnPlan *plan, cons
         result_give_up(&result, REASON_NOT_OFFERED, "--only left some phases out");
     else if (!result.reason)
         result_set_value(&result, plan->seconds);
-    result_add_fact(&result, "burnt_s", round(10 * record->seconds) / 10);
+    result_add_fact(&result, "burnt_s", health_tenths(record->seconds));
     if (record->rested_s > 0)
-        result_add_fact(&result, "rested_s", round(10 * record->rested_s) / 10);
+        result_add_fact(&result, "rested_s", health_tenths(record->rested_s));
     burn_curves_add_gauges(record, &result);
     return result;
 }

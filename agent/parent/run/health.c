@@ -25,7 +25,7 @@ static const struct {
     {1, PCIE_GENERATION, PCIE_MAX_GENERATION},
 };
 
-static double tenths(double value) {
+double health_tenths(double value) {
     return round(10 * value) / 10;
 }
 
@@ -71,7 +71,7 @@ static Reading summarise(const Readings *loaded, const Reading *last, DeviceType
     Reading summary = *last, *health = &summary;
     for (size_t i = 0; i < COUNT_OF(UNDER_LOAD); i++) {
         Quantity quantity = UNDER_LOAD[i].quantity, most = UNDER_LOAD[i].most;
-        health->of[quantity] = tenths(quantile_of(loaded, quantity, UNDER_LOAD[i].quantile));
+        health->of[quantity] = health_tenths(quantile_of(loaded, quantity, UNDER_LOAD[i].quantile));
         if (health->of[quantity] > health->of[most])
             health->of[most] = NAN;
     }

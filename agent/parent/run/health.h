@@ -18,3 +18,6 @@ void health_add_margins(DeviceType type, Reading *reading);
 /* What each counter has gained since `earlier`, unless the reading already has a larger rise. It also
  * notes how many NVLinks were up then. */
 void health_add_rises(const Reading *earlier, Reading *reading);
+
+/* Rounds a reading, or a figure that is stored beside one, to one decimal. */
+double health_tenths(double value);
