@@ -22,7 +22,8 @@ static bool apply_migration(PGconn *connection, long version, Error *error) {
     if (strtol(file->name, NULL, 10) != version)
         return fail(error, "migration %s is out of sequence: %ld was expected", file->name, version);
     log_debug("applying migration %s", file->name);
-    return (connection_script(connection, file->data, error) &&
+    return (run_script(connection, "loosen_functions", error) &&
+            connection_script(connection, file->data, error) &&
             rows_discard(connection_query(connection, "record_migration",
                                           PARAMETERS(text_of_integer(version).text, file->name), error))) ||
            fail_within(error, "migration %s", file->name);

@@ -21,6 +21,22 @@ SELECT coalesce(max(version), 0), (SELECT coalesce(max(revision), 0) FROM schema
 -- Waits for another server's pass of analysis, which uses most tables. This is analysis_lock(), which may not exist yet.
 SELECT pg_advisory_xact_lock(8470002);
 
+-- name: loosen_functions
+-- From 15.20 on, PostgreSQL refuses to add a column with a default to a table whose rows a function with a parsed body takes.
+-- So before each migration such functions get their bodies as text. The definitions that follow the migrations undo that.
+DO $$ DECLARE statement text; BEGIN
+    FOR statement IN
+        SELECT format('CREATE OR REPLACE FUNCTION %I(%s) RETURNS %s LANGUAGE sql STABLE AS %L', proname,
+                      pg_get_function_arguments(oid), pg_get_function_result(oid),
+                      regexp_replace(pg_get_function_sqlbody(oid), '^RETURN', 'SELECT'))
+        FROM pg_proc WHERE pronamespace = to_regnamespace(quote_ident(current_schema)) AND prosqlbody IS NOT NULL AND proname IN (
+            'describe_decision', 'describe_finding', 'driver_from', 'driver_to', 'has_daemon', 'has_trouble', 'request_state',
+            'standing_notices', 'token_state')
+    LOOP
+        EXECUTE statement;
+    END LOOP;
+END $$;
+
 -- name: record_definitions
 -- $1 revision
 INSERT INTO schema_definitions (revision) VALUES ($1) ON CONFLICT DO NOTHING;
