@@ -22,7 +22,7 @@ WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-pro
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I.
 COMMON_LIBRARIES = libcurl libsodium jansson inih
 AGENT_LIBRARIES = OpenCL libuv $(COMMON_LIBRARIES)
-SERVER_LIBRARIES = libmicrohttpd libpq expat zlib $(COMMON_LIBRARIES)
+SERVER_LIBRARIES = libmicrohttpd gnutls libpq expat zlib $(COMMON_LIBRARIES)
 includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
 link = echo "link $@" && mkdir -p $(@D) && \
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs $(1)) -lm -pthread

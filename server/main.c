@@ -1,6 +1,7 @@
 #include "common/cli/cli.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
+#include "server/intake/arena.h"
 
 static const Option OPTIONS[] = {
     {"listen", "HOST:PORT", "where to listen (default: 127.0.0.1:8470)", OPTION_ONCE},
@@ -15,6 +16,8 @@ static const Option OPTIONS[] = {
     {"host-rate", "N", "most requests a minute from one host; 0 for any (default: 600)", OPTION_ONCE},
     {"client-timeout", "SECONDS",
      "for an idle client and for headers; a body gets four times that (default: 30)", OPTION_ONCE},
+    {"database-timeout", "SECONDS", "that a request waits for one answer of the database (default: 10)",
+     OPTION_ONCE},
     {"webhook", "URL", "post alerts there as JSON; may repeat", OPTION_REPEATS},
     {"webhook-file", "FILE", "read such URLs from this file", OPTION_FILE_OF},
     {"slack-webhook", "URL", "post alerts to Slack; may repeat", OPTION_REPEATS},
@@ -83,7 +86,8 @@ static const Command COMMANDS[] = {
      "Serve the API and the dashboard until stopped.",
      "--listen 0.0.0.0:8470",
      {"listen", "public-read", "pool-size", "reruns", "tls-cert", "tls-key", "trusted-proxy", "host-rate",
-      "client-timeout", "keep-results", "keep-samples", WEBHOOK_OPTIONS, DATABASE_OPTIONS},
+      "client-timeout", "database-timeout", "keep-results", "keep-samples", WEBHOOK_OPTIONS,
+      DATABASE_OPTIONS},
      .run = command_serve},
     {"token create",
      "Create a token and print it; it cannot be shown again.",
@@ -244,6 +248,7 @@ static const Command COMMANDS[] = {
 int main(int argc, char **argv) {
     static const Program SERVER = {"server", "Keeps and serves the results of a fleet of clfleet agents.",
                                    OPTIONS, COMMANDS};
+    arena_install();
     int code = cli_main(&SERVER, argc, argv);
     database_close();
     return code;

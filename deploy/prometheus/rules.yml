@@ -47,6 +47,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Findings are over an hour old"
+      - alert: ClfleetAnalysisTrouble
+        expr: max(clfleet_analysis_troubles) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Some findings may be out of date; the dashboard says why"
       - alert: ClfleetAlertsStuck
         expr: max(clfleet_alerts_waiting) > 0
         for: 30m

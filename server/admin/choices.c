@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/uuid.h"
+#include "server/refresh/conclusion.h"
 #include "server/refresh/pass.h"
 
 typedef struct {
@@ -25,7 +26,7 @@ static bool choose(Transaction *transaction, void *context, Error *error) {
            transaction_execute(transaction, "choose",
                                PARAMETERS(request->finding, request->state, request->note, request->actor),
                                error) &&
-           pass_regroup(transaction, error);
+           conclusion_draw(transaction, &(Fresh){0}, error);
 }
 
 bool choices_set_state(Store *store, const char *finding, State state, const char *note, const Actor *actor,
@@ -44,7 +45,7 @@ static bool set_flag(Store *store, const char *query, const char *what, const ch
                  : NULL;
     return (rows || !is_valid) &&
            (rows_count(rows) > 0 || fail_as(error, ERROR_ABSENT, "there is no %s %s", what, id)) &&
-           pass_run(store, PASS_NEWS, error);
+           pass_run(store, PASS_FINDINGS, error);
 }
 
 bool choices_exclude_run(Store *store, const char *run, bool excluded, const Actor *actor, Error *error) {

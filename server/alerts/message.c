@@ -13,6 +13,10 @@ static size_t count_of(const json_t *alerts, const char *event) {
     return count;
 }
 
+static bool is_of_analysis(const json_t *finding) {
+    return text_equal(text_field(finding, "kind"), "analysis");
+}
+
 /* Of the finding, or of the list if that is NULL. The caller frees it. */
 static char *link_to(const char *public_url, const json_t *finding) {
     if (!public_url)
@@ -20,6 +24,8 @@ static char *link_to(const char *public_url, const json_t *finding) {
     const char *slash = text_ends_with(public_url, "/") ? "" : "/";
     if (json_object_get(finding, "rollout"))
         return text_format("%s%s?view=drivers", public_url, slash);
+    if (is_of_analysis(finding))
+        return text_format("%s%s", public_url, slash);
     return text_format("%s%s?view=%s%s", public_url, slash, finding ? "finding&id=" : "findings",
                        finding ? text_field(finding, "id") : "");
 }
@@ -68,6 +74,7 @@ static void append_phrase(Buffer *text, Dialect dialect, const char *before, con
 static void append_link(Buffer *text, Dialect dialect, const char *public_url, const json_t *finding) {
     AUTO_FREE char *link = link_to(public_url, finding);
     const char *label = json_object_get(finding, "rollout") ? "rollouts"
+                        : is_of_analysis(finding)           ? "dashboard"
                         : finding                           ? text_field(finding, "id")
                                                             : "all findings";
     if (link && dialect == DIALECT_SLACK) {
@@ -76,7 +83,7 @@ static void append_link(Buffer *text, Dialect dialect, const char *public_url, c
                       link + plain + (link[plain] != '\0'), label);
     } else if (link) {
         buffer_format(text, " [%s](%s)", label, link);
-    } else if (finding && !json_object_get(finding, "rollout")) {
+    } else if (finding && !json_object_get(finding, "rollout") && !is_of_analysis(finding)) {
         buffer_format(text, " (%s)", label);
     }
 }
@@ -131,8 +138,10 @@ static json_t *compose_chat(Dialect dialect, const json_t *alerts, const char *p
         append_phrase(&text, dialect, "\n", text_field(finding, "evidence"));
         append_phrase(&text, dialect, "\n", text_field(finding, "next_step"));
     } else if (json_array_size(alerts) == 1 && count_of(alerts, "opened") == 1) {
-        append_phrase(&text, dialect, "\nEvidence: ", text_field(finding, "evidence"));
-        append_phrase(&text, dialect, "\nLikely cause: ", text_field(finding, "why"));
+        if (!is_of_analysis(finding)) {
+            append_phrase(&text, dialect, "\nEvidence: ", text_field(finding, "evidence"));
+            append_phrase(&text, dialect, "\nLikely cause: ", text_field(finding, "why"));
+        }
         append_phrase(&text, dialect, "\nNext step: ", text_field(finding, "next_step"));
     }
     json_t *message = json_pack("{ss}", "text", text.data);

@@ -38,7 +38,7 @@ static void report(const Ledger *ledger, const Move *move, size_t end) {
     signal.is_weak = move->start < RUNS_BEFORE_IMPROVEMENT && !move->is_gradual;
     signal.is_routine = !signal.is_confirmed &&
                         move->from - move->to <= BEYOND_WORST_SPIKE * ledger->panel->worst_spike &&
-                        ledger->panel->spike_rate * (double)ledger->panel->count >= ROUTINE_SPIKES;
+                        ledger->panel->spike_rate * (double)ledger->panel->peers >= ROUTINE_SPIKES;
     if (signal.is_confirmed || (is_fall && !signal.until))
         list_add(ledger->signals, signal);
 }

@@ -10,16 +10,18 @@
 #define RUNS_TO_JUDGE_ALONE 3
 
 CohortAnalysis cohort_analysis_begin(const Device *devices, size_t count, size_t cohort,
-                                     const Signals *earlier) {
-    CohortAnalysis analysis = {0};
+                                     const Signals *earlier, const CohortNorms *given) {
+    CohortAnalysis analysis = {.is_part = given};
     for (const Device *device = devices; device < devices + count; device++)
         if (device->cohort == cohort)
             list_add(&analysis.devices, device);
-    health_check(&analysis.devices, &analysis.signals);
+    analysis.norms = given ? *given : (CohortNorms){.usual_nvlinks = health_usual_nvlinks(&analysis.devices)};
+    health_check(&analysis.devices, analysis.norms.usual_nvlinks, &analysis.signals);
     for (const Signal *signal = earlier->items; signal < earlier->items + earlier->count; signal++)
         if (signal->device->cohort == cohort && lasting_applies(signal))
             list_add(&analysis.earlier, *signal);
-    analysis.rollouts = rollouts_list(&analysis.devices);
+    if (!given)
+        analysis.rollouts = rollouts_list(&analysis.devices);
     analysis.coverage = array_of(Coverage, analysis.devices.count);
     return analysis;
 }
@@ -40,20 +42,23 @@ static void cover(CohortAnalysis *analysis, const Panel *panel, const Places *pl
     }
 }
 
-Report cohort_analysis_add(CohortAnalysis *analysis, Panel *panel) {
-    Report report = panel_analyse(panel, &analysis->earlier, &analysis->rollouts, &analysis->signals);
+Report cohort_analysis_add(CohortAnalysis *analysis, Panel *panel, Norms *norms) {
+    panel->is_part = analysis->is_part;
+    Report report = panel_analyse(panel, norms, &analysis->earlier, &analysis->rollouts, &analysis->signals);
     cover(analysis, panel, &report.places);
     return report;
 }
 
 void cohort_analysis_finish(CohortAnalysis *analysis, const Signals *absences) {
-    crosscheck_signals(&analysis->devices, analysis->coverage, &analysis->signals);
+    crosscheck_signals(&analysis->devices, analysis->coverage, analysis->is_part, &analysis->norms.design,
+                       &analysis->signals);
     for (size_t i = 0; i < analysis->rollouts.count; i++)
         rollout_check_devices(&analysis->rollouts.items[i], &analysis->devices, &analysis->signals, absences);
 }
 
 void cohort_analysis_free(CohortAnalysis *analysis) {
     free(analysis->devices.items);
+    design_free(&analysis->norms.design);
     rollouts_free(&analysis->rollouts);
     free(analysis->earlier.items);
     free(analysis->signals.items);

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* Versions of one runtime report sizes 10% apart for the same chip; real variants differ by 20% or more. */
-#define MEMORY_TOLERANCE 1.15
-
 typedef struct {
     Device *device;
 } Entry;

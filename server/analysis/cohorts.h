@@ -3,6 +3,9 @@
 
 #include "server/analysis/fleet.h"
 
+/* Versions of one runtime report sizes 10% apart for the same chip; real variants differ by 20% or more. */
+#define MEMORY_TOLERANCE 1.15
+
 typedef struct {
     const char *model, *platform;
     int64_t compute_units, memory_bytes; /* 0 if not known; the memory is that of its smallest device */

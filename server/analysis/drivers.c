@@ -33,7 +33,7 @@ static double effect_of(const Verdicts *verdicts, const Switch *change, const Sw
     for (const Switch *other = change; other < end; other++) {
         if (!text_equal(other->from, change->from) || !text_equal(other->to, change->to))
             continue;
-        sum += other->effect;
+        sum += other->after - other->before;
         times++;
     }
     if (times > 1)

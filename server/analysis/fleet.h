@@ -60,6 +60,7 @@ typedef struct {
     bool is_reference;       /* an admin has pinned it as known to be good */
     Moment pace;             /* the usual time between its runs */
     size_t cohort;           /* see cohorts.h */
+    const char *cohort_id;   /* that it is stored under; "" if none */
     bool is_overdue;         /* see presence.h */
 } Device;
 
@@ -111,23 +112,27 @@ typedef struct {
     double driver_offset; /* the drivers' known effect on its latest run, which is taken out of `values` */
 } Series;
 
-/* One metric across one cohort. The series are in the order of their devices. */
+/* One metric across one cohort, or across some of its hosts. The series are in the order of their devices. */
 typedef struct {
     Metric metric;
     Area area;
     Series *series;
     size_t count;
     double pinned_value, pinned_tolerance; /* of an admin's reference; each is 0 if none is given */
+    bool is_part;                          /* of its cohort, so what follows is given; see panel.h */
 
-    /* What analysis learns on the way. */
-    double resolution;  /* one unit of the values' last digit */
-    double noise;       /* a typical device's, from run to run; NAN if none has two runs */
-    double high_noise;  /* the same of the noisiest large group of devices */
-    double swing;       /* how far apart two runs of a healthy host may lie; 0 where the host has no say */
-    double wander;      /* slow movement that more runs do not average out */
-    double spike_rate;  /* the share of runs that are bad on their own */
-    double worst_spike; /* the largest loss among those */
-    size_t runs;
+    /* What analysis learns of the whole cohort on the way. */
+    size_t members;      /* the series */
+    size_t peers, runs;  /* those of them that have values, and their values */
+    double resolution;   /* one unit of the values' last digit */
+    double for_zero;     /* what stands in for a value of 0; with 0, such a run is dropped */
+    double noise;        /* a typical device's, from run to run; NAN if none has two runs */
+    double high_noise;   /* the same of the noisiest large group of devices */
+    double swing;        /* how far apart two runs of a healthy host may lie; 0 where the host has no say */
+    double wander;       /* slow movement that more runs do not average out */
+    double spike_shares; /* the sum of each series' share of runs that lie far below both neighbours */
+    double spike_rate;   /* the share of runs that are bad on their own */
+    double worst_spike;  /* the largest loss among those */
 } Panel;
 
 /* The index of the first run at or after `time`; `count` if there is none. */

@@ -214,4 +214,5 @@ void groups_free(Groups *groups) {
     for (size_t i = 0; i < groups->all.count; i++)
         trait_free(&groups->all.items[i].trait);
     free(groups->all.items);
+    json_decref(groups->drivers);
 }

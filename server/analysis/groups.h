@@ -18,12 +18,15 @@ typedef struct {
     double leeway; /* where hosts differ by as much as this group shows, one may differ a little more */
 } Group;
 
-typedef struct {
+typedef struct Groups {
     LIST_OF(Group) all; /* the fastest first; a mode that means nothing is left out */
     const Group *norm;
     size_t voters, hosts;
     /* Of an admin's reference. The level is NAN if there is none. */
     double pinned, pinned_error;
+    /* What the devices of normal speed have. The limit is the lowest, and NAN if none has one. */
+    json_t *drivers; /* as keys */
+    double power_limit_w;
 } Groups;
 
 /* From the given part of the standings. The levels in the result are free of what drivers are known to do. */

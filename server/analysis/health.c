@@ -215,8 +215,7 @@ static double latest_nvlinks(const Device *device) {
                : NAN;
 }
 
-/* NAN unless most of the cohort agrees. */
-static double usual_nvlinks_of(const Devices *cohort) {
+double health_usual_nvlinks(const Devices *cohort) {
     AUTO_FREE Numbers counts = {0};
     for (size_t i = 0; i < cohort->count; i++)
         if (!isnan(latest_nvlinks(cohort->items[i])))
@@ -249,11 +248,10 @@ static void check_device(const Device *device, double usual_nvlinks, Signals *si
     }
 }
 
-void health_check(const Devices *cohort, Signals *signals) {
-    double usual_nvlinks = usual_nvlinks_of(cohort);
-    for (size_t i = 0; i < cohort->count; i++)
-        if (cohort->items[i]->health.count > 0)
-            check_device(cohort->items[i], usual_nvlinks, signals);
+void health_check(const Devices *devices, double usual_nvlinks, Signals *signals) {
+    for (size_t i = 0; i < devices->count; i++)
+        if (devices->items[i]->health.count > 0)
+            check_device(devices->items[i], usual_nvlinks, signals);
 }
 
 void health_check_counter(const Panel *panel, const Series *series, Role role, Signals *signals) {

@@ -51,9 +51,9 @@ static double last_digit(double value, double digit) {
     return digit;
 }
 
-/* Sets the resolution, and gives what stands in for a zero, which has no logarithm. That is a dead device
+/* Sets the resolution, and what stands in for a zero, which has no logarithm. That is a dead device
  * where higher is better and zeros are the exception. Otherwise it is 0, and the run is dropped. */
-static double survey(Panel *panel) {
+static void survey(Panel *panel) {
     Numbers latest = {0};
     size_t zeros = 0;
     double digit = 1;
@@ -69,11 +69,14 @@ static double survey(Panel *panel) {
     double typical = latest.count ? stats_median(latest.items, latest.count) : 1;
     panel->resolution = log1p(digit / typical);
     free(latest.items);
-    return !panel->metric.lower_is_better && zeros <= latest.count ? ZERO_AS_FRACTION * typical : 0;
+    panel->for_zero =
+        !panel->metric.lower_is_better && zeros <= latest.count ? ZERO_AS_FRACTION * typical : 0;
 }
 
 void levels_convert(Panel *panel) {
-    double for_zero = survey(panel), sign = panel->metric.lower_is_better ? -1 : 1;
+    if (!panel->is_part)
+        survey(panel);
+    double for_zero = panel->for_zero, sign = panel->metric.lower_is_better ? -1 : 1;
     size_t filled = 0;
     for (Series *series = panel->series; series < panel->series + panel->count; series++) {
         size_t kept = 0;
@@ -173,12 +176,16 @@ static double measure_swing(const Panel *panel) {
     return swings.count >= rank ? stats_select(swings.items, swings.count, swings.count - rank) : 0;
 }
 
-void levels_measure_noise(Panel *panel) {
+static double least_noise_of(const Panel *panel) {
+    return fmax(LEAST_NOISE, panel->resolution / sqrt(12));
+}
+
+static void learn_noise(Panel *panel) {
     AUTO_FREE Numbers noises = {0};
-    double least = fmax(LEAST_NOISE, panel->resolution / sqrt(12));
+    double least = least_noise_of(panel);
+    panel->peers = panel->count;
     panel->runs = 0;
-    for (Series *series = panel->series; series < panel->series + panel->count; series++) {
-        series->own_noise = series->count > 1 ? levels_noise(series->values, series->count) : NAN;
+    for (const Series *series = panel->series; series < panel->series + panel->count; series++) {
         if (series->count > 1)
             list_add(&noises, series->own_noise);
         panel->runs += series->count;
@@ -189,15 +196,22 @@ void levels_measure_noise(Panel *panel) {
         noises.count >= SERIES_FOR_HIGH_NOISE
             ? fmax(panel->noise, stats_quantile(noises.items, noises.count, HIGH_NOISE_QUANTILE))
             : panel->noise;
-
-    /* Few runs may agree by luck, so the less is known, the more noise is assumed. */
-    double known = (double)(panel->runs - panel->count), measured = known > 0 ? panel->noise : 0;
-    double assumed = hypot(measured * (1 + 2 / (known + 1)), ASSUMED_SPREAD / (known + 1));
-    for (Series *series = panel->series; series < panel->series + panel->count; series++)
-        series->noise =
-            known == 0 ? least : fmax(assumed, series->count >= RUNS_FOR_OWN_NOISE ? series->own_noise : 0);
     panel->wander = measure_wander(panel, least);
     panel->swing = area_is_host_side(panel->area) ? measure_swing(panel) : 0;
+}
+
+void levels_measure_noise(Panel *panel) {
+    for (Series *series = panel->series; series < panel->series + panel->count; series++)
+        series->own_noise = series->count > 1 ? levels_noise(series->values, series->count) : NAN;
+    if (!panel->is_part)
+        learn_noise(panel);
+    /* Few runs may agree by luck, so the less is known, the more noise is assumed. */
+    double known = (double)(panel->runs - panel->peers), measured = known > 0 ? panel->noise : 0;
+    double assumed = hypot(measured * (1 + 2 / (known + 1)), ASSUMED_SPREAD / (known + 1));
+    for (Series *series = panel->series; series < panel->series + panel->count; series++)
+        series->noise = known == 0 && series->count == 1
+                            ? least_noise_of(panel)
+                            : fmax(assumed, series->count >= RUNS_FOR_OWN_NOISE ? series->own_noise : 0);
 }
 
 double levels_typical(const double *levels, size_t count, double noise) {
@@ -240,7 +254,7 @@ bool levels_may_be_spikes(const Panel *panel, const Series *series, size_t start
     if (bad < 2 || bad > MOST_SPIKES_IN_A_ROW)
         return bad < 2;
     /* Only a series' last runs can be a fault that lasts, but any of its runs one that has passed. */
-    double places = (double)(end == series->count ? panel->count : panel->runs);
+    double places = (double)(end == series->count ? panel->peers : panel->runs);
     double credit = (normal - highest) / fmax(highest - lowest, series->noise) / 2;
     return places * pow(panel->spike_rate, bad) > CHANCE_ALLOWED * fmin(fmax(1, credit), CREDIT_FOR_AGREEING);
 }

@@ -13,7 +13,7 @@ void levels_convert(Panel *panel);
 
 double level_to_value(const Metric *metric, double level);
 
-/* Sets the noise of each series, and the panel's noise, wander, swing and number of runs. */
+/* Sets the noise of each series, and a whole panel's noise, wander, swing, peers and runs. */
 void levels_measure_noise(Panel *panel);
 
 /* The standard deviation from run to run. Steps and spikes do not inflate it. Needs two levels. */

@@ -66,7 +66,7 @@ Signal signal_on_runs(Kind kind, Shape shape, const Panel *panel, const Series *
     signal.area = panel->area;
     signal.until = end < series->count ? series->times[end] : series->replaced_at;
     signal.runs = end - start;
-    signal.peers = panel->count;
+    signal.peers = panel->members;
     name_change(&signal, series, start);
     return signal;
 }

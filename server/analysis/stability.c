@@ -59,7 +59,7 @@ static bool find_speeds(const Series *series, double noise, Speeds *speeds) {
 }
 
 static bool check_two_speeds(const Panel *panel, Series *series, double spike_rate, Signals *signals) {
-    double noise = panel->count >= LEAST_PEERS ? panel->noise : 0,
+    double noise = panel->peers >= LEAST_PEERS ? panel->noise : 0,
            least = levels_least_change(panel, fmax(LEAST_GAP, area_tolerances(panel->area)->host));
     Speeds speeds;
     if (!jumps_often(series, fmax(least, GAP_SIGMAS * noise) / 1.5) || !find_speeds(series, noise, &speeds) ||
@@ -149,12 +149,14 @@ void stability_check(Panel *panel, Signals *signals) {
     double sum = 0;
     for (size_t i = 0; i < panel->count; i++)
         sum += shares[i] = share_of_spikes(panel, &panel->series[i]);
+    if (!panel->is_part)
+        panel->spike_shares = sum;
     for (size_t i = 0; i < panel->count; i++) {
         Series *series = &panel->series[i];
-        double of_others =
-            fmin(MOST_SPIKE_RATE, fmax(0, sum - shares[i]) / (double)max_u64(1, panel->count - 1));
+        double of_others = fmin(MOST_SPIKE_RATE, fmax(0, panel->spike_shares - shares[i]) /
+                                                     (double)max_u64(1, panel->peers - 1));
         if (series->count >= LEAST_RUNS && !check_two_speeds(panel, series, of_others, signals) &&
-            panel->count >= LEAST_PEERS)
+            panel->peers >= LEAST_PEERS)
             check_noise(panel, series, of_others, signals);
     }
 }

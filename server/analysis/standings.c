@@ -135,38 +135,39 @@ static void allow_for_hosts(const Panel *panel, const Groups *groups, Standing *
     }
 }
 
-/* Whether the device has a value of the trait that no device of normal speed has. A power limit must also be
- * lower. */
-static bool is_alone_with(const Panel *panel, const Standing *standings, const Device *device,
-                          const char *name) {
-    const char *value = trait_value(device, name);
-    bool is_limit = text_equal(name, "power_limit_w"), differs = false;
-    for (size_t i = 0; *value && i < panel->count; i++) {
-        const Device *other = panel->series[i].device;
-        if (standing_is_slow(&standings[i], standings[i].level) || !*trait_value(other, name))
+static void note_normal_traits(const Panel *panel, const Standing *standings, Groups *groups) {
+    groups->drivers = json_object();
+    groups->power_limit_w = NAN;
+    for (size_t i = 0; i < panel->count; i++) {
+        const Device *device = panel->series[i].device;
+        if (standing_is_slow(&standings[i], standings[i].level))
             continue;
-        if (is_limit ? !(readings_get(other->traits, name) > readings_get(device->traits, name))
-                     : text_equal(trait_value(other, name), value))
-            return false;
-        differs = true;
+        const char *driver = trait_value(device, "driver");
+        if (*driver && !json_object_get(groups->drivers, driver))
+            json_object_set_new(groups->drivers, driver, json_null());
+        groups->power_limit_w = fmin(groups->power_limit_w, readings_get(device->traits, "power_limit_w"));
     }
-    return differs;
 }
 
-static void find_own_traits(const Panel *panel, Standing *standings) {
+/* A slow device may have a lower power limit than any of normal speed, or a driver that none of those has. */
+static void find_own_traits(const Panel *panel, const Groups *groups, Standing *standings) {
     for (size_t i = 0; i < panel->count; i++) {
         const Device *device = panel->series[i].device;
         if (!standing_is_slow(&standings[i], standings[i].level) || standings[i].shape == SHAPE_BATCH)
             continue;
-        if (!area_is_host_side(panel->area) && is_alone_with(panel, standings, device, "power_limit_w"))
+        const char *driver = trait_value(device, "driver");
+        if (!area_is_host_side(panel->area) &&
+            readings_get(device->traits, "power_limit_w") < groups->power_limit_w)
             standings[i].trait = "power_limit_w";
-        else if (is_alone_with(panel, standings, device, "driver"))
+        else if (*driver && json_object_size(groups->drivers) > 0 &&
+                 !json_object_get(groups->drivers, driver))
             standings[i].trait = "driver";
     }
 }
 
-void standings_judge(const Panel *panel, Standing *standings) {
-    Groups groups = groups_form(panel, standings);
+void standings_judge(const Panel *panel, Groups *groups, Standing *standings) {
+    if (!panel->is_part)
+        *groups = groups_form(panel, standings);
     for (size_t i = 0; i < panel->count; i++) {
         const Series *series = &panel->series[i];
         Standing *standing = &standings[i];
@@ -174,19 +175,20 @@ void standings_judge(const Panel *panel, Standing *standings) {
                                standing->error,
                                standing->has_moved,
                                .reference = standing->level,
-                               .peers = groups.voters + series->has_failed,
+                               .peers = groups->voters + series->has_failed,
                                .shape = SHAPE_LEVEL,
                                .norm = NAN};
-        if (!groups.norm)
+        if (!groups->norm)
             continue;
-        place(&(Placing){panel, &groups, series->device, standing->level - series->first_offset,
+        place(&(Placing){panel, groups, series->device, standing->level - series->first_offset,
                          standing->error},
               standing);
         standing->reference += series->first_offset;
         standing->norm += series->first_offset;
         standing->is_ordinary &= !series->has_failed;
     }
-    allow_for_hosts(panel, &groups, standings);
-    find_own_traits(panel, standings);
-    groups_free(&groups);
+    allow_for_hosts(panel, groups, standings);
+    if (!panel->is_part)
+        note_normal_traits(panel, standings, groups);
+    find_own_traits(panel, groups, standings);
 }

@@ -21,8 +21,11 @@ typedef struct {
     bool is_ordinary;  /* neither slow nor fast: it counts towards the spread */
 } Standing;
 
-/* `standings` has one for each series of the panel. */
-void standings_judge(const Panel *panel, Standing *standings);
+struct Groups;
+
+/* `standings` has one for each series of the panel. The groups are given for a part of a cohort, and else
+ * formed. */
+void standings_judge(const Panel *panel, struct Groups *groups, Standing *standings);
 
 static inline bool standing_is_slow(const Standing *standing, double level) {
     return standing->is_judged && level < standing->reference - standing->threshold;

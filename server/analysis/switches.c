@@ -242,7 +242,8 @@ Switches switches_find(Panel *panel, Subject subject) {
     size_t expected = 1;
     for (size_t i = 0; i < panel->count; i++)
         expected += max_u64(panel->series[i].device->versions[subject].count, 1) - 1;
-    size_t wanted = min_u64(MOST_CONTROLS, max_u64(FEWEST_CONTROLS, CONTROLS_PER_PANEL / expected));
+    size_t wanted =
+        panel->is_part ? 0 : min_u64(MOST_CONTROLS, max_u64(FEWEST_CONTROLS, CONTROLS_PER_PANEL / expected));
     for (size_t i = 0; i < panel->count; i++)
         find_in_series(&panel->series[i], subject, panel, wanted, &switches);
     return switches;

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef LIST_OF(Switch) Switches;
 
-/* By series, then by time. */
+/* By series, then by time. In a part of a cohort they have no controls. */
 Switches switches_find(Panel *panel, Subject subject);
 
 /* The series that kept one version through at least one of these switches. */

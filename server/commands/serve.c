@@ -9,6 +9,7 @@
 #include "server/upkeep/retention.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:8470"
+#define CERTIFICATE_POLL_S 1
 
 typedef LIST_OF(Periodic *) Periodics;
 
@@ -16,7 +17,7 @@ typedef struct {
     Service service;
     Listener listener;
     Cluster *cluster; /* NULL with --database */
-    Background background;
+    Background news, reviews;
     Retention retention;
     Sender *senders;
     Periodics tasks, deliveries;
@@ -29,6 +30,10 @@ static bool start(Periodics *tasks, Task task, Error *error) {
     return periodic;
 }
 
+static bool renew_certificate(void *certificate, Error *error) {
+    return certificate_renew(certificate, error);
+}
+
 /* Webhooks come before analysis, so that they miss nothing of its first pass. */
 static bool start_tasks(Serving *serving, Error *error) {
     Service *service = &serving->service;
@@ -39,10 +44,16 @@ static bool start_tasks(Serving *serving, Error *error) {
         if (!sender_register(sender, error) || !start(&serving->deliveries, sender_task(sender), error))
             return false;
     }
-    serving->background = (Background){.store = service->store, .writers = service->writers};
+    serving->news = serving->reviews = (Background){.store = service->store, .writers = service->writers};
     serving->retention.store = service->store;
-    return start(&serving->tasks, background_task(&serving->background), error) &&
+    return start(&serving->tasks, background_news_task(&serving->news), error) &&
+           start(&serving->tasks, background_review_task(&serving->reviews), error) &&
+           start(&serving->tasks, background_watch_task(service->store), error) &&
            start(&serving->tasks, retention_task(&serving->retention), error) &&
+           (!service->certificate || start(&serving->tasks,
+                                           (Task){"renewing the certificate", CERTIFICATE_POLL_S,
+                                                  renew_certificate, service->certificate},
+                                           error)) &&
            (!serving->cluster || start(&serving->tasks, cluster_task(serving->cluster), error));
 }
 
@@ -51,7 +62,7 @@ static void for_each(const Periodics *tasks, void (*act)(Periodic *periodic)) {
         act(tasks->items[i]);
 }
 
-/* Requests and a webhook's message get time to end. A pass of analysis can take minutes, and is simply broken
+/* Requests and a webhook's message get time to end. A review can take minutes, and is simply broken
  * off. */
 static void wind_up(Serving *serving, Server *server) {
     for_each(&serving->deliveries, periodic_cancel);

@@ -19,12 +19,24 @@ enum {
 
 typedef void Printer(const json_t *items, size_t index);
 
+/* A line for each record, without the control characters that a terminal would act on. */
+static void print_records(const char *text) {
+    bool is_quoted = false;
+    for (const char *start = text; *text; text++) {
+        is_quoted ^= *text == '"';
+        if (*text != '\n' || is_quoted)
+            continue;
+        print_line("%.*s", (int)(text - start), start);
+        start = text + 1;
+    }
+}
+
 static bool show_csv(Store *store, const json_t *filter, Error *error) {
     Export *export = export_open(store, SHEETS_OF_FINDINGS, filter);
     AUTO(Buffer) page = {0};
     bool ok = true;
     for (; (ok = export_next(export, &page, error)) && page.size > 0; page.size = 0)
-        fputs(page.data, stdout);
+        print_records(page.data);
     export_close(export);
     return ok;
 }
@@ -46,7 +58,24 @@ static bool show_items(Store *store, const Settings *settings, const json_t *fil
     return ok;
 }
 
-static bool show(const Settings *settings, const char *query, Printer *print, json_t *shown, Error *error) {
+/* Sets `has_gap` if a whole model is not analysed. */
+static bool warn_of_troubles(Store *store, bool *has_gap, Error *error) {
+    AUTO(json_t) *no_filter = json_object(),
+                 *troubles = listing_fetch(store, "list_analysis_troubles", no_filter, error);
+    for (size_t i = 0; i < json_array_size(troubles); i++) {
+        *has_gap |= text_equal(text_field(json_array_get(troubles, i), "code"), "model_set_aside");
+        log_warning("%s", text_field(json_array_get(troubles, i), "message"));
+    }
+    return troubles;
+}
+
+/* What a gate needs to know of it. */
+typedef struct {
+    json_t *items;
+    bool has_gap;
+} Shown;
+
+static bool show(const Settings *settings, const char *query, Printer *print, Shown *shown, Error *error) {
     Store *store = NULL;
     bool as_csv = settings_is_on(settings, "csv");
     AUTO(json_t) *filter = listing_filter(settings, error);
@@ -57,9 +86,11 @@ static bool show(const Settings *settings, const char *query, Printer *print, js
     return filter &&
            (!as_csv || !settings_is_on(settings, "json") ||
             fail_invalid(error, "give either --json or --csv")) &&
-           (store = database_open(settings, error)) && pass_run(store, PASS_NEWS, error) &&
+           (store = database_open(settings, error)) &&
+           pass_run(store, text_equal(query, "list_findings") ? PASS_FINDINGS : PASS_NEWS, error) &&
+           warn_of_troubles(store, &shown->has_gap, error) &&
            (as_csv ? show_csv(store, filter, error)
-                   : show_items(store, settings, filter, query, print, shown, error));
+                   : show_items(store, settings, filter, query, print, shown->items, error));
 }
 
 static void as_finding(const json_t *items, size_t index) {
@@ -79,13 +110,14 @@ static void as_variance(const json_t *items, size_t index) {
 }
 
 bool command_findings(const Settings *settings, Error *error) {
-    return show(settings, "list_findings", settings->operands.count ? as_whole_finding : as_finding, NULL,
-                error);
+    return show(settings, "list_findings", settings->operands.count ? as_whole_finding : as_finding,
+                &(Shown){0}, error);
 }
 
 /* The worst decision. With none, nothing is known to be good. */
-static int pass_gate(const json_t *rollouts, const char *version) {
-    int worst = json_array_size(rollouts) ? DECISION_GO : DECISION_WAIT;
+static int pass_gate(const Shown *shown, const char *version) {
+    const json_t *rollouts = shown->items;
+    int worst = json_array_size(rollouts) && !shown->has_gap ? DECISION_GO : DECISION_WAIT;
     for (size_t i = 0; i < json_array_size(rollouts); i++) {
         int decision = text_index(text_field(json_array_get(rollouts, i), "decision"), DECISION_NAMES);
         worst = decision > worst ? decision : worst;
@@ -103,16 +135,17 @@ static int show_rollouts(const Settings *settings, const char *query, const Erro
         return cli_finish(misuse);
     Error error;
     const char *gate = settings_get(settings, "gate");
-    AUTO(json_t) *shown = json_array();
+    AUTO(json_t) *items = json_array();
+    Shown shown = {items, false};
     bool ok =
         (!gate || !(settings_get(settings, "metric") || settings_get(settings, "driver")) ||
          fail_invalid(
              &error,
              "--gate decides on every metric and every old version; leave --metric and --driver out")) &&
-        show(settings, query, as_rollout, shown, &error);
+        show(settings, query, as_rollout, &shown, &error);
     int code = cli_finish(ok ? NULL : &error);
     if (code == EXIT_SUCCESS && gate)
-        code = pass_gate(shown, gate);
+        code = pass_gate(&shown, gate);
     return code;
 }
 
@@ -125,5 +158,5 @@ int command_rollouts(const Settings *settings, const Error *misuse) {
 }
 
 bool command_variance(const Settings *settings, Error *error) {
-    return show(settings, "list_variances", as_variance, NULL, error);
+    return show(settings, "list_variances", as_variance, &(Shown){0}, error);
 }

@@ -8,9 +8,12 @@
 #include "server/handlers/routes.h"
 #include "server/http/stream.h"
 
+#define HEALTH_PATIENCE_S 3
+
 Reply handle_health(const Request *request) {
     Error error;
-    if (!store_execute(request->service->store, "ping", NO_PARAMETERS, &error))
+    store_set_patience(HEALTH_PATIENCE_S);
+    if (!store_execute(request->service->store, "try_writing", NO_PARAMETERS, &error))
         return reply_error(&error);
     return reply_json(MHD_HTTP_OK, json_pack("{ss}", "status", "ok"));
 }
@@ -42,8 +45,11 @@ static void report_process(const Service *service, Buffer *text) {
 static bool report_database(const Service *service, Buffer *text, Error *error) {
     static const char *const GAUGES[][2] = {
         {"clfleet_analysis_waiting_devices", "Devices with runs that are not analysed yet."},
+        {"clfleet_analysis_delay_seconds", "How long the oldest of those runs has waited."},
         {"clfleet_analysis_timestamp_seconds",
-         "The start of the last analysis; there is one every five minutes at least."},
+         "The start of the last review; there is one every five minutes at least."},
+        {"clfleet_analysis_troubles",
+         "Reasons why the findings may be out of date, such as a model that is set aside."},
         {"clfleet_hosts_enrolled", "Hosts with a live key."},
         {"clfleet_hosts_troubled", "Hosts whose agent reports a trouble."},
         {"clfleet_tokens_expiring", "Tokens that were used in the last week and end within two."},

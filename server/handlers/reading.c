@@ -2,16 +2,19 @@
 #include "server/handlers/handlers.h"
 #include "server/store/filter.h"
 
+#define MOST_PAGE_BYTES (4 * MIB) /* a page of large items ends with the one that passes this */
+
 /* `rows` holds one more than `limit` if there is a next page. */
 static Reply reply_page(const Rows *rows, size_t limit) {
     AUTO(Buffer) page = {0};
+    size_t row = 0;
     buffer_append_text(&page, "{\"items\":[");
-    for (size_t row = 0; row < min_u64(rows_count(rows), limit); row++) {
+    for (; row < min_u64(rows_count(rows), limit) && page.size < MOST_PAGE_BYTES; row++) {
         buffer_append_text(&page, row ? "," : "");
         buffer_append_text(&page, rows_text(rows, row, 1));
     }
-    if (rows_count(rows) > limit)
-        buffer_format(&page, "],\"next\":\"%s\"}", rows_text(rows, limit - 1, 0));
+    if (row < rows_count(rows))
+        buffer_format(&page, "],\"next\":\"%s\"}", rows_text(rows, row - 1, 0));
     else
         buffer_append_text(&page, "],\"next\":null}");
     return reply_bytes(MHD_HTTP_OK, TYPE_JSON, page.data, page.size);

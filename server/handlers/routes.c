@@ -71,6 +71,7 @@ static const Route ROUTES[] = {
     {"GET", "/api/v1/variance", ACCESS_READ, NAMES(COHORT_FILTERS, "metric", PAGING), handle_list,
      "list_variances"},
     {"GET", "/api/v1/summary", ACCESS_READ, NAMES(DEVICE_FILTERS, "from"), handle_document, "show_summary"},
+    {"GET", "/api/v1/analysis-troubles", ACCESS_READ, NAMES(PAGING), handle_list, "list_analysis_troubles"},
     {"GET", "/api/v1/facets", ACCESS_READ, NAMES("model"), handle_document, "show_facets"},
     {"GET", "/api/v1/search", ACCESS_READ, NAMES("q"), handle_search, "show_search"},
     {"GET", "/api/v1/measures", ACCESS_READ, NAMES(COHORT_FILTERS, "host", PAGING), handle_list,

@@ -51,6 +51,10 @@ typedef struct {
 static void on_connection(void *context, struct MHD_Connection *connection, void **client,
                           enum MHD_ConnectionNotificationCode code) {
     Server *server = context;
+    if (code == MHD_CONNECTION_NOTIFY_STARTED && server->service->certificate)
+        certificate_present(
+            server->service->certificate,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
     if (code == MHD_CONNECTION_NOTIFY_STARTED)
         *client = connections_add(
             server->connections,
@@ -176,6 +180,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (exchange->url_holds_nul)
         return send_reply(server, request,
                           reply_problem(PROBLEM_BAD_PARAMETER, "the URL must not hold %%00"));
+    store_set_patience((int)server->service->database_timeout_s);
     return send_reply(server, request, server->dispatch(request));
 }
 
@@ -196,16 +201,22 @@ static void prepare_process(void) {
 static bool cut_overdue(void *context, Error *error) {
     Server *server = context;
     (void)error;
+    store_cut_overdue(server->service->store);
     server->service->connections = connections_cut_overdue(
         server->connections, (Pressure){gate_count(server->bodies).waiting > 0, server->is_draining});
     return true;
 }
 
+/* libmicrohttpd wants one source of certificates for good. It is never asked, as on_connection gives each its
+ * own. */
+static int no_certificate(void) {
+    return -1;
+}
+
 static struct MHD_Daemon *start_daemon(Server *server, int listening_fd) {
     const Service *service = server->service;
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
-    struct MHD_OptionItem tls[] = {{MHD_OPTION_HTTPS_MEM_CERT, 0, service->certificate},
-                                   {MHD_OPTION_HTTPS_MEM_KEY, 0, service->private_key},
+    struct MHD_OptionItem tls[] = {{MHD_OPTION_HTTPS_CERT_CALLBACK, 0, (void *)no_certificate},
                                    {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
                                    {MHD_OPTION_END, 0, NULL}};
     // clang-format off
@@ -231,12 +242,7 @@ Server *server_start(int listening_fd, Service *service, Dispatch *dispatch, Err
                        .listening_fd = -1};
     prepare_process();
     server->daemon = start_daemon(server, listening_fd);
-    if (!server->daemon && service->certificate)
-        error_set(error, ERROR_INVALID,
-                  "cannot start TLS: 'tls-cert' must hold certificates in PEM, the server's first, and "
-                  "'tls-key' that "
-                  "one's key in PEM, without a passphrase");
-    else if (!server->daemon)
+    if (!server->daemon)
         error_set(error, ERROR_FAILED, "cannot start the HTTP server: %m");
     else if ((server->checks =
                   periodic_start((Task){"the check of connections", CHECK_S, cut_overdue, server}, error)))

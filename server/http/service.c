@@ -1,21 +1,19 @@
 #include "server/http/service.h"
 
 #include "common/documents/document.h"
-#include "common/os/files.h"
-#include "server/intake/arena.h"
 
 #define DEFAULT_POOL_SIZE 16
 #define DEFAULT_RERUNS 4
 #define DEFAULT_HOST_RATE 600
 #define DEFAULT_CLIENT_TIMEOUT_S 30
+#define DEFAULT_DATABASE_TIMEOUT_S 10
 #define MOST_VIEWERS 4
 
 static bool read_tls(Service *service, const Settings *settings, Error *error) {
     const char *certificate = settings_get(settings, "tls-cert"), *key = settings_get(settings, "tls-key");
     if (!certificate != !key)
         return fail_invalid(error, "TLS needs both 'tls-cert' and 'tls-key'");
-    return !certificate || ((service->certificate = file_read_text(certificate, MIB, error)) &&
-                            (service->private_key = file_read_text(key, MIB, error)));
+    return !certificate || (service->certificate = certificate_load(certificate, key, error));
 }
 
 static bool read_proxies(Networks *proxies, const Settings *settings, Error *error) {
@@ -30,15 +28,16 @@ bool service_configure(Service *service, const Settings *settings, Error *error)
     long long pool_size = DEFAULT_POOL_SIZE, host_rate = DEFAULT_HOST_RATE;
     *service = (Service){.public_read = settings_is_on(settings, "public-read"),
                          .reruns = DEFAULT_RERUNS,
-                         .client_timeout_s = DEFAULT_CLIENT_TIMEOUT_S};
+                         .client_timeout_s = DEFAULT_CLIENT_TIMEOUT_S,
+                         .database_timeout_s = DEFAULT_DATABASE_TIMEOUT_S};
     if (!settings_get_number(settings, "pool-size", 1, 1000, &pool_size, error) ||
         !settings_get_number(settings, "reruns", 0, 1000, &service->reruns, error) ||
         !settings_get_number(settings, "host-rate", 0, 1000000, &host_rate, error) ||
         !settings_get_number(settings, "client-timeout", 1, 3600, &service->client_timeout_s, error) ||
+        !settings_get_number(settings, "database-timeout", 1, 3600, &service->database_timeout_s, error) ||
         !read_tls(service, settings, error) || !read_proxies(&service->proxies, settings, error) ||
         !webhooks_read(&service->webhooks, settings, error))
         return false;
-    arena_install();
     service->pool_size = (size_t)pool_size;
     service->guard = guard_create(host_rate);
     service->writers = gate_create(DOCUMENT_MAX_BYTES);
@@ -48,8 +47,7 @@ bool service_configure(Service *service, const Settings *settings, Error *error)
 }
 
 void service_free(Service *service) {
-    free(service->certificate);
-    free(service->private_key);
+    certificate_free(service->certificate);
     free(service->proxies.items);
     webhooks_free(&service->webhooks);
     guard_destroy(service->guard);

@@ -6,6 +6,7 @@
 #include "common/cli/settings.h"
 #include "server/alerts/webhooks.h"
 #include "server/http/address.h"
+#include "server/http/certificate.h"
 #include "server/http/guard.h"
 #include "server/store/store.h"
 
@@ -18,7 +19,8 @@ typedef struct {
     bool public_read;
     long long reruns; /* that it may ask of one device in a day */
     long long client_timeout_s;
-    char *certificate, *private_key; /* PEM; NULL without TLS */
+    long long database_timeout_s;
+    Certificate *certificate; /* NULL without TLS */
     Networks proxies;
     Webhooks webhooks;
     Guard *guard;

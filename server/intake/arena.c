@@ -16,7 +16,7 @@ static _Thread_local Arena *current;
 static void *allocate(size_t size) {
     Arena *arena = current;
     if (!arena)
-        return malloc(size);
+        return allocated(malloc(size)); /* jansson would take a NULL for bad input, or leave a field out */
     size = (size + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
     if (size > arena->left || !arena->blocks) {
         arena->left = (size_t)max_u64(size, BLOCK_BYTES);

@@ -1,8 +1,16 @@
 #include "server/intake/intake.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "common/documents/fields.h"
 #include "common/os/clock.h"
 #include "server/store/arrays.h"
+
+/* Of each of a run's descriptions. An agent's have under 50 fields, and under 2 KiB. See also
+ * sql/functions/within_limits.sql. */
+#define MOST_FIELDS 500
+#define MOST_KIB 16
 
 Rows *intake_find_host(Store *store, const Seal *seal, Error *error) {
     Rows *host = store_query(store, "find_host", PARAMETERS(seal->key), error);
@@ -39,6 +47,42 @@ json_t *intake_run_fields(const json_t *run) {
     return fields;
 }
 
+typedef struct {
+    size_t fields;
+    double bytes;
+} Extent;
+
+/* PostgreSQL writes a number with all of its zeros. Documents are only so deep, and it stops at the limit. */
+static void measure(json_t *value, Extent *extent) { // NOLINT(misc-no-recursion)
+    double number = fabs(json_number_value(value));
+    const char *key = NULL;
+    json_t *inner = NULL;
+    extent->bytes += (double)json_string_length(value) + (number > 0 ? fabs(log10(number)) : 0);
+    extent->fields += json_object_size(value) + json_array_size(value);
+    if (extent->fields > MOST_FIELDS)
+        return;
+    json_object_foreach (value, key, inner) {
+        extent->bytes += (double)strlen(key);
+        measure(inner, extent);
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        measure(json_array_get(value, i), extent);
+}
+
+static bool check_limits(const json_t *fields, Error *error) {
+    for (const char *const *name = NAMES("device", "context", "health"); *name; name++) {
+        Extent extent = {0};
+        measure(json_object_get(fields, *name), &extent);
+        if (extent.fields > MOST_FIELDS)
+            return fail_invalid(
+                error, "%s: may have %d fields, where those inside others and the items of arrays count too",
+                *name, MOST_FIELDS);
+        if (extent.bytes > MOST_KIB * 1024)
+            return fail_invalid(error, "%s: may have %d KiB of names and values", *name, MOST_KIB);
+    }
+    return true;
+}
+
 bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const json_t *run, bool *is_new,
                 Error *error) {
     static const char *const TEXTS[] = {INTAKE_RESULT_TEXTS}, *const NUMBERS[] = {INTAKE_RESULT_NUMBERS};
@@ -51,6 +95,8 @@ bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const 
     };
     const json_t *results = json_object_get(run, "results");
     AUTO(json_t) *fields = intake_run_fields(run);
+    if (!check_limits(fields, error))
+        return false;
     AUTO_FREE char *text = allocated(json_dumps(fields, JSON_COMPACT));
     const char *values[FIRST_COLUMN + COLUMNS] = {text, digest->hex, sealed->seal.key, sealed->seal.signature,
                                                   sealed->body.data};

@@ -1,4 +1,4 @@
-/* A server's task to keep the findings up to date. */
+/* A server's tasks to keep the findings up to date, and to say when they are not. */
 #pragma once
 
 #include "server/store/store.h"
@@ -10,7 +10,13 @@ typedef struct {
     Store *store;
     Gate *writers; /* that agents' documents pass */
     uint64_t writes_seen;
-    double calm_at_s, pass_took_s;
+    double seen_at_s, calm_at_s, took_s;
 } Background;
 
-Task background_task(Background *background);
+/* Each needs a Background of its own. */
+Task background_news_task(Background *background);
+Task background_review_task(Background *background);
+
+/* Sends the troubles of analysis as alerts. It has a thread of its own, since one of them is that the others
+ * are stuck. */
+Task background_watch_task(Store *store);

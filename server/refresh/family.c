@@ -8,26 +8,35 @@
 #include "server/analysis/cohort_analysis.h"
 #include "server/analysis/decision.h"
 #include "server/analysis/levels.h"
+#include "server/refresh/norms.h"
+#include "server/refresh/stored_panels.h"
 #include "server/store/copy.h"
 #include "server/store/packing.h"
+
+/* What else costs as much as so many results. */
+#define SIZE_OF_DEVICE 40
+#define SIZE_OF_PANEL 200
 
 typedef struct {
     char text[12];
 } CohortId;
 
 typedef struct {
-    Transaction *transaction;
-    const StoredFleet *fleet;
+    CohortId id;
+    CohortAnalysis analysis;
+} Reviewed;
+
+typedef struct {
+    Family *family;
     size_t first_cohort;
-    LIST_OF(CohortAnalysis) analyses;                         /* of the cohorts from the first on */
-    Buffer cohorts, variances, verdicts, standings, rollouts; /* rows to store */
-} Family;
+    LIST_OF(Reviewed) cohorts; /* of the cohorts from the first on */
+} Work;
 
 /* Memory sizes move a little with the driver, so a cohort is named by its rank among those that differ only
  * so. */
-static CohortId cohort_id(const StoredFleet *fleet, size_t index) {
-    const Cohort *cohort = &fleet->cohorts.items[index], *first = cohort;
-    while (first > fleet->cohorts.items && first[-1].compute_units == cohort->compute_units &&
+static CohortId cohort_id(const Cohorts *cohorts, size_t index) {
+    const Cohort *cohort = &cohorts->items[index], *first = cohort;
+    while (first > cohorts->items && first[-1].compute_units == cohort->compute_units &&
            text_equal(first[-1].model, cohort->model) && text_equal(first[-1].platform, cohort->platform))
         first--;
     AUTO_FREE char *seed = text_format("%zu %s%s %lld %td", strlen(cohort->model), cohort->model,
@@ -37,26 +46,36 @@ static CohortId cohort_id(const StoredFleet *fleet, size_t index) {
     return id;
 }
 
-static void add_cohort(Family *family, size_t index, const Signals *earlier, json_t *assignments) {
-    const StoredFleet *fleet = family->fleet;
-    const Cohort *cohort = &fleet->cohorts.items[index];
-    CohortId id = cohort_id(fleet, index);
-    copy_text(&family->cohorts, id.text);
-    copy_text(&family->cohorts, cohort->model);
-    copy_text(&family->cohorts, cohort->platform);
-    copy_unless_zero(&family->cohorts, cohort->compute_units);
-    copy_unless_zero(&family->cohorts, cohort->memory_bytes);
-    copy_integer(&family->cohorts, (int64_t)cohort->devices);
-    copy_end_row(&family->cohorts);
-    CohortAnalysis analysis = cohort_analysis_begin(fleet->devices, fleet->count, index, earlier);
-    family->first_cohort = index - family->analyses.count;
-    list_add(&family->analyses, analysis);
-    for (size_t i = 0; i < analysis.devices.count; i++) {
-        const Device *device = analysis.devices.items[i];
-        if (!text_equal(stored_fleet_cohort(fleet, device), id.text))
-            json_array_append_new(assignments, json_pack("[IIs]", (json_int_t)device->host_id,
-                                                         (json_int_t)device->id, id.text));
-    }
+static void add_cohort(Work *work, const Snapshot *snapshot, size_t index) {
+    Family *family = work->family;
+    Buffer *rows = &family->rows[TABLE_COHORTS];
+    const Cohort *cohort = &snapshot->cohorts.items[index];
+    Reviewed reviewed = {cohort_id(&snapshot->cohorts, index),
+                         cohort_analysis_begin(snapshot->fleet.devices, snapshot->fleet.count, index,
+                                               family->is_afresh ? &(Signals){0} : &snapshot->earlier, NULL)};
+    copy_text(rows, reviewed.id.text);
+    copy_text(rows, cohort->model);
+    copy_text(rows, cohort->platform);
+    copy_unless_zero(rows, cohort->compute_units);
+    copy_unless_zero(rows, cohort->memory_bytes);
+    copy_integer(rows, (int64_t)cohort->devices);
+    copy_end_row(rows);
+    work->first_cohort = index - work->cohorts.count;
+    list_add(&work->cohorts, reviewed);
+    family->size += SIZE_OF_DEVICE * cohort->devices;
+    json_t *moved = json_array();
+    for (size_t i = 0; i < reviewed.analysis.devices.count; i++)
+        if (!text_equal(reviewed.analysis.devices.items[i]->cohort_id, reviewed.id.text))
+            json_array_append_new(moved, json_integer(reviewed.analysis.devices.items[i]->id));
+    json_object_set_new(family->assignments, reviewed.id.text, moved);
+}
+
+/* Takes over `norms`, which keep every digit. */
+static void add_norms(Buffer *rows, json_t *norms) {
+    AUTO_FREE char *text = allocated(json_dumps(norms, JSON_COMPACT));
+    copy_text(rows, text);
+    copy_end_row(rows);
+    json_decref(norms);
 }
 
 static void add_variance(Buffer *rows, const Variance *variance) {
@@ -139,101 +158,71 @@ static void add_standings(Buffer *rows, const Panel *panel, const Report *report
     copy_end_row(rows);
 }
 
-static void analyse_panel(Family *family, Panel *panel, const char *measure) {
-    size_t cohort = panel->series->device->cohort;
-    CohortId id = cohort_id(family->fleet, cohort);
-    Report report = cohort_analysis_add(&family->analyses.items[cohort - family->first_cohort], panel);
-    if (report.variance.devices > 0) {
-        buffer_format(&family->variances, "%s\t%s\t", id.text, measure);
-        add_variance(&family->variances, &report.variance);
-    }
-    for (size_t i = 0; i < report.verdicts.count; i++) {
-        buffer_format(&family->verdicts, "%s\t%s\t", id.text, measure);
-        add_verdict(&family->verdicts, &panel->metric, &report.verdicts.items[i]);
-    }
-    buffer_format(&family->standings, "%s\t%s\t", id.text, measure);
-    add_standings(&family->standings, panel, &report);
+static Buffer *begin_row(Family *family, Table table, const Reviewed *reviewed, const char *measure) {
+    buffer_format(&family->rows[table], "%s\t%s\t", reviewed->id.text, measure);
+    return &family->rows[table];
+}
+
+static void analyse_panel(Panel *panel, const char *measure, void *context) {
+    const Work *work = context;
+    Family *family = work->family;
+    Reviewed *reviewed = &work->cohorts.items[panel->series->device->cohort - work->first_cohort];
+    AUTO(Norms) norms = {0};
+    family->size += SIZE_OF_PANEL;
+    for (size_t i = 0; i < panel->count; i++)
+        family->size += panel->series[i].count;
+    Report report = cohort_analysis_add(&reviewed->analysis, panel, &norms);
+    add_norms(begin_row(family, TABLE_NORMS, reviewed, measure), norms_encode(panel, &norms));
+    if (report.variance.devices > 0)
+        add_variance(begin_row(family, TABLE_VARIANCES, reviewed, measure), &report.variance);
+    for (size_t i = 0; i < norms.verdicts.count; i++)
+        add_verdict(begin_row(family, TABLE_VERDICTS, reviewed, measure), &panel->metric,
+                    &norms.verdicts.items[i]);
+    add_standings(begin_row(family, TABLE_STANDINGS, reviewed, measure), panel, &report);
     report_free(&report);
 }
 
-/* The one that most agents name. */
-static Area area_of(const Histories *histories, const char *metric) {
-    Area named = AREA_OTHER;
-    for (Area area = AREA_OTHER; area < AREA_COUNT; area++)
-        named = histories->areas[area] > histories->areas[named] ? area : named;
-    return histories->areas[named] > 0 ? named : area_guess(metric);
-}
-
-/* `blank` is a panel without its series. */
-static bool analyse_measure(Family *family, const char *measure, Panel blank, Error *error) {
-    AUTO(Histories) histories = {0};
-    bool ok = stored_fleet_load_histories(family->transaction, family->fleet, measure, &histories, error);
-    blank.area = area_of(&histories, blank.metric.name);
-    for (size_t start = 0, end = 0; start < histories.count; start = end) {
-        while (end < histories.count &&
-               histories.series[end].device->cohort == histories.series[start].device->cohort)
-            end++;
-        Panel panel = blank;
-        panel.series = histories.series + start;
-        panel.count = end - start;
-        analyse_panel(family, &panel, measure);
-    }
-    return ok;
-}
-
-static void finish_cohort(Family *family, size_t index, Detected *detected) {
-    CohortAnalysis *analysis = &family->analyses.items[index];
-    CohortId id = cohort_id(family->fleet, family->first_cohort + index);
-    cohort_analysis_finish(analysis, &detected->of_hosts);
+static void finish_cohort(Family *family, Reviewed *reviewed, const Signals *absences) {
+    CohortAnalysis *analysis = &reviewed->analysis;
+    cohort_analysis_finish(analysis, absences);
+    add_norms(begin_row(family, TABLE_NORMS, reviewed, "0"), norms_encode_cohort(&analysis->norms));
     for (size_t i = 0; i < analysis->rollouts.count; i++) {
-        copy_text(&family->rollouts, id.text);
-        add_rollout(&family->rollouts, &analysis->rollouts.items[i], &analysis->rollouts);
+        copy_text(&family->rows[TABLE_ROLLOUTS], reviewed->id.text);
+        add_rollout(&family->rows[TABLE_ROLLOUTS], &analysis->rollouts.items[i], &analysis->rollouts);
     }
     for (size_t i = 0; i < analysis->signals.count; i++)
-        list_add(&detected->of_cohorts, analysis->signals.items[i]);
+        list_add(&family->signals, analysis->signals.items[i]);
     cohort_analysis_free(analysis);
 }
 
-static const char *keep(json_t *names, const char *text) {
-    json_t *name = json_string(text);
-    json_array_append_new(names, name);
-    return json_string_value(name);
+bool family_analyse(Transaction *transaction, const Snapshot *snapshot, Family *family, Error *error) {
+    Work work = {.family = family};
+    family->assignments = json_object();
+    for (size_t i = 0; i < snapshot->cohorts.count; i++)
+        if (text_equal(snapshot->cohorts.items[i].model, family->model))
+            add_cohort(&work, snapshot, i);
+    bool ok = stored_panels_visit(transaction, &snapshot->fleet, (PanelScope){.model = family->model},
+                                  analyse_panel, &work, error);
+    for (size_t i = 0; i < work.cohorts.count; i++)
+        finish_cohort(family, &work.cohorts.items[i], &snapshot->of_hosts);
+    free(work.cohorts.items);
+    return ok;
 }
 
-bool family_analyse(Transaction *transaction, const StoredFleet *fleet, const char *model,
-                    const char *platform, Detected *detected, Error *error) {
-    Family family = {.transaction = transaction, .fleet = fleet};
-    AUTO(json_t) *assignments = json_array();
-    for (size_t i = 0; i < fleet->cohorts.count; i++)
-        if (text_equal(fleet->cohorts.items[i].model, model) &&
-            text_equal(fleet->cohorts.items[i].platform, platform))
-            add_cohort(&family, i, &detected->earlier, assignments);
-    AUTO(Rows) *measures =
-        transaction_query(transaction, "load_measures", PARAMETERS(model, platform), error);
-    bool ok = measures;
-    for (size_t row = 0; ok && row < rows_count(measures); row++) {
-        Metric metric = {keep(detected->names, rows_text(measures, row, 1)),
-                         keep(detected->names, rows_text(measures, row, 3)),
-                         (int)rows_integer(measures, row, 2), rows_true(measures, row, 4)};
-        Panel blank = {metric, .pinned_value = fmax(0, rows_number(measures, row, 5)),
-                       .pinned_tolerance = fmax(0, rows_number(measures, row, 6))};
-        ok = analyse_measure(&family, rows_text(measures, row, 0), blank, error);
-    }
-    for (size_t i = 0; i < family.analyses.count; i++)
-        finish_cohort(&family, i, detected);
-    AUTO_FREE char *assigned = allocated(json_dumps(assignments, JSON_COMPACT));
-    ok = ok && transaction_execute(transaction, "forget_cohorts", PARAMETERS(model, platform), error) &&
-         transaction_execute(transaction, "assign_cohorts", PARAMETERS(assigned), error) &&
-         transaction_copy(transaction, "copy_cohorts", &family.cohorts, error) &&
-         transaction_copy(transaction, "copy_variances", &family.variances, error) &&
-         transaction_copy(transaction, "copy_verdicts", &family.verdicts, error) &&
-         transaction_copy(transaction, "copy_rollouts", &family.rollouts, error) &&
-         transaction_copy(transaction, "copy_standings", &family.standings, error);
-    buffer_free(&family.cohorts);
-    buffer_free(&family.variances);
-    buffer_free(&family.verdicts);
-    buffer_free(&family.standings);
-    buffer_free(&family.rollouts);
-    free(family.analyses.items);
-    return ok;
+bool family_store(Transaction *transaction, Family *family, Error *error) {
+    static const char *const COPIES[TABLE_COUNT] = {"copy_cohorts",  "copy_norms",    "copy_variances",
+                                                    "copy_verdicts", "copy_rollouts", "copy_standings"};
+    AUTO_FREE char *assigned = allocated(json_dumps(family->assignments, JSON_COMPACT));
+    bool ok = transaction_execute(transaction, "forget_cohorts", PARAMETERS(family->model), error);
+    for (size_t i = 0; ok && i < TABLE_COUNT; i++)
+        ok = transaction_copy(transaction, COPIES[i], &family->rows[i], error);
+    return ok &&
+           transaction_execute(transaction, "assign_cohorts", PARAMETERS(family->model, assigned), error);
+}
+
+void family_free(Family *family) {
+    for (size_t i = 0; i < TABLE_COUNT; i++)
+        buffer_free(&family->rows[i]);
+    free(family->signals.items);
+    json_decref(family->assignments);
 }

@@ -1,16 +1,40 @@
-/* Analyses the cohorts of one model and platform, and stores their rollouts, verdicts and variances. */
+/* The review of one model's cohorts: their signals, and the rows that tell of their norms, rollouts,
+ * verdicts, variances and standings. */
 #pragma once
 
+#include "server/analysis/cohorts.h"
 #include "server/analysis/signal.h"
 #include "server/refresh/stored_fleet.h"
 
-/* What a pass has found. The signals' texts live in the fleet and in `names`, a JSON array. */
+/* The whole fleet, as a review sees it. */
 typedef struct {
-    Signals of_hosts, of_cohorts; /* see signal_is_of_host */
-    Signals earlier;              /* of the last pass; none if all is to be worked out afresh */
-    json_t *names;
-} Detected;
+    StoredFleet fleet;
+    Cohorts cohorts;
+    Signals of_hosts; /* see signal_is_of_host */
+    Signals earlier;  /* as stored */
+} Snapshot;
 
-/* Adds to the signals of cohorts. Those of hosts are there already. */
-bool family_analyse(Transaction *transaction, const StoredFleet *fleet, const char *model,
-                    const char *platform, Detected *detected, Error *error);
+typedef enum {
+    TABLE_COHORTS,
+    TABLE_NORMS,
+    TABLE_VARIANCES,
+    TABLE_VERDICTS,
+    TABLE_ROLLOUTS,
+    TABLE_STANDINGS,
+    TABLE_COUNT
+} Table;
+
+/* Starts as {model, is_afresh}, and is freed either way. The signals' texts live in the fleet. */
+typedef struct {
+    const char *model;
+    bool is_afresh; /* it owes nothing to the earlier signals */
+
+    Signals signals;
+    size_t size; /* what it has cost, in results */
+    Buffer rows[TABLE_COUNT];
+    json_t *assignments; /* for each cohort, the devices that are stored under another */
+} Family;
+
+bool family_analyse(Transaction *transaction, const Snapshot *snapshot, Family *family, Error *error);
+bool family_store(Transaction *transaction, Family *family, Error *error);
+void family_free(Family *family);

@@ -1,17 +1,23 @@
-/* One pass of analysis: from the devices that have news to stored findings, in one transaction. Only one runs
- * at a time on a database. A model with news is analysed anew from its whole history, so the order of arrival
- * does not matter; but see server/analysis/lasting.h. */
+/* Keeps the stored findings up to date, in two steps.
+ *
+ * Taking news (news.h) costs what is new. A review (review.h) costs a model's whole history, and is the full
+ * analysis: after it, the order of arrival does not matter, but see server/analysis/lasting.h. In a small
+ * fleet a review follows all news at once. In a large one reviews rest in between, and meanwhile news is
+ * judged by the norms that the last one left. */
 #pragma once
 
 #include "server/store/store.h"
 
+/* Each waits for what other servers are doing, and covers all that was stored before the call. */
 typedef enum {
-    PASS_IF_DUE,     /* unless there is no need, or another is running */
-    PASS_NEWS,       /* waits for its turn, and so covers all that was stored before the call */
+    PASS_FINDINGS,   /* as far as the findings need: in a large fleet, no review and no bulk */
+    PASS_NEWS,       /* with the reviews */
     PASS_EVERYTHING, /* the same, for every device */
 } PassKind;
 
 bool pass_run(Store *store, PassKind kind, Error *error);
 
-/* Applies the stored choices to the stored signals. The transaction holds the analysis lock. */
-bool pass_regroup(Transaction *transaction, Error *error);
+/* For a server's tasks: each does what is due, and waits for nobody. The first takes the news so far, for at
+ * most about so long. */
+bool pass_take_due_news(Store *store, double longest_s, Error *error);
+bool pass_review_if_due(Store *store, Error *error);

@@ -18,6 +18,10 @@ static const char *next_text(Cells *cells) {
     return rows_text(cells->rows, cells->row, cells->column++);
 }
 
+static const char *next_kept(const StoredFleet *fleet, Cells *cells) {
+    return stored_fleet_keep(fleet, next_text(cells));
+}
+
 static int64_t next_integer(Cells *cells) {
     return rows_integer(cells->rows, cells->row, cells->column++);
 }
@@ -34,8 +38,8 @@ static Member read_signal(const StoredFleet *fleet, Cells cells) {
     signal->device = stored_fleet_find(fleet, next_integer(&cells));
     signal->kind = (Kind)text_index(next_text(&cells), KIND_NAMES);
     signal->shape = (Shape)text_index(next_text(&cells), SHAPE_NAMES);
-    signal->metric = next_text(&cells);
-    signal->unit = next_text(&cells);
+    signal->metric = next_kept(fleet, &cells);
+    signal->unit = next_kept(fleet, &cells);
     signal->method = (int)next_integer(&cells);
     signal->since = next_integer(&cells);
     signal->last = next_integer(&cells);
@@ -48,12 +52,12 @@ static Member read_signal(const StoredFleet *fleet, Cells cells) {
                                &signal->reference};
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         *figures[i] = next_number(&cells);
-    signal->driver_from = next_text(&cells);
-    signal->driver_to = next_text(&cells);
+    signal->driver_from = next_kept(fleet, &cells);
+    signal->driver_to = next_kept(fleet, &cells);
     signal->area = (Area)text_index(next_text(&cells), AREA_NAMES);
     signal->failure = (Failure)text_index(next_text(&cells), FAILURE_NAMES);
-    signal->trait = next_text(&cells);
-    signal->trait_value = next_text(&cells);
+    signal->trait = next_kept(fleet, &cells);
+    signal->trait_value = next_kept(fleet, &cells);
     signal->normal_areas = (unsigned)next_integer(&cells);
     signal->is_routine = *next_text(&cells) == 't';
     return member;
@@ -96,7 +100,7 @@ static Member read_choice(const StoredFleet *fleet, Cells cells) {
     member.chosen = (State)text_index(next_text(&cells), STATE_NAMES);
     member.signal.device = stored_fleet_find(fleet, next_integer(&cells));
     member.signal.kind = (Kind)text_index(next_text(&cells), KIND_NAMES);
-    member.signal.metric = next_text(&cells);
+    member.signal.metric = next_kept(fleet, &cells);
     member.signal.since = next_integer(&cells);
     member.signal.last = next_integer(&cells);
     member.signal.low = next_number(&cells);
@@ -104,28 +108,46 @@ static Member read_choice(const StoredFleet *fleet, Cells cells) {
     return member;
 }
 
-static Rows *load(Transaction *transaction, const char *query, Member (*read)(const StoredFleet *, Cells),
-                  const StoredFleet *fleet, EarlierMembers *earlier, Error *error) {
-    Rows *rows = transaction_query(transaction, query, NO_PARAMETERS, error);
-    for (size_t row = 0; rows && row < rows_count(rows); row++) {
+static void read_all(const Rows *rows, Member (*read)(const StoredFleet *, Cells), const StoredFleet *fleet,
+                     EarlierMembers *earlier) {
+    for (size_t row = 0; row < rows_count(rows); row++) {
         Member member = read(fleet, (Cells){rows, row, 0});
         if (member.signal.device)
             list_add(earlier, member);
     }
+}
+
+bool records_load_lasting(Transaction *transaction, const StoredFleet *fleet, const char *hosts,
+                          Signals *signals, Error *error) {
+    AUTO(Rows) *rows = transaction_query(transaction, "load_signals", PARAMETERS(hosts, "true"), error);
+    AUTO_FREE EarlierMembers members = {0};
+    read_all(rows, read_signal, fleet, &members);
+    for (size_t i = 0; i < members.count; i++)
+        list_add(signals, members.items[i].signal);
     return rows;
 }
 
-bool records_load(Transaction *transaction, const StoredFleet *fleet, Records *records, Error *error) {
-    records->signals = load(transaction, "load_signals", read_signal, fleet, &records->earlier, error);
-    if (records->signals)
-        records->choices = load(transaction, "load_choices", read_choice, fleet, &records->earlier, error);
-    return records->choices;
+bool records_load(Transaction *transaction, const Signals *more, Records *records, Error *error) {
+    AUTO(Rows) *signals = transaction_query(transaction, "load_signals", PARAMETERS(NULL, "false"), error);
+    AUTO(Rows) *choices =
+        signals ? transaction_query(transaction, "load_choices", NO_PARAMETERS, error) : NULL;
+    AUTO(Buffer) devices = {0};
+    ids_add(&devices, 0); /* none has it, and an empty list would mean all */
+    for (size_t row = 0; row < rows_count(signals); row++)
+        ids_add(&devices, rows_integer(signals, row, 1));
+    for (size_t i = 0; i < more->count; i++)
+        ids_add(&devices, more->items[i].device->id);
+    if (!choices ||
+        !stored_fleet_load(transaction, (Scope){.devices = devices.data}, false, &records->fleet, error))
+        return false;
+    read_all(signals, read_signal, &records->fleet, &records->earlier);
+    read_all(choices, read_choice, &records->fleet, &records->earlier);
+    return true;
 }
 
 void records_free(Records *records) {
     free(records->earlier.items);
-    rows_free(records->signals);
-    rows_free(records->choices);
+    stored_fleet_free(&records->fleet);
 }
 
 typedef struct {
@@ -139,7 +161,7 @@ typedef struct {
     Buffer findings, signals;
 } Writer;
 
-static void consider(Writer *writer, const Finding *finding, bool rewrite) {
+static void consider(Writer *writer, const Finding *finding) {
     size_t start = writer->signals.size;
     for (size_t place = 0; place < finding->count; place++)
         write_signal(&writer->signals, finding, place);
@@ -148,8 +170,7 @@ static void consider(Writer *writer, const Finding *finding, bool rewrite) {
     buffer_format(&writer->signals, "%d %lld %zu", (int)finding->state, (long long)finding->choice,
                   finding_lead(finding)->device->runs.count);
     Change change = {finding, digest_of(writer->signals.data + start, writer->signals.size - start)};
-    bool is_stored =
-        !rewrite && text_equal(text_field(writer->outdated, finding->id.text), change.digest.hex);
+    bool is_stored = text_equal(text_field(writer->outdated, finding->id.text), change.digest.hex);
     writer->signals.size = is_stored ? start : end;
     if (is_stored)
         json_object_del(writer->outdated, finding->id.text);
@@ -209,7 +230,7 @@ static bool write_findings(Transaction *transaction, Writer *writer, Error *erro
     return rows;
 }
 
-bool records_save(Transaction *transaction, const Findings *findings, bool rewrite, Error *error) {
+bool records_save(Transaction *transaction, const Findings *findings, Error *error) {
     AUTO(Rows) *stored = transaction_query(transaction, "load_findings", NO_PARAMETERS, error);
     if (!stored)
         return false;
@@ -218,7 +239,7 @@ bool records_save(Transaction *transaction, const Findings *findings, bool rewri
         json_object_set_new(writer.outdated, rows_text(stored, row, 0),
                             json_string(rows_text(stored, row, 1)));
     for (size_t i = 0; i < findings->count; i++)
-        consider(&writer, &findings->items[i], rewrite);
+        consider(&writer, &findings->items[i]);
     AUTO_FREE char *outdated = allocated(json_dumps(writer.outdated, JSON_COMPACT));
     bool ok = write_findings(transaction, &writer, error) &&
               transaction_execute(transaction, "forget_findings", PARAMETERS(outdated), error) &&

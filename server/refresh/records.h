@@ -4,14 +4,21 @@
 #include "server/findings/continuity.h"
 #include "server/refresh/stored_fleet.h"
 
+/* The signals that last, of the fleet's devices. `hosts` is the fleet's scope. Their texts live in the fleet.
+ */
+bool records_load_lasting(Transaction *transaction, const StoredFleet *fleet, const char *hosts,
+                          Signals *signals, Error *error);
+
 /* Starts as {0}, and is freed either way. */
 typedef struct {
-    EarlierMembers earlier;  /* those with a previous_id are whole signals */
-    Rows *signals, *choices; /* hold their texts */
+    StoredFleet fleet;      /* the devices that they are of */
+    EarlierMembers earlier; /* those with a previous_id are whole signals */
 } Records;
 
-bool records_load(Transaction *transaction, const StoredFleet *fleet, Records *records, Error *error);
+/* All signals and choices. The fleet also gets the devices of `more`. */
+bool records_load(Transaction *transaction, const Signals *more, Records *records, Error *error);
 void records_free(Records *records);
+#define auto_Records records_free
 
-/* Makes the stored findings these. With `rewrite`, also those whose signals are as they were. */
-bool records_save(Transaction *transaction, const Findings *findings, bool rewrite, Error *error);
+/* Makes the stored findings these. */
+bool records_save(Transaction *transaction, const Findings *findings, Error *error);

@@ -1,45 +1,43 @@
-/* The devices of the whole fleet, as one pass of analysis reads them, and the histories of one metric at a
- * time. */
+/* The devices of the fleet, or some of them, as one step of analysis reads them. */
 #pragma once
 
-#include "server/analysis/cohorts.h"
+#include "server/analysis/fleet.h"
 #include "server/store/store.h"
+
+/* Ids, as PostgreSQL reads an array. It starts as {0}, which is NULL there. */
+void ids_add(Buffer *ids, int64_t id);
 
 typedef struct {
     int64_t id;
     size_t index;
 } DeviceIndex;
 
-/* Starts as {0}, and is freed either way. */
+/* Starts as {0}, and is freed either way. Each device's `cohort` numbers the stored cohorts that are among
+ * them. */
 typedef struct {
     Device *devices;
-    size_t count;
-    Cohorts cohorts;
+    size_t count, cohorts;
 
     DeviceIndex *by_id;
-    Rows *rows;   /* holds the devices' texts */
-    json_t *kept; /* holds their versions, readings and traits */
+    json_t *texts, *objects; /* hold what the devices point to, each only once */
 } StoredFleet;
 
-bool stored_fleet_load(Transaction *transaction, StoredFleet *fleet, Error *error);
-void stored_fleet_free(StoredFleet *fleet);
+/* Of some hosts, or some devices; NULL is all. */
+typedef struct {
+    const char *hosts, *devices;
+} Scope;
 
-/* NULL if it is retired. */
+/* Without `in_full` the devices have no versions, readings, traits or machines. */
+bool stored_fleet_load(Transaction *transaction, Scope scope, bool in_full, StoredFleet *fleet, Error *error);
+void stored_fleet_free(StoredFleet *fleet);
+#define auto_StoredFleet stored_fleet_free
+
+/* NULL if it is retired, or out of the scope. */
 const Device *stored_fleet_find(const StoredFleet *fleet, int64_t id);
 
-/* The cohort that the device is stored under; "" if none. */
-const char *stored_fleet_cohort(const StoredFleet *fleet, const Device *device);
+/* A copy that lasts as long as the fleet. It takes NULL. */
+const char *stored_fleet_keep(const StoredFleet *fleet, const char *text);
 
-/* The series of one measure, by cohort and then by device. Starts as {0}, and is freed either way. */
-typedef struct {
-    Series *series;
-    size_t count;
-    Moment *times;
-    double *values;
-    size_t areas[AREA_COUNT]; /* how many of the series name each */
-} Histories;
-
-bool stored_fleet_load_histories(Transaction *transaction, const StoredFleet *fleet, const char *measure,
-                                 Histories *histories, Error *error);
-void histories_free(Histories *histories);
-#define auto_Histories histories_free
+/* A time in PostgreSQL's binary form. */
+#define STORED_TIME_BYTES 8
+Moment stored_time(const char *bytes);

@@ -1,5 +1,6 @@
 #include "server/store/connection.h"
 
+#include "common/documents/fields.h"
 #include "common/list.h"
 #include "common/os/log.h"
 #include "common/text.h"
@@ -9,6 +10,7 @@
 
 /* When an admin cancels a commit's wait for a standby, PostgreSQL warns and then reports success. */
 static _Thread_local bool missed_standby;
+static _Thread_local bool may_repeat;
 
 static void take_notice(void *context, const PGresult *notice) {
     (void)context;
@@ -65,6 +67,8 @@ static ErrorKind kind_of(const char *state) {
 
 /* Takes over `result`. */
 static Rows *checked(const PGconn *connection, PGresult *result, Error *error) {
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    may_repeat = text_index(state ? state : "", NAMES("25006", "40001", "40P01")) >= 0;
     if (missed_standby) {
         missed_standby = false;
         error_set(error, ERROR_UNAVAILABLE, "a commit has not reached the synchronous standby");
@@ -74,10 +78,13 @@ static Rows *checked(const PGconn *connection, PGresult *result, Error *error) {
     if (PQresultStatus(result) == PGRES_TUPLES_OK || PQresultStatus(result) == PGRES_COMMAND_OK)
         return result;
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-    error_set(error, kind_of(PQresultErrorField(result, PG_DIAG_SQLSTATE)), "%s",
-              message ? message : PQerrorMessage(connection));
+    error_set(error, kind_of(state), "%s", message ? message : PQerrorMessage(connection));
     PQclear(result);
     return NULL;
+}
+
+bool connection_may_repeat(void) {
+    return may_repeat;
 }
 
 Rows *connection_query(PGconn *connection, const char *name, Parameters parameters, Error *error) {

@@ -10,6 +10,9 @@ PGconn *connection_open(const char *conninfo, Error *error);
 
 Rows *connection_query(PGconn *connection, const char *name, Parameters parameters, Error *error);
 
+/* Whether this thread's last statement has certainly had no effect, and may succeed on a new connection. */
+bool connection_may_repeat(void);
+
 /* Feeds a COPY ... FROM STDIN. */
 bool connection_copy(PGconn *connection, const char *name, const char *data, size_t size, Error *error);
 

@@ -8,7 +8,7 @@
 #include "server/store/queries.h"
 
 /* Raise it with any change in sql/functions or sql/views. A server leaves those of a later revision alone. */
-#define DEFINITIONS_REVISION 2
+#define DEFINITIONS_REVISION 3
 
 extern const Embedded EMBEDDED_MIGRATIONS[], EMBEDDED_DEFINITIONS[];
 

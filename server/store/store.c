@@ -27,17 +27,22 @@ Store *store_open(const char *conninfo, size_t pool_size, Error *error) {
     return is_ready ? pool_create(conninfo, pool_size) : NULL;
 }
 
+struct Transaction {
+    Store *store;
+    PGconn *connection;
+};
+
 Rows *store_query(Store *store, const char *name, Parameters parameters, Error *error) {
     Rows *rows = NULL;
-    /* An idle connection may have died with a restart of the database. That is worth one more try. */
+    /* It may have lost a deadlock, or reached a primary that has become a standby. */
     for (int tries = 0; tries < 2; tries++) {
-        PGconn *connection = pool_take(store, error);
-        if (!connection)
+        Transaction alone = {store, pool_take(store, error)};
+        if (!alone.connection)
             return NULL;
-        rows = connection_query(connection, name, parameters, error);
+        rows = transaction_query(&alone, name, parameters, error);
         bool broken = !rows && error->kind == ERROR_UNAVAILABLE;
-        pool_give_back(store, connection, broken);
-        if (!broken)
+        pool_give_back(store, alone.connection, broken);
+        if (!broken || !connection_may_repeat())
             break;
     }
     return rows;
@@ -47,23 +52,14 @@ bool store_execute(Store *store, const char *name, Parameters parameters, Error 
     return rows_discard(store_query(store, name, parameters, error));
 }
 
-struct Transaction {
-    PGconn *connection;
-};
-
 bool store_transact(Store *store, bool (*work)(Transaction *transaction, void *context, Error *error),
                     void *context, Error *error) {
-    Transaction transaction = {0};
-    for (int tries = 0; !transaction.connection; tries++) {
-        if (tries == 2 || !(transaction.connection = pool_take(store, error)))
-            return false;
-        if (transaction_execute(&transaction, "begin", NO_PARAMETERS, error))
-            break;
-        pool_give_back(store, transaction.connection, true);
-        transaction.connection = NULL;
-    }
+    Transaction transaction = {store, pool_take(store, error)};
+    if (!transaction.connection)
+        return false;
     Error ignored;
-    bool ok = work(&transaction, context, error) &&
+    bool ok = transaction_execute(&transaction, "begin", NO_PARAMETERS, error) &&
+              work(&transaction, context, error) &&
               transaction_execute(&transaction, "commit", NO_PARAMETERS, error);
     bool is_usable = ok || (error->kind != ERROR_UNAVAILABLE &&
                             transaction_execute(&transaction, "rollback", NO_PARAMETERS, &ignored));
@@ -73,7 +69,9 @@ bool store_transact(Store *store, bool (*work)(Transaction *transaction, void *c
 
 Rows *transaction_query(Transaction *transaction, const char *name, Parameters parameters, Error *error) {
     double start_s = clock_seconds();
+    pool_begin_statement(transaction->store, transaction->connection);
     Rows *rows = connection_query(transaction->connection, name, parameters, error);
+    pool_end_statement(transaction->store, transaction->connection, !rows, error);
     if (clock_seconds() - start_s > NOTABLE_S)
         log_debug("query %s took %.2f s", name, clock_seconds() - start_s);
     return rows;
@@ -92,7 +90,10 @@ bool transaction_execute(Transaction *transaction, const char *name, Parameters 
 bool transaction_copy(Transaction *transaction, const char *name, Buffer *rows, Error *error) {
     AUTO(Buffer) sent = *rows;
     *rows = (Buffer){0};
-    return sent.size == 0 || connection_copy(transaction->connection, name, sent.data, sent.size, error);
+    pool_begin_statement(transaction->store, transaction->connection);
+    bool ok = sent.size == 0 || connection_copy(transaction->connection, name, sent.data, sent.size, error);
+    pool_end_statement(transaction->store, transaction->connection, !ok, error);
+    return ok;
 }
 
 size_t rows_count(const Rows *rows) {

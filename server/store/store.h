@@ -16,6 +16,11 @@ void store_close(Store *store);
 /* Makes what is under way fail at once, and all that follows. For a server that must stop. */
 void store_interrupt(Store *store);
 
+/* From now on, this thread waits only so long for a connection or for a statement. Another thread must keep
+ * calling store_cut_overdue. */
+void store_set_patience(int seconds);
+void store_cut_overdue(Store *store);
+
 /* Of the pool's connections. */
 GateCounts store_count(Store *store);
 
@@ -32,8 +37,8 @@ typedef struct {
 
 #define NO_PARAMETERS ((Parameters){0})
 
-/* Runs one statement as its own transaction; NULL on failure. It is sent again if its connection turns out
- * to be dead, so it must be safe to repeat. The caller frees the rows. */
+/* Runs one statement as its own transaction; NULL on failure. It is sent again only if the database has said
+ * that it did not take effect, and never after a lost reply. The caller frees the rows. */
 Rows *store_query(Store *store, const char *name, Parameters parameters, Error *error);
 
 /* The same, for a statement whose rows do not matter. */

@@ -7,5 +7,8 @@ BEGIN
     ELSIF (SELECT count(*) FROM series WHERE host_id = host) > 20000 THEN
         RAISE 'results: a host may have 20000 series (a device, a metric and a method), and these would be more'
             USING ERRCODE = 'CF422';
+    ELSIF (SELECT count(*) FROM (SELECT DISTINCT metric, method FROM series WHERE host_id = host) kinds) > most_metrics() THEN
+        RAISE 'results: a host may have % different metrics, where each method counts, and these would be more', most_metrics()
+            USING ERRCODE = 'CF422';
     END IF;
 END $$;

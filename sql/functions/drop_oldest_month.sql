@@ -25,7 +25,7 @@ BEGIN
         mean = coalesce((s.mean::numeric * s.measured + excluded.mean::numeric * excluded.measured) /
                         (s.measured + excluded.measured), s.mean, excluded.mean);
 
-    INSERT INTO changed_devices SELECT DISTINCT host_id, device_id FROM runs WHERE started_at >= began AND started_at < ended;
+    INSERT INTO changed_devices SELECT DISTINCT host_id, device_id, true FROM runs WHERE started_at >= began AND started_at < ended;
     DELETE FROM runs r WHERE started_at < ended AND NOT EXISTS (SELECT FROM series s WHERE (s.host_id, s.run_id) = (r.host_id, r.id));
     UPDATE runs SET body = NULL WHERE started_at < ended AND body IS NOT NULL;
     DELETE FROM run_requests WHERE expires_at < ended;

@@ -49,7 +49,7 @@ BEGIN
         VALUES (host, this_run, run_device, started, described, coalesce(run->'context', '{}'), run->'health',
                 run_key, run_signature, run_body, run->>'disturbed', CASE WHEN run ? 'disturbed' THEN now() END,
                 CASE WHEN started > now() + interval '1 day' THEN now() END)),
-    changed AS (INSERT INTO changed_devices VALUES (host, run_device)),
+    changed AS (INSERT INTO changed_devices VALUES (host, run_device, false, CASE WHEN started <= now() + interval '1 day' THEN started END)),
     advanced AS (
         UPDATE series s SET (description, run_id, time, ranked_at, status, value, low, high, spread, reason, area, reason_code) =
             (descriptions[i], this_run, started, ranked, statuses[i], measured[i], lows[i], highs[i], spreads[i], reasons[i],

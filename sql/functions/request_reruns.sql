@@ -15,4 +15,5 @@ CREATE OR REPLACE FUNCTION request_reruns(host bigint, most_a_day integer) RETUR
            WHERE r.host_id = host AND r.expires_at > now() AND coalesce(r.device_id, wanted.device_id) = wanted.device_id)
       -- Until the host's latest runs are analysed, the suspicion may already be settled.
       AND NOT EXISTS (SELECT FROM changed_devices c WHERE c.host_id = host)
+      AND NOT EXISTS (SELECT FROM fresh_devices f WHERE f.device_id = wanted.device_id AND f.turn IS DISTINCT FROM f.judged_turn)
 $$;

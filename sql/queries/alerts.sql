@@ -1,7 +1,10 @@
 -- The outbox; see sql/migrations/008_alerts.sql. $1 is the digest of a destination's URL.
 
 -- name: note_alerts
-SELECT note_rollout_alerts(), note_alerts();
+SELECT lock_alerts(), note_rollout_alerts(), note_alerts();
+
+-- name: note_trouble_alerts
+SELECT note_trouble_alerts();
 
 -- name: register_webhook
 -- A new destination hears what happens from now on.

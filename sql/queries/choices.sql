@@ -1,8 +1,5 @@
 -- What an admin decides. Each gives no row if there is no such thing.
 
--- name: lock_analysis
-SELECT pg_advisory_xact_lock(analysis_lock()), commit_durably();
-
 -- name: finding_state
 -- $1 finding
 SELECT state FROM findings WHERE id = $1;

@@ -48,7 +48,8 @@ SELECT json_build_object(
 SELECT json_build_object(
     'id', r.id, 'device_id', d.id, 'host', h.name, 'uid', d.uid, 'platform', d.platform, 'model', r.device->>'model',
     'driver', r.device->>'driver', 'started_at', rfc3339(r.started_at), 'received_at', rfc3339(r.received_at),
-    'excluded_at', rfc3339(r.excluded_at), 'disturbed', r.disturbed, 'device', r.device, 'context', r.context, 'health', r.health,
+    'excluded_at', rfc3339(r.excluded_at), 'disturbed', r.disturbed,
+    'device', within_limits(r.device), 'context', within_limits(r.context), 'health', within_limits(r.health),
     'key', encode(r.public_key, 'base64'), 'key_revoked_at', rfc3339(k.revoked_at), 'key_was_rotated', k.replaced_by IS NOT NULL,
     'previous', (SELECT id FROM runs WHERE (host_id, device_id) = (r.host_id, r.device_id) AND started_at < r.started_at
                  ORDER BY started_at DESC LIMIT 1),

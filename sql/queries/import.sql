@@ -141,7 +141,7 @@ described AS (
     UPDATE devices d SET (model, driver, compute_units, last_run_at, ranked_at) =
         (l.model, l.driver, coalesce(l.compute_units, d.compute_units), l.time, least(l.time, now()))
     FROM latest l WHERE (d.host_id, d.id) = (l.host_id, l.device_id) AND l.time > d.last_run_at)
-INSERT INTO changed_devices SELECT host_id, device_id FROM latest;
+INSERT INTO changed_devices SELECT host_id, device_id, true FROM latest;
 
 -- name: import_values
 -- Gives how many were new.

@@ -45,8 +45,11 @@ ORDER BY d.id;
 
 -- name: gauge_server
 -- In the order of server/handlers/health.c.
-SELECT (SELECT count(DISTINCT device_id) FROM changed_devices),
+SELECT (SELECT count(*) FROM (SELECT device_id FROM changed_devices UNION SELECT device_id FROM fresh_devices) waiting),
+       floor(extract(epoch FROM now() - least(now(), (SELECT min(noted_at) FROM changed_devices),
+                                              (SELECT min(waiting_since) FROM model_reviews)))),
        (SELECT floor(extract(epoch FROM greatest(analysed_at, '1970-01-01Z'))) FROM analysis_state),
+       (SELECT count(*) FROM analysis_troubles),
        (SELECT count(*) FROM host_keys WHERE revoked_at IS NULL),
        (SELECT count(*) FROM agents a WHERE has_trouble(a)),
        (SELECT count(*) FROM tokens t WHERE token_state(t) = 'live' AND last_used_at > now() - interval '7 days'

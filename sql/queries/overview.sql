@@ -26,9 +26,15 @@ SELECT json_build_object(
     'enrolled_hosts', (SELECT count(*) FROM hosts), 'has_runs', EXISTS (SELECT FROM devices),
     'last_run_at', (SELECT rfc3339(max(ranked_at)) FROM devices),
     'analysed_at', (SELECT rfc3339(analysed_at) FROM analysis_state),
-    'is_analysed', NOT EXISTS (SELECT FROM changed_devices))
+    'is_analysed', NOT EXISTS (SELECT FROM changed_devices) AND NOT EXISTS (SELECT FROM model_reviews WHERE reviewed_turn < changed_turn),
+    'analysis_troubles', (SELECT count(*) FROM analysis_troubles))
 FROM (SELECT count(DISTINCT host_id) AS hosts, count(*) AS devices, count(DISTINCT model COLLATE "C") AS models
       FROM fleet($1)) counted;
+
+-- name: list_analysis_troubles
+SELECT row_number() OVER (ORDER BY since, code, subject),
+       json_build_object('code', code, 'subject', nullif(subject, ''), 'since', rfc3339(since), 'message', message, 'next_step', next_step)
+FROM analysis_troubles WHERE $1::jsonb IS NOT NULL ORDER BY 1 OFFSET $2 LIMIT $3;
 
 -- name: show_facets
 -- What can be filtered by. A label that differs from host to host would fill the list, so only the commonest stay.

@@ -39,7 +39,7 @@ SELECT $2 + row_number() OVER (ORDER BY p.started_at DESC, p.id), json_build_obj
     'id', r.id, 'device_id', r.device_id, 'host', p.name, 'uid', p.uid, 'platform', p.platform,
     'model', r.device->>'model', 'driver', r.device->>'driver', 'started_at', rfc3339(r.started_at),
     'signed', r.public_key IS NOT NULL, 'excluded_at', rfc3339(r.excluded_at), 'disturbed', r.disturbed,
-    'context', r.context, 'health', r.health)
+    'context', within_limits(r.context), 'health', within_limits(r.health))
 FROM page p JOIN runs r ON (r.host_id, r.id) = (p.host_id, p.id)
 ORDER BY 1;
 

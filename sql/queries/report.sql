@@ -6,10 +6,11 @@
 SELECT json_build_object(
     'host', h.name, 'device_id', d.id, 'uid', d.uid, 'model', d.model, 'platform', d.platform, 'driver', d.driver,
     'is_retired', d.retired_at IS NOT NULL, 'last_run_at', rfc3339(d.last_run_at),
-    'is_pending', EXISTS (SELECT FROM changed_devices c WHERE (c.host_id, c.device_id) = (d.host_id, d.id)),
+    'is_pending', EXISTS (SELECT FROM changed_devices c WHERE (c.host_id, c.device_id) = (d.host_id, d.id))
+                  OR EXISTS (SELECT FROM fresh_devices WHERE device_id = d.id),
     -- The latest value of each reading. Runs differ in which they have.
     'readings', (SELECT jsonb_object_agg(key, value ORDER BY started_at)
-                 FROM (SELECT started_at, health || jsonb_strip_nulls(jsonb_build_object('pci_address', device->'pci_address')) AS health
+                 FROM (SELECT started_at, within_limits(health) || jsonb_strip_nulls(jsonb_build_object('pci_address', device->'pci_address')) AS health
                        FROM runs
                        WHERE (host_id, device_id) = (d.host_id, d.id) AND excluded_at IS NULL AND device->>'model' = d.model
                          AND jsonb_typeof(health) = 'object' AND started_at >= coalesce($1::jsonb->>'from', '-infinity')::timestamptz

@@ -54,5 +54,5 @@ ROLLBACK;
 -- name: commit
 COMMIT;
 
--- name: ping
-SELECT 1;
+-- name: try_writing
+SELECT try_writing();

@@ -46,7 +46,7 @@ ranked AS (
     FROM candidates c),
 chosen AS MATERIALIZED (
     SELECT c.*, r.started_at, r.device,
-           (r.device - 'uid') || r.context || coalesce(r.health, '{}') AS setup
+           (within_limits(r.device) - 'uid') || within_limits(r.context) || coalesce(within_limits(r.health), '{}') AS setup
     FROM ranked c, LATERAL (
         SELECT * FROM dated_runs WHERE (host_id, device_id) = (c.host_id, c.id) AND (c.run IS NULL OR id = c.run)
         ORDER BY excluded_at IS NULL DESC, time DESC LIMIT 1) r

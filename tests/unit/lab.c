@@ -158,7 +158,8 @@ static void add_panel(CohortAnalysis *analysis, const Outcome *outcome, const La
         if (series.count > 0)
             panel.series[panel.count++] = series;
     }
-    Report report = panel.count ? cohort_analysis_add(analysis, &panel) : (Report){0};
+    AUTO(Norms) norms = {0};
+    Report report = panel.count ? cohort_analysis_add(analysis, &panel, &norms) : (Report){0};
     report_free(&report);
     free(panel.series);
     free(values);
@@ -195,7 +196,7 @@ Outcome *lab_analyse_again(const Lab *lab, size_t days, Outcome *last) {
         list_add(&earlier, last->members.items[i].signal);
         earlier.items[i].device = &outcome->devices[earlier.items[i].device - last->devices];
     }
-    CohortAnalysis analysis = cohort_analysis_begin(outcome->devices, outcome->count, 0, &earlier);
+    CohortAnalysis analysis = cohort_analysis_begin(outcome->devices, outcome->count, 0, &earlier, NULL);
     for (size_t metric = 0; metric < LAB_METRICS; metric++)
         add_panel(&analysis, outcome, lab, (metric + lab->arrival) % LAB_METRICS, days);
     cohort_analysis_finish(&analysis, &of_hosts);

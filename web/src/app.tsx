@@ -7,6 +7,7 @@ import { CurrentPage, Frame } from "./frame";
 import { SignIn } from "./pages/sign-in";
 import { Failure } from "./parts/load";
 import { advanceClock, href, navigate, param, useRoute } from "./route";
+import { AnalysisTroubles } from "./sections/analysis-troubles";
 import { SessionContext } from "./session";
 
 const REFRESH_MS = 60_000;
@@ -88,6 +89,7 @@ export function App(): JSX.Element {
             Loading…
           </p>
         )}
+        {access && !asksForToken && <AnalysisTroubles />}
         {asksForToken ? <SignIn refusal={refusal} onToken={submit} /> : access && <CurrentPage />}
       </Frame>
     </SessionContext.Provider>

@@ -7,6 +7,7 @@ type Reply<Path extends "/api/v1/facets" | "/api/v1/heat-map" | "/api/v1/standin
 
 export type Access = Schemas["Access"];
 export type Agent = Schemas["Agent"];
+export type AnalysisTrouble = Schemas["AnalysisTrouble"];
 export type Band = Schemas["Band"];
 export type Burn = Schemas["Burn"];
 export type ComparedMetric = Schemas["ComparedMetric"];

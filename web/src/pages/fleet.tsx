@@ -21,9 +21,11 @@ const FINDINGS = 5;
 const HOSTS = 15;
 const HOSTS_PER_DOWNLOAD = 1000;
 
-function headline({ findings, devices, is_analysed, troubled_hosts, held_rollouts }: Summary): string {
+function headline(summary: Summary): string {
+  const { findings, devices, is_analysed, analysis_troubles, troubled_hosts, held_rollouts } = summary;
   if (findings.open > 0)
     return `${formatCount(findings.open, "finding")} ${findings.open === 1 ? "needs" : "need"} you`;
+  if (analysis_troubles > 0) return "The findings may be out of date";
   if (held_rollouts > 0) return `${formatCount(held_rollouts, "rollout")} on hold`;
   if (troubled_hosts > 0) return `${formatCount(troubled_hosts, "agent")} in trouble`;
   if (findings.suspected > findings.routine)
