@@ -80,7 +80,7 @@ static const Route ROUTES[] = {
      "list_driver_use"},
     {"GET", "/api/v1/standings", ACCESS_READ, NAMES(STANDING_FILTERS, "sort", PAGING), handle_standings,
      NULL},
-    {"GET", "/api/v1/distribution", ACCESS_READ, NAMES(STANDING_FILTERS, "split", PAGING),
+    {"GET", "/api/v1/distribution", ACCESS_READ, NAMES(STANDING_FILTERS, "split", "sample", "mark", PAGING),
      handle_distribution, NULL},
     {"GET", "/api/v1/heat-map", ACCESS_READ, NAMES(STANDING_FILTERS, PAGING), handle_heat_map, NULL},
     {"GET", "/api/v1/history", ACCESS_READ, NAMES(DEVICE_FILTERS, "metric", "from", "to"), handle_history,

@@ -142,8 +142,9 @@ static void visit_series(const Reader *reader, const json_t *places) {
 
 bool stored_panels_visit(Transaction *transaction, const StoredFleet *fleet, PanelScope scope,
                          PanelVisitor *visit, void *context, Error *error) {
-    AUTO(Rows) *measures =
-        transaction_query(transaction, "load_measures", PARAMETERS(scope.model, scope.scope.hosts), error);
+    AUTO(Rows) *measures = transaction_query(
+        transaction, "load_measures",
+        PARAMETERS(scope.model, scope.scope.hosts, text_of_integer(SERIES_AT_A_TIME).text), error);
     for (size_t row = 0; row < rows_count(measures);) {
         AUTO(Buffer) ids = {0};
         AUTO(json_t) *places = json_object();

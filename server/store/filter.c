@@ -79,6 +79,9 @@ static bool check_arrangement(const char *name, const char *value, Error *error)
         return fail_invalid(error, "must be the 'next' of an earlier page");
     if (text_equal(name, "signals") && !text_to_number(value, 0, MOST_SIGNALS, &number))
         return fail_invalid(error, "must be a whole number from 0 to %d", MOST_SIGNALS);
+    if ((text_equal(name, "sample") || text_equal(name, "mark")) &&
+        !text_to_number(value, 1, LLONG_MAX, &number))
+        return fail_invalid(error, "must be a whole number above 0");
     if (text_equal(name, "form") && !text_equal(value, "brief") && !text_equal(value, "full"))
         return fail_invalid(error, "must be brief or full");
     if (text_equal(name, "subject") && !text_equal(value, "kernel") && !text_equal(value, "firmware"))

@@ -65,13 +65,23 @@ json_t *view_standings(const Survey *survey, const json_t *filter, Paging paging
     Sorting sorting = {sort + (*sort == '-'), *sort == '-' ? -1 : 1};
     Entries entries = {0};
     Entry entry;
-    for (Walk walk = {0}; survey_next(survey, &walk, &entry);)
-        list_add(&entries, entry);
+    /* Only those up to the page's end are kept, and sorted whenever as many again have come in. */
+    size_t total = 0, wanted = paging.start + paging.limit;
+    bool is_full = false;
+    for (Walk walk = {0}; survey_next(survey, &walk, &entry); total++) {
+        if (!is_full || in_order(&entry, &entries.items[wanted - 1], &sorting) < 0)
+            list_add(&entries, entry);
+        if (entries.count / 2 < wanted)
+            continue;
+        qsort_r(entries.items, entries.count, sizeof entry, in_order, &sorting);
+        entries.count = wanted;
+        is_full = true;
+    }
     if (entries.count > 0)
         qsort_r(entries.items, entries.count, sizeof entry, in_order, &sorting);
     json_t *items = json_array();
     for (size_t i = paging.start; i < entries.count && i - paging.start < paging.limit; i++)
         json_array_append_new(items, describe(&entries.items[i]));
     free(entries.items);
-    return view_list(items, entries.count, paging);
+    return view_list(items, total, paging);
 }

@@ -47,7 +47,12 @@ static const Surveyed **slot_of(const Survey *survey, int64_t id) {
     return &survey->slots[place];
 }
 
+static int by_id(const void *a, const void *b) {
+    return ORDER(((const Surveyed *)a)->id, ((const Surveyed *)b)->id);
+}
+
 static void index_devices(Survey *survey) {
+    list_sort(&survey->devices, by_id);
     while (survey->slot_mask < 2 * survey->devices.count)
         survey->slot_mask = 2 * survey->slot_mask + 1;
     survey->slots = array_of(const Surveyed *, survey->slot_mask + 1);

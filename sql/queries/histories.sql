@@ -19,14 +19,15 @@ WHERE ($1 IS NULL OR p.host_id = ANY ($1)) AND ($2 IS NULL OR p.device_id = ANY 
 
 -- name: load_measures
 -- $1 a model, or $2 hosts. The last columns are the pinned reference's value, if it is from a file, and its tolerance; and
--- how many series there are to read.
+-- how many series there are to read, which need not be counted beyond $3.
 SELECT m.id, m.metric, m.method, m.unit, m.better = 'lower',
        (SELECT f.value FROM jsonb_to_recordset(r.figures) AS f (metric text, method integer, unit text, value double precision)
         WHERE (f.metric, f.unit) = (m.metric, m.unit) AND f.method IN (0, m.method) ORDER BY f.method DESC LIMIT 1),
        r.tolerance, used.count
-FROM (SELECT measure_id, count(*) FROM series_histories
-      WHERE ($1::text IS NULL OR measure_id = ANY (ARRAY(SELECT id FROM measures WHERE model = $1)))
-        AND ($2::bigint[] IS NULL OR host_id = ANY ($2)) GROUP BY 1) used
+FROM (SELECT m.id, (SELECT count(*) FROM (SELECT FROM series_histories WHERE measure_id = m.id LIMIT $3) few)
+      FROM measures m WHERE m.model = $1
+      UNION ALL
+      SELECT measure_id, count(*) FROM series_histories WHERE host_id = ANY ($2) GROUP BY 1) AS used (measure_id, count)
 JOIN measures m ON m.id = used.measure_id LEFT JOIN pinned_references r USING (model)
 ORDER BY m.metric COLLATE "C", m.method, m.unit COLLATE "C", m.better, m.id;
 

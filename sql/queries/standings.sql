@@ -2,7 +2,7 @@
 
 -- name: load_members
 SELECT id, host_id, host, uid, driver, coalesce(labels->>substr($1::jsonb->>'split', length('label:') + 1), '')
-FROM fleet($1::jsonb - 'from') ORDER BY id;
+FROM fleet($1::jsonb - 'from');
 
 -- name: load_boards
 -- $2 whether to look a description up

@@ -5,18 +5,18 @@ import { connect } from "node:net";
 import { Random } from "../../demo/random.js";
 import { Host, simulatedRun } from "../support/server.js";
 
-export const METRICS = 30;
+const METRICS = 30;
 const SAMPLES = 9;
 const random = new Random(1);
 const rounded = (value) => Number(value.toPrecision(7));
 
 /** The names and levels are those of seed.sql. */
-export const metricName = (m) => ["memory.read", "compute.fp32"][m] ?? `simulated.metric_${m}`;
+const metricName = (m) => ["memory.read", "compute.fp32"][m] ?? `simulated.metric_${m}`;
 
-/** About 7.5 KB. `level` gives each metric's usual value. */
-export function fullRun(uid = "gpu0", level = (m) => 1000 + 100 * m) {
-  const results = Array.from({ length: METRICS }, (_, m) => {
-    const value = level(m) * (1 + 0.002 * random.normal());
+/** About 7.5 KB with 30 metrics. `levels` has each metric's usual value. */
+export function fullRun(uid = "gpu0", levels = Array.from({ length: METRICS }, (_, m) => 1000 + 100 * m)) {
+  const results = levels.map((level, m) => {
+    const value = level * (1 + 0.002 * random.normal());
     return {
       metric: metricName(m),
       method: 1,
@@ -66,8 +66,8 @@ export async function pour(server, connections, next) {
       const socket = connect({ host: "127.0.0.1", port: new URL(server.url).port, noDelay: true });
       let reply = "";
       let isWaiting = false;
-      const send = () => {
-        const request = next();
+      const send = async () => {
+        const request = await next();
         reply = "";
         isWaiting = Boolean(request);
         if (request) socket.write(request);
@@ -96,4 +96,19 @@ export const peakMib = (server) =>
 export function verdict(line, isMet) {
   console.log(`${line}: ${isMet ? "met" : "MISSED"}`);
   if (!isMet) process.exitCode = 1;
+}
+
+export const p95 = (values) => values.sort((a, b) => a - b)[Math.ceil(0.95 * values.length) - 1];
+
+/** What the server and its PostgreSQL have used so far, with the processes that have ended. */
+export function cpuSeconds(server) {
+  const TICKS = 100;
+  const postgres = server.postgresPid;
+  const children = readFileSync(`/proc/${postgres}/task/${postgres}/children`, "utf8")
+    .split(" ")
+    .filter(Boolean);
+  const ticks = [server.process.pid, postgres, ...children].flatMap((pid) =>
+    readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 15),
+  );
+  return ticks.reduce((sum, count) => sum + Number(count), 0) / TICKS;
 }

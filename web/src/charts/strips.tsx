@@ -213,7 +213,8 @@ export function Strips({ groups, marked }: { groups: Group[]; marked: number | u
               <small>{distinction(group, groups)}</small>
               <p class="muted">
                 <b>{formatValue(group.median, group.unit)}</b>{" "}
-                {group.devices > 1 ? `median of ${group.marks.length.toLocaleString("en")}` : "1 device"}
+                {group.devices > 1 ? `median of ${group.measured.toLocaleString("en")}` : "1 device"}
+                {group.marks.length < group.measured && ", with a sample of the ordinary ones drawn"}
               </p>
               {group.group === null && groups.length > 1 && (
                 <ShareBar share={(group.median ?? 0) / (largest || 1)} />

@@ -7,6 +7,7 @@ import { Failure, Loaded, useLoad } from "../parts/load";
 import { Pager, paging } from "../parts/table";
 import type { Params } from "../route";
 
+const SAMPLE = 5000; // more marks would only lie on top of each other
 const GROUPS = 12;
 
 interface Props {
@@ -20,7 +21,9 @@ interface Props {
 
 export function Distribution({ filter, metric, failure, marked }: Props): JSX.Element {
   const groups = useLoad<List<Group>>(
-    metric ? api("distribution", { ...filter, metric, ...paging("groups", GROUPS) }) : null,
+    metric
+      ? api("distribution", { ...filter, metric, sample: SAMPLE, mark: marked, ...paging("groups", GROUPS) })
+      : null,
   );
   if (failure !== undefined) return <Failure message={failure} />;
   if (metric === "") return <Empty>There are no results here.</Empty>;
