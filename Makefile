@@ -49,7 +49,7 @@ NODE_MODULES = node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all agent server run demo test test-quick fuzz rehearse lint format install install-agent install-server dist deb packages clean help \
+.PHONY: all agent server run demo test test-quick test-citus fuzz rehearse lint format install install-agent install-server dist deb packages clean help \
 	bench bench-agent bench-daemon bench-server bench-ingest bench-scale bench-together bench-faults lint-nvml \
 	has-agent-packages has-server-packages has-web-packages test-programs fakes tidy
 
@@ -80,7 +80,12 @@ QUICK_TESTS = tests/unit/unit.test.js \
 test-quick: ## The edit loop: build what has changed, and run the unit tests and the quickest end-to-end ones
 	@$(MAKE) --no-print-directory test TESTS='$(QUICK_TESTS)'
 
-fuzz: ## Fuzz the run decoder, the importers and the manifest reader with libFuzzer, for FUZZ_SECONDS each
+CITUS_TESTS = $(patsubst %,tests/e2e/%.test.js,acceptance alerts analysis bad-hosts check-in citus faults findings hidden-faults \
+	import import-clpeak ingest monitoring news node-findings openapi reading references rollouts upkeep views)
+test-citus: ## Run the server's tests on a Citus coordinator with two workers, if Citus is installed
+	@$(MAKE) --no-print-directory test TESTS='--citus $(CITUS_TESTS)'
+
+fuzz: ## Fuzz the run decoder, the importers, the manifest reader and analysis with libFuzzer, for FUZZ_SECONDS each
 	@scripts/packages install agent server $(WEB_PACKAGES) fuzz
 	@$(SUBMAKE) BUILD=$(BUILD)/fuzz WEB=$(WEB) CC=clang CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link' \
 		LDFLAGS=-fsanitize=fuzzer $(FUZZ_TARGETS:%=$(BUILD)/fuzz/tests/fuzz-%)
@@ -198,7 +203,7 @@ $(BUILD)/clfleet-server: $(SERVER_OBJECTS) $(COMMON_OBJECTS)
 
 $(BUILD)/objects/%.o: LIBRARIES = $(AGENT_LIBRARIES)
 $(BUILD)/objects/common/%.o: LIBRARIES = $(COMMON_LIBRARIES)
-$(BUILD)/objects/server/%.o: LIBRARIES = $(SERVER_LIBRARIES)
+$(BUILD)/objects/server/%.o $(BUILD)/objects/tests/fuzz/analysis.o: LIBRARIES = $(SERVER_LIBRARIES)
 $(AGENT_OBJECTS): | has-agent-packages
 $(SERVER_OBJECTS): | has-server-packages
 $(COMMON_OBJECTS): | $(if $(filter server install-server,$(MAKECMDGOALS)),has-server-packages,has-agent-packages)
@@ -251,7 +256,7 @@ endif
 
 # Tests, benchmarks and lint
 
-FUZZ_TARGETS = run import manifest
+FUZZ_TARGETS = run import manifest analysis
 test-programs: all $(BUILD)/tests/unit $(BUILD)/tests/matrix-instructions $(FUZZ_TARGETS:%=$(BUILD)/tests/seeded-%)
 
 # Both programs without their mains. A test links what it calls.

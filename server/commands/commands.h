@@ -9,7 +9,7 @@ typedef int CommandWithCode(const Settings *settings, const Error *misuse);
 CommandFunction command_serve;                                                           /* serve.c */
 CommandFunction command_token_create, command_token_list, command_token_revoke;          /* access.c */
 CommandFunction command_host_list, command_host_revoke, command_audit;                   /* access.c */
-CommandFunction command_verify, command_prune, command_webhook_test;                     /* upkeep.c */
+CommandFunction command_distribute, command_verify, command_prune, command_webhook_test; /* upkeep.c */
 CommandFunction command_backup, command_restore;                                         /* upkeep.c */
 CommandFunction command_import;                                                          /* import.c */
 CommandFunction command_findings, command_variance;                                      /* show.c */

@@ -42,6 +42,14 @@ bool command_prune(const Settings *settings, Error *error) {
     return true;
 }
 
+bool command_distribute(const Settings *settings, Error *error) {
+    Store *store = database_open(settings, error);
+    if (!store || !store_distribute(store, error))
+        return false;
+    print_line("The runs and their results are distributed by host.");
+    return true;
+}
+
 static bool find_source(const Settings *settings, BackupSource *source, Error *error) {
     const Database *database = database_reach(settings, error);
     if (!database)

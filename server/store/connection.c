@@ -78,7 +78,11 @@ static Rows *checked(const PGconn *connection, PGresult *result, Error *error) {
     if (PQresultStatus(result) == PGRES_TUPLES_OK || PQresultStatus(result) == PGRES_COMMAND_OK)
         return result;
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-    error_set(error, kind_of(state), "%s", message ? message : PQerrorMessage(connection));
+    /* Citus has no code of its own for a worker that it has lost. */
+    bool has_lost_worker =
+        text_equal(PQresultErrorField(result, PG_DIAG_SOURCE_FILE), "remote_transaction.c");
+    error_set(error, has_lost_worker ? ERROR_UNAVAILABLE : kind_of(state), "%s",
+              message ? message : PQerrorMessage(connection));
     PQclear(result);
     return NULL;
 }
@@ -117,4 +121,9 @@ bool connection_copy(PGconn *connection, const char *name, const char *data, siz
 
 bool connection_script(PGconn *connection, const char *sql, Error *error) {
     return rows_discard(checked(connection, PQexec(connection, sql), error));
+}
+
+bool connection_run_script(PGconn *connection, const char *name, Error *error) {
+    const char *sql = queries_find(name, error);
+    return sql && connection_script(connection, sql, error);
 }

@@ -18,3 +18,6 @@ bool connection_copy(PGconn *connection, const char *name, const char *data, siz
 
 /* Several statements, with no parameters. */
 bool connection_script(PGconn *connection, const char *sql, Error *error);
+
+/* The same for a named query. */
+bool connection_run_script(PGconn *connection, const char *name, Error *error);

@@ -8,3 +8,6 @@
 
 /* After a failure the caller closes the connection, which undoes everything. */
 bool migrate(PGconn *connection, Error *error);
+
+/* Likewise, for a database that is up to date: see sql/queries/citus.sql. It may be repeated. */
+bool migrate_to_citus(PGconn *connection, Error *error);

@@ -143,10 +143,34 @@ Presence store_ping(const char *conninfo) {
     return answer == PQPING_REJECT ? PRESENCE_CHANGING : PRESENCE_ABSENT;
 }
 
+static bool ask(PGconn *connection, const char *name, bool *answer, Error *error) {
+    AUTO(Rows) *rows = connection ? connection_query(connection, name, NO_PARAMETERS, error) : NULL;
+    *answer = rows && rows_true(rows, 0, 0);
+    return rows;
+}
+
 bool store_has_schema(const char *conninfo, bool *has_schema, Error *error) {
     PGconn *connection = connection_open(conninfo, error);
-    AUTO(Rows) *rows = connection ? connection_query(connection, "has_schema", NO_PARAMETERS, error) : NULL;
-    *has_schema = rows && rows_true(rows, 0, 0);
+    bool ok = ask(connection, "has_schema", has_schema, error);
     PQfinish(connection);
-    return rows;
+    return ok;
+}
+
+bool store_for_dump(const char *conninfo, bool (*dump)(bool has_citus, void *context, Error *error),
+                    void *context, Error *error) {
+    PGconn *connection = connection_open(conninfo, error);
+    bool has_citus = false;
+    bool ok = ask(connection, "has_citus", &has_citus, error) &&
+              (!has_citus || connection_run_script(connection, "hold_runs", error)) &&
+              dump(has_citus, context, error);
+    PQfinish(connection);
+    return ok;
+}
+
+bool store_distribute(Store *store, Error *error) {
+    PGconn *connection = pool_take(store, error);
+    bool ok = connection && migrate_to_citus(connection, error);
+    if (connection)
+        pool_give_back(store, connection, !ok);
+    return ok;
 }

@@ -86,3 +86,10 @@ Presence store_ping(const char *conninfo);
 
 /* Whether clfleet has ever used that database. It is left as it is. */
 bool store_has_schema(const char *conninfo, bool *has_schema, Error *error);
+
+/* Calls `dump` while the database can be read as of one moment. It too leaves the database as it is. */
+bool store_for_dump(const char *conninfo, bool (*dump)(bool has_citus, void *context, Error *error),
+                    void *context, Error *error);
+
+/* Spreads the large tables over the workers of Citus. */
+bool store_distribute(Store *store, Error *error);

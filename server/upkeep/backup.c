@@ -57,8 +57,24 @@ static bool run(const BackupSource *source, const char *const *words, int file, 
             fail(error, "%s failed, as it says above", words[0]));
 }
 
-static bool dump(int fd, void *source, Error *error) {
-    return run(source, NAMES("pg_dump", "--format=custom", "--no-password"), fd, STDOUT_FILENO, error);
+typedef struct {
+    const BackupSource *source;
+    int fd;
+} Dump;
+
+/* Without the extension and the mark that it is distributed, the dump of a distributed database is that of a
+ * plain one. */
+static bool run_dump(bool has_citus, void *context, Error *error) {
+    const Dump *dump = context;
+    return run(dump->source,
+               NAMES("pg_dump", "--format=custom", "--no-password", has_citus ? "--extension=plpgsql" : NULL,
+                     "--exclude-table=two_phase_commit"),
+               dump->fd, STDOUT_FILENO, error);
+}
+
+static bool dump(int fd, void *context, Error *error) {
+    const BackupSource *source = context;
+    return store_for_dump(source->conninfo, run_dump, &(Dump){source, fd}, error);
 }
 
 bool backup_write(const BackupSource *source, const char *path, Error *error) {

@@ -21,10 +21,9 @@ typedef struct {
     bool has_dropped;
 } Month;
 
-/* Under the analysis lock, so that no pass reads a month while it goes and no two servers drop it. */
 static bool drop_month(Transaction *transaction, void *context, Error *error) {
     Month *month = context;
-    AUTO(Rows) *rows = transaction_execute(transaction, "lock_analysis", NO_PARAMETERS, error)
+    AUTO(Rows) *rows = transaction_execute(transaction, "lock_retention", NO_PARAMETERS, error)
                            ? transaction_query(transaction, "drop_oldest_month",
                                                PARAMETERS(month->keep_s.text, month->actor->json), error)
                            : NULL;

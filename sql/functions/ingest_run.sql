@@ -17,7 +17,7 @@ DECLARE
     is_usual   boolean;
 BEGIN
     -- Every call costs as much as a small statement, so the usual case is tried here, and the rest left to the helpers.
-    IF current_setting('synchronous_commit') = 'off' THEN
+    IF current_setting('synchronous_commit') = 'off' OR is_distributed() THEN
         PERFORM commit_durably();
     END IF;
     -- First, so that nobody waits for its lock while holding a row that its holder needs.
@@ -52,12 +52,13 @@ BEGIN
     changed AS (INSERT INTO changed_devices VALUES (host, run_device, false, CASE WHEN started <= now() + interval '1 day' THEN started END)),
     advanced AS (
         UPDATE series s SET (description, run_id, time, ranked_at, status, value, low, high, spread, reason, area, reason_code) =
-            (descriptions[i], this_run, started, ranked, statuses[i], measured[i], lows[i], highs[i], spreads[i], reasons[i],
-             coalesce(areas[i], s.area), reason_codes[i])
-        FROM generate_subscripts(metrics, 1) i
-        WHERE (s.host_id, s.device_id, s.metric, s.method) = (host, run_device, metrics[i], methods[i]::integer)
-          AND (s.unit, s.better) = (units[i], betters[i]) AND (ranked, this_run) > (s.ranked_at, s.run_id)
-        RETURNING i, s.id, s.value, s.low, s.high, s.spread, s.status, s.reason, s.reason_code),
+            (r.description, this_run, started, ranked, r.status, r.value, r.low, r.high, r.spread, r.reason,
+             coalesce(r.area, s.area), r.reason_code)
+        FROM unnest(metrics, methods, units, betters, descriptions, statuses, measured, lows, highs, spreads, reasons, areas, reason_codes)
+             WITH ORDINALITY AS r (metric, method, unit, better, description, status, value, low, high, spread, reason, area, reason_code, i)
+        WHERE (s.host_id, s.device_id, s.metric, s.method) = (host, run_device, r.metric, r.method::integer)
+          AND (s.unit, s.better) = (r.unit, r.better) AND (ranked, this_run) > (s.ranked_at, s.run_id)
+        RETURNING r.i, s.id, s.value, s.low, s.high, s.spread, s.status, s.reason, s.reason_code),
     added AS (
         INSERT INTO measurements (host_id, series_id, time, run_id, value, low, high, spread, status, reason, reason_code)
         SELECT host, id, started, this_run, value, low, high, spread, status, reason, reason_code FROM advanced)

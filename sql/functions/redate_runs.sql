@@ -10,6 +10,7 @@ DECLARE
     is_changed boolean;
     is_behind  boolean;
 BEGIN
+    PERFORM commit_durably();
     PERFORM FROM devices WHERE (host_id, id) = (host, redate_runs.device) FOR NO KEY UPDATE;
     UPDATE runs SET counts_at = NULL, is_guessed = false
     WHERE (host_id, device_id) = (host, redate_runs.device) AND counts_at IS NOT NULL AND is_guessed;

@@ -16,11 +16,7 @@ FROM choice, signals WHERE finding_id = $1 AND until IS NULL;
 
 -- name: exclude_run
 -- $1 run, $2 false to take it back, $3 actor
-WITH changed AS (
-    UPDATE runs r SET excluded_at = CASE WHEN $2 THEN coalesce(excluded_at, now()) END
-    FROM run_ids i WHERE i.id = $1 AND (r.host_id, r.id) = (i.host_id, i.id)
-    RETURNING r.host_id, r.device_id, audit($3, CASE WHEN $2 THEN 'exclude' ELSE 'include' END, jsonb_build_object('run', r.id)))
-INSERT INTO changed_devices SELECT host_id, device_id FROM changed RETURNING device_id;
+SELECT id FROM exclude_run($1, $2, $3) id WHERE id IS NOT NULL;
 
 -- name: retire_device
 -- $1 device, $2 false to take it back, $3 actor

@@ -51,10 +51,9 @@ DO $$ DECLARE clash record; BEGIN
 
     -- A run that is known by its figures keeps the time that it first had, or comes just after one that shares it.
     UPDATE staged_runs s SET time = coalesce(
-        (SELECT started_at FROM runs WHERE (host_id, id) = (d.host_id, s.id)),
-        (SELECT max(started_at) + interval '1 microsecond' FROM runs
-         WHERE (host_id, device_id) = (d.host_id, d.device_id)
-           AND started_at >= s.time AND started_at < s.time + interval '1 millisecond'),
+        (SELECT started_at FROM run_of(d.host_id, s.id)),
+        (SELECT max(started_at) + interval '1 microsecond' FROM run_ids_of(d.host_id, d.device_id)
+         WHERE started_at >= s.time AND started_at < s.time + interval '1 millisecond'),
         s.time)
     FROM placed_devices d WHERE d.device = s.device AND s.is_known_by_id;
 
@@ -105,11 +104,11 @@ END $$;
 -- summarised: it may be in that summary.
 DO $$ DECLARE clash record; BEGIN
     CREATE TEMPORARY TABLE known_values ON COMMIT DROP AS
-    SELECT v.*, p.metric, m.value AS stored
-    FROM staged_values v JOIN placed_series p USING (series) JOIN staged_runs r USING (run), LATERAL (
-        SELECT value FROM measurements WHERE (host_id, series_id, time) = (p.host_id, p.series_id, r.time)
-        ORDER BY abs(value - v.value) LIMIT 1) m
-    WHERE NOT p.is_new;
+    WITH offered AS MATERIALIZED (
+        SELECT v.*, p.metric, p.host_id, p.series_id, r.time
+        FROM staged_values v JOIN placed_series p USING (series) JOIN staged_runs r USING (run) WHERE NOT p.is_new)
+    SELECT DISTINCT ON (o.series, o.run) o.series, o.run, o.value, o.line, o.metric, m.value AS stored
+    FROM offered o JOIN measurements m USING (host_id, series_id, time) ORDER BY o.series, o.run, abs(m.value - o.value);
     SELECT * INTO clash FROM known_values WHERE (abs(stored - value) <= 1e-9 * value) IS NOT TRUE ORDER BY line LIMIT 1;
     IF FOUND THEN
         RAISE 'line %: % is %, but is already stored as % for this device and time',
@@ -117,10 +116,13 @@ DO $$ DECLARE clash record; BEGIN
     END IF;
     ANALYZE known_values;
     DELETE FROM staged_values v USING known_values k WHERE (v.series, v.run) = (k.series, k.run);
-    IF EXISTS (SELECT FROM daily_summaries) THEN
-        DELETE FROM staged_values v USING placed_series p, staged_runs r, daily_summaries s
-        WHERE (p.series, r.run) = (v.series, v.run)
-          AND (s.host_id, s.series_id, s.day) = (p.host_id, p.series_id, (r.time AT TIME ZONE 'UTC')::date);
+    IF EXISTS (SELECT 1 FROM daily_summaries) THEN
+        CREATE TEMPORARY TABLE summarised_values ON COMMIT DROP AS
+        WITH offered AS MATERIALIZED (
+            SELECT v.series, v.run, p.host_id, p.series_id, (r.time AT TIME ZONE 'UTC')::date AS day
+            FROM staged_values v JOIN placed_series p USING (series) JOIN staged_runs r USING (run))
+        SELECT series, run FROM offered JOIN daily_summaries USING (host_id, series_id, day);
+        DELETE FROM staged_values v USING summarised_values k WHERE (v.series, v.run) = (k.series, k.run);
     END IF;
 END $$;
 

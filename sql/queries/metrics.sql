@@ -32,16 +32,11 @@ FROM fleet($1) f JOIN devices d USING (host_id, id) WHERE id > $3 AND isfinite(d
 -- name: gauge_results
 -- A page is a tenth as many devices as others have rows. One without a value gives a row that is not printed, so that a
 -- page is empty only at the end.
+WITH page AS MATERIALIZED (SELECT * FROM fleet($1) WHERE id > $3 ORDER BY id LIMIT $2 / 10)
 SELECT d.id, d.host, d.uid, d.platform, d.model, s.metric, s.unit, s.value
-FROM (SELECT * FROM fleet($1) WHERE id > $3 ORDER BY id LIMIT $2 / 10) d
-LEFT JOIN LATERAL (
-    SELECT metric, unit, value FROM latest_results
-    WHERE (host_id, device_id) = (d.host_id, d.id) AND is_current
-      AND CASE WHEN $1::jsonb ? 'metric' THEN metric_passes($1, metric) ELSE metric = ANY (
-          '{memory.read,memory.write,memory.copy,memory.triad,memory.latency,compute.fp16,compute.fp32,compute.fp64,
-            transfer.to_device,transfer.to_host,launch.roundtrip}') END
-    ORDER BY metric) s ON true
-ORDER BY d.id;
+FROM page d
+LEFT JOIN current_values(ARRAY(SELECT DISTINCT host_id FROM page), ARRAY(SELECT id FROM page), $1) s ON s.device_id = d.id
+ORDER BY d.id, s.metric;
 
 -- name: gauge_server
 -- In the order of server/handlers/health.c.

@@ -23,7 +23,7 @@ back AS (DELETE FROM set_aside WHERE host_id = ANY ($1))
 SELECT host_id, device_id, to_json(models), is_appended, NOT is_bulk AND (SELECT is_large(sum(size)) FROM model_reviews)
 FROM (SELECT host_id, device_id, count(*), CASE WHEN every(started_at IS NOT NULL) THEN min(started_at) END AS earliest,
              max(started_at) AS latest, every(is_bulk) AS is_bulk
-      FROM taken GROUP BY 1, 2 ORDER BY 1, 2) news, pack_device(host_id, device_id, count, earliest, latest, $2, $3);
+      FROM taken WHERE (SELECT await_workers()) GROUP BY 1, 2 ORDER BY 1, 2) news, pack_device(host_id, device_id, count, earliest, latest, $2, $3);
 
 -- name: note_turn
 -- $1 an array of [device, model, whether it was judged, whether it has a new fault]. Under the analysis lock.

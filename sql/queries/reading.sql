@@ -47,31 +47,12 @@ ORDER BY 1;
 -- $1 id
 SELECT encode(r.public_key, 'base64'), replace(encode(r.signature, 'base64'), E'\n', ''),
        convert_from(r.body, 'UTF8')
-FROM run_ids i
-JOIN runs r ON (r.host_id, r.id) = (i.host_id, i.id)
+FROM run_ids i, run_of(i.host_id, i.id) r
 WHERE i.id = $1 AND r.body IS NOT NULL;
 
 -- name: export_measurements
--- $1 filter, $2 limit, $3 to $6 the key of the last row sent. Gives the key, then the CSV's columns.
--- OFFSET 0 keeps the series as the outer loop, in their order, so that a page reads no further than it gives.
-SELECT s.host_id, s.id, rfc3339(m.time), m.run_id,
-       rfc3339(m.time), s.host, s.uid, r.model, s.metric, m.value, s.unit, r.driver, s.platform, s.method, s.better, r.disturbed
-FROM (SELECT s.host_id, s.id, s.metric, s.method, s.unit, s.better, d.*
-      FROM series s, LATERAL (
-          SELECT h.name AS host, d.uid, d.platform FROM devices d JOIN hosts h ON h.id = d.host_id
-          WHERE (d.host_id, d.id) = (s.host_id, s.device_id) AND id_passes($1, d.id)
-            AND device_passes($1::jsonb - 'model' - 'driver', h.name, h.labels, d.uid, d.platform, NULL, NULL) OFFSET 0) d
-      WHERE (s.host_id, s.id) >= ($3, $4) AND metric_passes($1, s.metric)
-        AND ($1::jsonb->>'host' IS NULL OR s.host_id = (SELECT id FROM hosts WHERE name = $1::jsonb->>'host'))
-      ORDER BY s.host_id, s.id OFFSET 0) s, LATERAL (
-    SELECT time, run_id, value FROM measurements
-    WHERE (host_id, series_id) = (s.host_id, s.id) AND status = 'ok' AND (s.host_id, s.id, time, run_id) > ($3, $4, $5, $6)
-      AND time >= coalesce($1::jsonb->>'from', '-infinity')::timestamptz
-      AND time < coalesce($1::jsonb->>'to', 'infinity')::timestamptz OFFSET 0) m, LATERAL (
-    SELECT device->>'model' AS model, device->>'driver' AS driver, disturbed FROM runs
-    WHERE (host_id, id) = (s.host_id, m.run_id) OFFSET 0) r
-WHERE passes($1, 'model', r.model) AND passes($1, 'driver', r.driver)
-ORDER BY s.host_id, s.id, m.time, m.run_id LIMIT $2;
+-- $1 filter, $2 limit, $3 to $6 the key of the last row sent
+SELECT * FROM export_measurements($1, $2, $3, $4, $5, $6);
 
 -- name: list_days
 -- The cursor is a row number.

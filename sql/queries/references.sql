@@ -54,8 +54,7 @@ FROM pinned_references r, LATERAL (
     FROM jsonb_to_recordset(r.figures) AS f (metric text, method integer, unit text, value double precision)
     UNION ALL
     SELECT d.platform, s.metric, s.method, s.unit, percentile_cont(0.5) WITHIN GROUP (ORDER BY s.value), min(s.area)
-    FROM hosts h JOIN devices d ON d.host_id = h.id JOIN series s ON (s.host_id, s.device_id) = (d.host_id, d.id)
-    JOIN runs n ON (n.host_id, n.id) = (s.host_id, s.run_id)
+    FROM hosts h JOIN devices d ON d.host_id = h.id, series_of(d.host_id, d.id, NULL) s, run_of(s.host_id, s.run_id) n
     WHERE (h.id = r.host_id OR h.labels @> r.label) AND d.model = r.model AND d.retired_at IS NULL AND s.value > 0
       AND n.excluded_at IS NULL AND n.device->>'model' = r.model
     GROUP BY 1, 2, 3, 4) v

@@ -8,15 +8,9 @@ SELECT json_build_object(
     'is_retired', d.retired_at IS NOT NULL, 'last_run_at', rfc3339(d.last_run_at),
     'is_pending', EXISTS (SELECT FROM changed_devices c WHERE (c.host_id, c.device_id) = (d.host_id, d.id))
                   OR EXISTS (SELECT FROM fresh_devices WHERE device_id = d.id),
-    -- The latest value of each reading. Runs differ in which they have.
-    'readings', (SELECT jsonb_object_agg(key, value ORDER BY started_at)
-                 FROM (SELECT started_at, within_limits(health) || jsonb_strip_nulls(jsonb_build_object('pci_address', device->'pci_address')) AS health
-                       FROM runs
-                       WHERE (host_id, device_id) = (d.host_id, d.id) AND excluded_at IS NULL AND device->>'model' = d.model
-                         AND jsonb_typeof(health) = 'object' AND started_at >= coalesce($1::jsonb->>'from', '-infinity')::timestamptz
-                       ORDER BY started_at DESC LIMIT 10) r, jsonb_each(r.health)),
-    'burn', (SELECT item FROM burns b
-             WHERE (b.host_id, b.device_id, b.model) = (d.host_id, d.id, d.model) AND excluded_at IS NULL AND status <> 'unsupported'
+    'readings', readings_of(d.host_id, d.id, d.model, coalesce($1::jsonb->>'from', '-infinity')::timestamptz),
+    'burn', (SELECT item FROM burns_of(d.host_id, d.id) b
+             WHERE b.model = d.model AND excluded_at IS NULL AND status <> 'unsupported'
                AND time >= coalesce($1::jsonb->>'from', '-infinity')::timestamptz
              ORDER BY time DESC LIMIT 1),
     'notice', (SELECT notice->>'message' FROM agents a, jsonb_array_elements(standing_notices(a)) notice
@@ -35,16 +29,14 @@ ORDER BY h.name, d.model, d.uid, d.platform LIMIT $2;
 -- name: load_report_runs
 -- $1 device. The runs that make a case: the latest, the latest burn, and the first run of each of its latest findings.
 WITH device AS (SELECT host_id, id FROM devices WHERE id = $1),
+own AS MATERIALIZED (SELECT r.* FROM device d, run_ids_of(d.host_id, d.id) r),
 chosen AS (
-    (SELECT r.id FROM device d JOIN runs r ON (r.host_id, r.device_id) = (d.host_id, d.id)
-     WHERE r.excluded_at IS NULL ORDER BY r.started_at DESC LIMIT 1)
-    UNION (SELECT run_id FROM device d JOIN burns b ON (b.host_id, b.device_id) = (d.host_id, d.id)
-           ORDER BY excluded_at IS NULL DESC, time DESC LIMIT 1)
-    UNION (SELECT r.id FROM device d JOIN signals s ON (s.host_id, s.device_id) = (d.host_id, d.id)
-           JOIN dated_runs r ON (r.host_id, r.device_id, r.time) = (d.host_id, d.id, s.since)
+    (SELECT id FROM own WHERE NOT is_excluded ORDER BY started_at DESC LIMIT 1)
+    UNION (SELECT run_id FROM device d, burns_of(d.host_id, d.id) b ORDER BY excluded_at IS NULL DESC, time DESC LIMIT 1)
+    UNION (SELECT r.id FROM device d JOIN signals s ON (s.host_id, s.device_id) = (d.host_id, d.id) JOIN own r ON r.time = s.since
            WHERE s.kind NOT IN ('silent', 'pattern', 'improvement')
            GROUP BY r.id ORDER BY bool_or(s.until IS NULL) DESC, max(s.since) DESC LIMIT 4))
 SELECT r.id, rfc3339(r.started_at), encode(r.public_key, 'base64'), replace(encode(r.signature, 'base64'), E'\n', ''),
        convert_from(r.body, 'UTF8')
-FROM device d JOIN runs r ON (r.host_id, r.device_id) = (d.host_id, d.id)
-WHERE r.id IN (SELECT id FROM chosen) AND r.body IS NOT NULL ORDER BY r.started_at DESC;
+FROM device d, chosen c, run_of(d.host_id, c.id) r
+WHERE r.body IS NOT NULL ORDER BY r.started_at DESC;

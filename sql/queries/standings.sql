@@ -10,7 +10,7 @@ SELECT s.cohort_id, m.model, m.platform, coalesce(c.compute_units, 0)::bigint, c
        m.method::bigint, m.unit, m.better, s.knows_noise::integer::bigint,
        CASE WHEN $2 THEN (
            SELECT left(r.description, 500) FROM (SELECT host_id, device_id FROM series_histories WHERE measure_id = m.id LIMIT 1) p
-           JOIN series r ON (r.host_id, r.device_id, r.metric, r.method) = (p.host_id, p.device_id, m.metric, m.method)) END,
+           JOIN series_of(p.host_id, p.device_id, m.metric) r ON r.method = m.method) END,
        s.places, s.shown_noises
 FROM standings s JOIN measures m ON m.id = s.measure_id JOIN cohorts c ON c.id = s.cohort_id
 WHERE s.devices > 0 AND cohort_passes($1, c.id, c.model, c.platform) AND metric_passes($1, m.metric)
@@ -31,8 +31,7 @@ named AS MATERIALIZED (
     SELECT a.*, d.host_id, d.id, NULL FROM asked a JOIN devices d ON d.id = CASE WHEN a.kind = 'device' THEN a.name::bigint END
     UNION ALL
     SELECT a.*, r.host_id, r.device_id, r.id
-    FROM asked a JOIN run_ids i ON i.id = CASE WHEN a.kind = 'run' THEN a.name::uuid END
-    JOIN runs r ON (r.host_id, r.id) = (i.host_id, i.id)),
+    FROM asked a JOIN run_ids i ON i.id = CASE WHEN a.kind = 'run' THEN a.name::uuid END, run_of(i.host_id, i.id) r),
 candidates AS MATERIALIZED (
     SELECT n.*, d.uid, d.model, d.platform, coalesce(d.type, 'gpu') AS type FROM named n JOIN devices d USING (host_id, id)),
 -- A host stands for its devices of one model: the one asked for, or of that type, or that the others have too.
@@ -47,9 +46,7 @@ ranked AS (
 chosen AS MATERIALIZED (
     SELECT c.*, r.started_at, r.device,
            (within_limits(r.device) - 'uid') || within_limits(r.context) || coalesce(within_limits(r.health), '{}') AS setup
-    FROM ranked c, LATERAL (
-        SELECT * FROM dated_runs WHERE (host_id, device_id) = (c.host_id, c.id) AND (c.run IS NULL OR id = c.run)
-        ORDER BY excluded_at IS NULL DESC, time DESC LIMIT 1) r
+    FROM ranked c, run_of(c.host_id, coalesce(c.run, (SELECT id FROM run_ids_of(c.host_id, c.id) ORDER BY is_excluded, time DESC LIMIT 1))) r
     WHERE rank = 1)
 SELECT c.place, c.ids, c.run, json_build_object(
     'of', c.kind || ':' || c.name, 'kind', c.kind, 'host', h.name, 'model', c.model, 'platform', c.platform,
@@ -63,8 +60,8 @@ SELECT c.place, c.ids, c.run, json_build_object(
                         UNION ALL SELECT 'label ' || key, value FROM jsonb_each_text(h.labels)) pairs
                   GROUP BY key) merged)),
     -- A quick run has no curves, so this is the run that most of the latest results come from.
-    (SELECT convert_from(body, 'UTF8') FROM runs WHERE (host_id, id) = (c.host_id, coalesce(c.run, (
-        SELECT mode() WITHIN GROUP (ORDER BY run_id) FROM series WHERE (host_id, device_id) = (c.host_id, c.id)))))
+    (SELECT convert_from(body, 'UTF8') FROM run_of(c.host_id, coalesce(c.run, (
+        SELECT mode() WITHIN GROUP (ORDER BY run_id) FROM series_of(c.host_id, c.id, NULL)))))
 FROM (SELECT place, kind, name, run, host_id, min(device->>'model') AS model, min(platform) AS platform, count(*) AS devices,
              string_agg(id::text, ',') AS ids, (array_agg(id ORDER BY uid))[1] AS id, min(uid) AS uid, max(started_at) AS started_at
       FROM chosen GROUP BY place, kind, name, run, host_id) c
@@ -73,8 +70,6 @@ ORDER BY c.place;
 
 -- name: load_run_results
 -- $1 run
-SELECT s.metric, s.method, s.unit, s.better, left(s.description, 500), m.status, m.value, m.spread
-FROM run_ids i JOIN runs r ON (r.host_id, r.id) = (i.host_id, i.id)
-JOIN series s ON (s.host_id, s.device_id) = (r.host_id, r.device_id)
-JOIN measurements m ON (m.host_id, m.series_id, m.time, m.run_id) = (s.host_id, s.id, r.started_at, r.id)
+SELECT m.metric, m.method, m.unit, m.better, left(m.description, 500), m.status, m.value, m.spread
+FROM run_ids i, run_of(i.host_id, i.id) r, results_of(r.host_id, r.device_id, r.id, r.started_at) m
 WHERE i.id = $1;

@@ -1,5 +1,9 @@
 -- Retention, and the checks of `verify`.
 
+-- name: lock_retention
+-- So that no two servers drop a month.
+SELECT pg_advisory_xact_lock(8470008);
+
 -- name: drop_oldest_month
 -- $1 seconds to keep, $2 actor
 SELECT drop_oldest_month(now() - make_interval(secs => $1), $2);
@@ -44,7 +48,7 @@ WITH given AS MATERIALIZED (
                 WHEN r.context <> coalesce(item->2->'context', '{}') THEN 'context'
                 WHEN r.health IS DISTINCT FROM item->2->'health' THEN 'health'
                 WHEN r.disturbed IS DISTINCT FROM item->2->>'disturbed' THEN 'disturbance' END AS differs
-    FROM jsonb_array_elements($1) item JOIN runs r ON (r.host_id, r.id) = ((item->0)::bigint, (item->>1)::uuid)
+    FROM jsonb_array_elements($1) item CROSS JOIN run_of((item->0)::bigint, (item->>1)::uuid) r
     JOIN devices d ON (d.host_id, d.id) = (r.host_id, r.device_id) JOIN hosts h ON h.id = r.host_id)
 SELECT id, name, format('its stored %s is not the signed one', differs) FROM given WHERE differs IS NOT NULL
 UNION ALL
@@ -55,38 +59,41 @@ SELECT g.id, g.name, CASE WHEN stored.metric IS NULL THEN format('%s is signed b
 FROM given g, LATERAL (
     SELECT signed, stored
     FROM jsonb_populate_recordset(NULL::run_result, g.run->'results') signed
-    FULL JOIN (SELECT ROW(0, s.metric, s.method, s.unit, s.better, NULL, m.status, m.value, m.low, m.high, m.spread, m.reason,
-                          NULL, NULL)::run_result AS stored
-               FROM series s JOIN measurements m ON (m.host_id, m.series_id, m.time, m.run_id) = (s.host_id, s.id, g.started_at, g.id)
-               WHERE (s.host_id, s.device_id) = (g.host_id, g.device_id)) found
-    ON (signed.metric, signed.method) = ((stored).metric, (stored).method)) pairs,
+    FULL JOIN results_of(g.host_id, g.device_id, g.id, g.started_at) stored USING (metric, method)) pairs,
 LATERAL (SELECT (pairs.signed).*) signed, LATERAL (SELECT (pairs.stored).*) stored
 WHERE (signed.unit, signed.better, signed.status, signed.value, signed.low, signed.high, signed.spread, signed.reason) IS DISTINCT FROM
       (stored.unit, stored.better, stored.status, stored.value, stored.low, stored.high, stored.spread, stored.reason);
 
 -- name: find_strays
 -- What no signed run leads to. Gives the same columns, for the first thousand.
-SELECT run, h.name, problem FROM (
-    SELECT i.id AS run, i.host_id, 'it was acknowledged as signed, and its signature is gone' AS problem
-    FROM run_ids i JOIN runs r USING (host_id, id) WHERE i.sha256 <> '' AND r.public_key IS NULL
-    UNION ALL
-    SELECT r.id, r.host_id, 'its signed bytes are gone, and retention did not drop them'
-    FROM runs r, retention_state
-    WHERE r.public_key IS NOT NULL AND r.body IS NULL AND r.received_at >= samples_before AND r.started_at >= results_before
-    UNION ALL
-    SELECT i.id, i.host_id, 'it was acknowledged, and is gone'
-    FROM run_ids i, retention_state
-    WHERE i.sha256 <> '' AND results_before = '-infinity' AND NOT EXISTS (SELECT FROM runs r WHERE (r.host_id, r.id) = (i.host_id, i.id))
-    UNION ALL
+-- The tables that Citus distributes meet the others only as results, which is all that it can join them as.
+WITH state AS MATERIALIZED (SELECT * FROM retention_state),
+without_bytes AS MATERIALIZED (
+    SELECT host_id, id, public_key IS NOT NULL AS is_signed FROM runs, state
+    WHERE body IS NULL AND (public_key IS NULL OR (received_at >= samples_before AND started_at >= results_before))),
+stored AS MATERIALIZED (SELECT host_id, id FROM runs),
+astray AS MATERIALIZED (
     SELECT m.run_id, m.host_id, format('a stored %s belongs to no run of that device and time', s.metric)
     FROM measurements m LEFT JOIN series s ON (s.host_id, s.id) = (m.host_id, m.series_id)
-    WHERE NOT EXISTS (SELECT FROM runs r WHERE (r.host_id, r.id, r.device_id, r.started_at) = (m.host_id, m.run_id, s.device_id, m.time))
-    UNION ALL
+    WHERE NOT EXISTS (SELECT 1 FROM runs r WHERE (r.host_id, r.id, r.device_id, r.started_at) = (m.host_id, m.run_id, s.device_id, m.time))
+    LIMIT 1000),
+unfounded AS MATERIALIZED (
     SELECT s.run_id, s.host_id, format('the latest %s is not what that run measured', s.metric)
     FROM series s JOIN runs r ON (r.host_id, r.id) = (s.host_id, s.run_id) AND r.body IS NOT NULL
-    WHERE NOT EXISTS (SELECT FROM measurements m
+    WHERE NOT EXISTS (SELECT 1 FROM measurements m
                       WHERE (m.host_id, m.series_id, m.time, m.run_id, m.status) = (s.host_id, s.id, s.time, s.run_id, s.status)
                         AND (m.value, m.low, m.high) IS NOT DISTINCT FROM (s.value, s.low, s.high))
+    LIMIT 1000)
+SELECT run, h.name, problem FROM (
+    SELECT i.id AS run, i.host_id, 'it was acknowledged as signed, and its signature is gone' AS problem
+    FROM run_ids i JOIN without_bytes r USING (host_id, id) WHERE i.sha256 <> '' AND NOT r.is_signed
+    UNION ALL
+    SELECT id, host_id, 'its signed bytes are gone, and retention did not drop them' FROM without_bytes WHERE is_signed
+    UNION ALL
+    SELECT i.id, i.host_id, 'it was acknowledged, and is gone'
+    FROM run_ids i, state
+    WHERE i.sha256 <> '' AND results_before = '-infinity' AND NOT EXISTS (SELECT 1 FROM stored r WHERE (r.host_id, r.id) = (i.host_id, i.id))
+    UNION ALL SELECT * FROM astray UNION ALL SELECT * FROM unfounded
     LIMIT 1000) strays
 LEFT JOIN hosts h ON h.id = host_id;
 

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { after, before, describe, it } from "node:test";
 import { importRows, saved, simulateHistory } from "../support/history.js";
-import { AGENT, assertExit, run, scratch, SERVER, succeed } from "../support/programs.js";
+import { AGENT, assertExit, run, scratch, SERVER, succeed, until } from "../support/programs.js";
 import { selfSigned } from "../support/relay.js";
 import { assertError, bearer, Host, Server, simulatedRun, started } from "../support/server.js";
 
@@ -256,6 +257,30 @@ describe("TLS", () => {
       ciphers: "DEFAULT@SECLEVEL=0",
     };
     await assert.rejects(readWith({}, secure));
+  });
+
+  it("takes up a renewed certificate without a restart, but not half of one", async (t) => {
+    const [old, renewed] = [await selfSigned(), await selfSigned()];
+    const [certificate, key] = [saved(old.cert), saved(old.key)];
+    const secure = await started(t, await server.newDatabase(), [
+      "--tls-cert",
+      certificate,
+      "--tls-key",
+      key,
+    ]);
+    const isTrustedBy = ({ cert }) => {
+      secure.connection = { ca: cert };
+      return secure.request("GET", "/healthz").then(
+        () => true,
+        () => false,
+      );
+    };
+    writeFileSync(certificate, renewed.cert);
+    await until(() => /renewing the certificate is held up/.test(secure.process.stderr));
+    assert.deepEqual([await isTrustedBy(old), await isTrustedBy(renewed)], [true, false]);
+    writeFileSync(key, renewed.key);
+    await until(() => isTrustedBy(renewed));
+    assert.equal(await isTrustedBy(old), false);
   });
 
   it("says what is wrong with its files", async () => {

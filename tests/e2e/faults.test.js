@@ -1,68 +1,14 @@
 // What is acknowledged is stored, once, whatever dies meanwhile.
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { importRows, simulateHistory } from "../support/history.js";
+import { startLoad, UNLIMITED } from "../support/load.js";
 import { killPostgres, pgbouncer, Postgres } from "../support/postgres.js";
 import { until } from "../support/programs.js";
 import { webhookReceiver } from "../support/relay.js";
-import { Server, simulatedResult, simulatedRun, started } from "../support/server.js";
+import { CITUS, Server, simulatedRun, started } from "../support/server.js";
 
-const HOSTS = 6;
-const METRICS = ["memory.read", "memory.write", "compute.fp32"];
-
-/** Hosts that send run after run, each again and again until it is acknowledged, as agents do. */
-async function startLoad(t, server) {
-  const hosts = await Promise.all(Array.from({ length: HOSTS }, () => server.newHost()));
-  const acknowledged = [];
-  const answers = new Set();
-  let isOver = false;
-  let isAbandoned = false;
-  t.after(() => (isAbandoned = true));
-  async function keepSending(host) {
-    while (!isOver && !isAbandoned) {
-      const run = simulatedRun({
-        started_at: new Date().toISOString(),
-        results: METRICS.map((metric) => simulatedResult({ metric })),
-      });
-      for (let status; status !== 200 && status !== 201 && !isAbandoned; await sleep(status < 300 ? 0 : 50)) {
-        const reply = await host.post(run).catch(() => ({ status: "none", headers: {} }));
-        status = reply.status;
-        answers.add(status === 503 && !reply.headers["retry-after"] ? "503 without Retry-After" : status);
-      }
-      acknowledged.push(run.id);
-    }
-  }
-  const sending = hosts.map(keepSending);
-  return {
-    answers,
-    async advance(count = 30) {
-      const goal = acknowledged.length + count;
-      await until(() => acknowledged.length >= goal);
-    },
-    async assertAllStoredOnce(database, ...mayAnswer) {
-      isOver = true;
-      await Promise.all(sending);
-      const stored = await database.sql("SELECT run_id, count(*) FROM measurements GROUP BY 1 ORDER BY 1");
-      assert.deepEqual(
-        stored.split("\n"),
-        acknowledged.sort().map((id) => `${id}|${METRICS.length}`),
-      );
-      assert.match(
-        await server.succeed("verify"),
-        new RegExp(`Checked ${acknowledged.length} signed runs: 0 problems`),
-      );
-      assert.deepEqual(
-        [...answers].filter((answer) => ![200, 201, ...mayAnswer].includes(answer)),
-        [],
-      );
-    },
-  };
-}
-
-const UNLIMITED = ["--host-rate", "0"];
-
-describe("the private cluster, under load,", () => {
+describe("the private cluster, under load,", { skip: CITUS && "citus.test.js kills the nodes" }, () => {
   it("outlives kill -9 of the server, of PostgreSQL, and of both", async (t) => {
     const server = await started(t, new Server(), UNLIMITED);
     const load = await startLoad(t, server);
@@ -137,8 +83,8 @@ describe("a primary with a synchronous standby", () => {
 });
 
 it("two servers behind PgBouncer in transaction mode share the load, analyse once and alert once", async (t) => {
-  const postgres = await Postgres.create(t);
-  const where = ["--database", await pgbouncer(t, postgres)];
+  const postgres = CITUS ? new Server() : await Postgres.create(t);
+  const where = ["--database", await pgbouncer(t, CITUS ? postgres.conninfo() : postgres.conninfo)];
   const receiver = await webhookReceiver(t);
   const servers = await Promise.all(
     [0, 1].map(() => started(t, new Server(where), [...UNLIMITED, "--webhook", receiver.url])),

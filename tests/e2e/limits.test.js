@@ -127,20 +127,27 @@ describe("a document", () => {
     assert.equal((await host.post(withExtra(JSON.stringify('\\"' + "[,".repeat(600_000))))).status, 201);
   });
 
-  it("may not give a host more than 20,000 series or 1,000 devices; what it has goes on", async () => {
+  it("may not give a host more than 2,000 metrics, 20,000 series or 1,000 devices; what it has goes on", async () => {
     const host = await server.newHost("greedy");
     await host.report();
     const ofHost = "FROM hosts h JOIN devices d ON d.host_id = h.id, generate_series";
-    await server.sql(`INSERT INTO series (host_id, device_id, metric, method, unit, better, run_id, time, ranked_at, status)
-      SELECT h.id, d.id, 'm' || n, 1, 'x', 'higher', gen_random_uuid(), now(), now(), 'skipped' ${ofHost}(3, 20000) n WHERE name = 'greedy'`);
+    const addSeries = (from, to) =>
+      server.sql(`INSERT INTO series (host_id, device_id, metric, method, unit, better, run_id, time, ranked_at, status)
+        SELECT h.id, d.id, 'm' || n, 1, 'x', 'higher', gen_random_uuid(), now(), now(), 'skipped' ${ofHost}(${from}, ${to}) n
+        WHERE name = 'greedy' ON CONFLICT DO NOTHING`);
     const adding = (metric, uid) =>
       host.post(simulatedRun({ device: uid && { uid }, results: [simulatedResult({ metric })] }));
+    await addSeries(3, 2000);
     assert.equal((await adding("last")).status, 201);
-    assertError(await adding("one too many"), 422, "bad_document", /20000 series/);
+    assertError(await adding("one too many"), 422, "bad_document", /2000 different metrics/);
+    for (let i = 1; i < 10; i++) assert.equal((await adding("last", `gpu${i}`)).status, 201);
+    await addSeries(3, 2000);
+    for (let i = 1; i < 10; i++) assert.equal((await adding("memory.read", `gpu${i}`)).status, 201);
+    assertError(await adding("last", "gpu10"), 422, "bad_document", /20000 series/);
     await host.report({ started_at: "2025-01-01T00:00:00Z" });
     await server.sql(`DELETE FROM series WHERE status = 'skipped';
       INSERT INTO devices (host_id, uid, platform, model, driver, last_run_at, ranked_at)
-      SELECT h.id, n, '', '', '', now(), now() ${ofHost}(3, 1000) n WHERE name = 'greedy'`);
+      SELECT h.id, n, '', '', '', now(), now() ${ofHost}(12, 1000) n WHERE name = 'greedy' AND uid = 'gpu0'`);
     assert.equal((await adding("m", "last")).status, 201);
     assertError(await adding("m", "one too many"), 422, "bad_document", /1000 devices/);
   });

@@ -150,8 +150,29 @@ it("an agent's text stays text in SQL, CSV, Prometheus, webhooks, the log and th
 
   await own.request("GET", `/${encodeURIComponent(text)}`);
   const printed = [own.process.stderr];
-  for (const command of ["findings", "findings --json", "host list", "audit", "variance", "verify"])
+  for (const command of [
+    "findings",
+    "findings --json",
+    "findings --csv",
+    "host list",
+    "audit",
+    "variance",
+    "drivers",
+    "verify",
+  ])
     printed.push(await own.succeed(...command.split(" ")));
+  const [{ id }] = await own.items("/api/v1/findings");
+  for (const command of [
+    ["findings", id],
+    ["report", "--host", name],
+    ["report", "--host", name, "--device", text],
+    ["reference", "set", "--model", "none", "--host", name],
+  ]) {
+    const { stdout, stderr } = await own.command(...command);
+    assert.match(stdout + stderr, /DROP TABLE/);
+    printed.push(stdout, stderr);
+  }
+  assert.match(printed[3], /DROP TABLE/);
   assert.match(printed[1], /DROP TABLE/);
   assert.doesNotMatch(printed.join(""), /[^\n\P{Cc}]|^error: forged/mu);
 });

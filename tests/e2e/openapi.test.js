@@ -147,6 +147,7 @@ it("fits a real request and reply of every route", async () => {
   await call("revokeToken", {
     id: (await call("listTokens")).items.find(({ scope }) => scope === "enroll").id,
   });
+  await server.sql("INSERT INTO set_aside (model, reason) VALUES ('N', 'simulated')");
   for (const { operationId } of [...unseen]) await call(operationId);
   assert.equal(unseen.size, 0);
 });

@@ -6,6 +6,7 @@ import { importRows, saved, simulateHistory } from "../support/history.js";
 import { assertExit, scratch, until } from "../support/programs.js";
 import {
   assertError,
+  CITUS,
   failedResult,
   Server,
   simulatedResult,
@@ -23,7 +24,7 @@ describe("verify", () => {
     const [host, other] = [await server.newHost("h"), await server.newHost()];
     const TAMPERINGS = [
       [
-        "UPDATE runs SET body = replace(convert_from(body, 'UTF8'), '4610', '4611')::bytea WHERE id = $",
+        "UPDATE runs SET body = overlay(body PLACING '4611' FROM position('4610' IN body)) WHERE id = $",
         /signature does not fit/,
       ],
       [
@@ -90,7 +91,7 @@ describe("verify", () => {
   });
 });
 
-describe("a backup", () => {
+describe("a backup", { skip: CITUS && "citus.test.js makes one" }, () => {
   const file = join(scratch(), "fleet.dump");
   const PATHS = ["measurements.csv", "findings.csv?state=all", "hosts", "standings"];
   const contents = (server) =>

@@ -8,19 +8,21 @@ import { Random } from "../../demo/random.js";
 import { built, ROOT, succeed } from "../support/programs.js";
 import { Server, started } from "../support/server.js";
 
-const INPUTS = 10_000;
 const inFolder = (folder) => readdirSync(join(ROOT, folder)).map((name) => join(ROOT, folder, name));
 const SEEDS = {
   run: inFolder("tests/fuzz/seeds/run"),
   import: inFolder("tests/fuzz/seeds/import"),
+  analysis: inFolder("tests/fuzz/seeds/analysis"),
   manifest: inFolder("examples").filter((path) => path.endsWith(".ini")),
 };
 
-for (const [target, seeds] of Object.entries(SEEDS))
-  it(`the properties of tests/fuzz/${target}.c hold for ${INPUTS} seeded inputs, some taken and some refused`, async () => {
-    const accepted = Number(await succeed(built(`sanitize/tests/seeded-${target}`), [INPUTS, ...seeds]));
-    assert.ok(accepted > INPUTS / 50 && accepted < INPUTS, `${accepted} were taken`);
+for (const [target, seeds] of Object.entries(SEEDS)) {
+  const inputs = target === "analysis" ? 60 : 10_000; // each of those goes through a database
+  it(`the properties of tests/fuzz/${target}.c hold for ${inputs} seeded inputs, some taken and some refused`, async () => {
+    const accepted = Number(await succeed(built(`sanitize/tests/seeded-${target}`), [inputs, ...seeds]));
+    assert.ok(accepted > inputs / 50 && accepted < inputs, `${accepted} were taken`);
   });
+}
 
 it("a run with any value in any place is refused as bad, or stored so that it verifies and can be read", async (t) => {
   const ODD = [

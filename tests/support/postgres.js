@@ -8,7 +8,7 @@ const NOBODY = 65534;
 const USER = { cwd: "/", ...(IS_ROOT ? { uid: NOBODY, gid: NOBODY } : {}) };
 const PACKAGED = "/usr/lib/postgresql";
 
-function program(name) {
+export function program(name) {
   const newest = existsSync(PACKAGED) && Math.max(...readdirSync(PACKAGED));
   const folder = process.env.CLFLEET_POSTGRES_BIN ?? (newest && join(PACKAGED, `${newest}/bin`));
   return folder ? join(folder, name) : name;
@@ -32,19 +32,23 @@ export async function freePort() {
   }
 }
 
-/** As a power cut would: the postmaster and each of its children. */
-export function killPostgres(pid) {
+/** To the postmaster and each of its children. */
+export function signalPostgres(pid, signal) {
   process.kill(pid, "SIGSTOP");
   const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
-  for (const victim of [...children, pid]) process.kill(Number(victim), "SIGKILL");
+  for (const victim of [...children, pid]) process.kill(Number(victim), signal);
 }
+
+/** As a power cut would. */
+export const killPostgres = (pid) => signalPostgres(pid, "SIGKILL");
 
 export class Postgres {
   folder = ownFolder();
+  settings = [];
 
   /** A new primary, or a streaming standby of `primary`. It ends with the test `t`. */
-  static async create(t, primary) {
-    const made = new Postgres();
+  static async create(t, primary, settings = []) {
+    const made = Object.assign(new Postgres(), { settings });
     made.port = await freePort();
     const [name, ...args] = primary
       ? ["pg_basebackup", "-d", primary.conninfo, "-R", "--checkpoint=fast"]
@@ -61,9 +65,19 @@ export class Postgres {
   async start() {
     this.process = start(
       program("postgres"),
-      ["-D", this.folder, "-p", this.port, "-h", "127.0.0.1", "-k", ""],
+      [
+        "-D",
+        this.folder,
+        "-p",
+        this.port,
+        "-h",
+        "127.0.0.1",
+        "-k",
+        "",
+        ...this.settings.flatMap((setting) => ["-c", setting]),
+      ],
       {},
-      USER,
+      { ...USER, timeout: 0 },
     );
     await until(async () => this.process.over || (await run("pg_isready", ["-d", this.conninfo])).code === 0);
     if (this.process.over) throw new Error(this.process.stderr);
@@ -88,11 +102,11 @@ export class Postgres {
 }
 
 /** In transaction mode, with two connections to share, each wiped after every transaction. Gives its connection string. */
-export async function pgbouncer(t, postgres) {
+export async function pgbouncer(t, conninfo) {
   const [folder, port] = [ownFolder(), await freePort()];
   writeFileSync(join(folder, "users"), '"clfleet" ""\n');
   const settings = `[databases]
-postgres = host=127.0.0.1 port=${postgres.port}
+postgres = ${conninfo}
 [pgbouncer]
 listen_addr = 127.0.0.1
 listen_port = ${port}

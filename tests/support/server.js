@@ -6,6 +6,7 @@ import { readFileSync } from "node:fs";
 import { request as httpRequest } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { join } from "node:path";
+import { newDistributed } from "./citus.js";
 import { printed, run, scratch, SERVER, start, succeed, until } from "./programs.js";
 
 export const bearer = (token) => ({ Authorization: `Bearer ${token}` });
@@ -17,13 +18,18 @@ function copyOfTemplate() {
   return folder;
 }
 
+/** Under `make test-citus`, the ports of the nodes that hold every test's database. */
+export const CITUS = process.env.TEST_CITUS_PORTS?.split(",");
+
+const newPlace = () => (CITUS ? ["--database", newDistributed(CITUS)] : ["--data-dir", copyOfTemplate()]);
+
 export class Server {
   #tokens = {};
   /** Options for each request, such as `ca`. */
   connection = {};
 
   /** With no arguments it has a private cluster of its own. */
-  constructor(where = ["--data-dir", copyOfTemplate()], program = SERVER) {
+  constructor(where = newPlace(), program = SERVER) {
     this.program = program;
     this.where = where;
     this.cluster = join(where[1], "postgres");
@@ -62,6 +68,7 @@ export class Server {
   }
 
   conninfo(database = "postgres") {
+    if (this.where[0] === "--database") return this.where[1];
     return `host=${this.cluster} user=clfleet dbname=${database}`;
   }
 
@@ -119,10 +126,9 @@ export class Server {
 
   /** On a new database in this one's cluster, which is quicker than a cluster of its own. */
   async newDatabase(name = `d${randomUUID().slice(0, 8)}`, options = "") {
+    if (CITUS) return new Server(undefined, this.program);
     await this.sql(`CREATE DATABASE ${name} ${options}`);
-    const server = new Server(["--database", this.conninfo(name)], this.program);
-    server.sql = (query) => this.sql(query, name);
-    return server;
+    return new Server(["--database", this.conninfo(name)], this.program);
   }
 
   get postgresPid() {

@@ -3,11 +3,11 @@
 #include <stdio.h>
 
 #include "common/text.h"
-#include "server/analysis/cohort_analysis.h"
 #include "server/analysis/hosts.h"
 #include "server/analysis/presence.h"
 #include "server/findings/continuity.h"
 #include "server/findings/grouping.h"
+#include "server/refresh/norms.h"
 #include "tests/unit/unit.h"
 
 #define START (20000 * DAY)
@@ -140,15 +140,16 @@ static double value_of(const Lab *lab, size_t metric, double speed) {
     return lab->unit * METRICS[metric].typical * (METRICS[metric].metric.lower_is_better ? 1 / speed : speed);
 }
 
-static void add_panel(CohortAnalysis *analysis, const Outcome *outcome, const Lab *lab, size_t metric,
-                      size_t days) {
-    Moment *times = array_of(Moment, outcome->count * days);
-    double *values = array_of(double, outcome->count *days);
-    Panel panel = {METRICS[metric].metric, area_guess(METRICS[metric].metric.name),
-                   array_of(Series, outcome->count),
+/* `stored` may be NULL. A whole adds its norms to it, and a part reads them there. */
+static void add_panel(CohortAnalysis *analysis, const Lab *lab, size_t metric, size_t days, json_t *stored) {
+    size_t count = analysis->devices.count;
+    Moment *times = array_of(Moment, count * days);
+    double *values = array_of(double, count *days);
+    Panel panel = {METRICS[metric].metric, area_guess(METRICS[metric].metric.name), array_of(Series, count),
                    .pinned_value = value_of(lab, metric, lab->pinned[metric])};
-    for (size_t i = 0; i < outcome->count; i++) {
-        Series series = {&outcome->devices[i], 0, times + i * days, values + i * days, .within_run = NAN};
+    for (size_t i = 0; i < count; i++) {
+        Series series = {analysis->devices.items[i], 0, times + i * days, values + i * days,
+                         .within_run = NAN};
         for (size_t day = 0; day < days; day++) {
             double speed = lab->speeds[number_of(series.device)][metric][day];
             series.times[series.count] = START + (Moment)day * DAY;
@@ -159,11 +160,30 @@ static void add_panel(CohortAnalysis *analysis, const Outcome *outcome, const La
             panel.series[panel.count++] = series;
     }
     AUTO(Norms) norms = {0};
+    if (analysis->is_part)
+        norms_decode(json_object_get(stored, panel.metric.name), &panel, &norms);
     Report report = panel.count ? cohort_analysis_add(analysis, &panel, &norms) : (Report){0};
+    if (stored && !analysis->is_part)
+        json_object_set_new(stored, panel.metric.name, norms_encode(&panel, &norms));
     report_free(&report);
     free(panel.series);
     free(values);
     free(times);
+}
+
+Signals lab_signals(const Lab *lab, const Device *devices, size_t count, json_t *stored) {
+    CohortNorms given = norms_decode_cohort(json_object_get(stored, ""));
+    CohortAnalysis analysis =
+        cohort_analysis_begin(devices, count, 0, &(Signals){0}, json_object_size(stored) ? &given : NULL);
+    for (size_t metric = 0; metric < LAB_METRICS; metric++)
+        add_panel(&analysis, lab, metric, lab->plan.days, stored);
+    cohort_analysis_finish(&analysis, &(Signals){0});
+    if (!analysis.is_part)
+        json_object_set_new(stored, "", norms_encode_cohort(&analysis.norms));
+    Signals signals = analysis.signals;
+    analysis.signals = (Signals){0};
+    cohort_analysis_free(&analysis);
+    return signals;
 }
 
 static void add_members(Members *members, const Signals *signals, uint64_t *arrival) {
@@ -198,7 +218,7 @@ Outcome *lab_analyse_again(const Lab *lab, size_t days, Outcome *last) {
     }
     CohortAnalysis analysis = cohort_analysis_begin(outcome->devices, outcome->count, 0, &earlier, NULL);
     for (size_t metric = 0; metric < LAB_METRICS; metric++)
-        add_panel(&analysis, outcome, lab, (metric + lab->arrival) % LAB_METRICS, days);
+        add_panel(&analysis, lab, (metric + lab->arrival) % LAB_METRICS, days, NULL);
     cohort_analysis_finish(&analysis, &of_hosts);
     for (size_t i = 0; i < analysis.rollouts.count; i++)
         list_add(&outcome->decisions, decision_make(&analysis.rollouts.items[i], &analysis.rollouts));

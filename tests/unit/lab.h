@@ -65,6 +65,10 @@ Outcome *lab_analyse(const Lab *lab, size_t days);
 Outcome *lab_analyse_again(const Lab *lab, size_t days, Outcome *last);
 void outcome_free(Outcome *outcome);
 
+/* The signals of an outcome's devices. With `stored` empty they are the whole cohort, and leave their norms
+ * in it; else they are judged by those. The caller frees the items. */
+Signals lab_signals(const Lab *lab, const Device *devices, size_t count, json_t *stored);
+
 /* Such as "open outlier 3, notice pattern x12", in a fixed order: with the numbers of up to two devices, or
  * their count. The caller frees it. */
 char *outcome_outline(const Outcome *outcome);

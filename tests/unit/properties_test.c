@@ -63,6 +63,66 @@ TEST(the_order_of_arrival_changes_nothing) {
     }
 }
 
+/* Every field, and every bit of each number. */
+static void describe_signals(const Signals *signals, Buffer *text, unsigned *shapes) {
+    for (const Signal *s = signals->items; s < signals->items + signals->count; s++) {
+        buffer_format(text,
+                      "%s %s %s %d %d %d %d %lld %lld %lld %zu %d %d %d %zu %a %a %a %a %a %s %s %s %s %u\n",
+                      s->device->host, s->device->uid, s->metric, s->kind, s->shape, s->area, s->failure,
+                      (long long)s->since, (long long)s->last, (long long)s->until, s->runs, s->is_confirmed,
+                      s->is_weak, s->is_routine, s->peers, s->change, s->low, s->high, s->value, s->reference,
+                      s->driver_from, s->driver_to, s->trait, s->trait_value, s->normal_areas);
+        *shapes |= 1U << s->shape;
+    }
+}
+
+/* Adds what is judged by the whole cohort: a batch or a kind of card, a slot, a power limit, a reference,
+ * links and noise. */
+static void diversify(Lab *lab, uint64_t number) {
+    size_t per_host = lab->plan.per_host;
+    for (size_t device = 0; device < lab->count; device++) {
+        bool is_other = device / per_host % 3 == 1, is_narrow = per_host > 1 && device % per_host == 1;
+        lab->traits[device] = device == 2 ? "{\"power_limit_w\": \"400\"}"
+                              : is_other  ? "{\"part_number\": \"B\", \"power_limit_w\": \"700\"}"
+                                          : "{\"part_number\": \"A\", \"power_limit_w\": \"700\"}";
+        lab_scale(lab, device, FP32, 0, device == 2 ? 0.6 : !is_other ? 1 : number % 2 ? 0.97 : 0.8);
+        for (size_t day = 0; day < DAYS; day++)
+            lab->readings[device][day] =
+                device == 4 ? "{\"nvlinks_up\": 16}"
+                : is_narrow ? "{\"pcie_width\": 8, \"pcie_max_width\": 16, \"nvlinks_up\": 18}"
+                            : "{\"pcie_width\": 16, \"pcie_max_width\": 16, \"nvlinks_up\": 18}";
+    }
+    for (size_t day = 0; day < DAYS; day += 2)
+        lab->speeds[5][READ][day] *= 0.9;
+    lab->pinned[TO_DEVICE] = number % 5 ? 0 : 2;
+}
+
+TEST(each_host_judged_by_the_stored_norms_has_the_signals_of_the_full_analysis) {
+    unsigned shapes = 0;
+    for (uint64_t number = 0; number < FLEETS; number++) {
+        AUTO_FREE Lab *lab = simulate(number, 0.01, true);
+        if (number % 3)
+            diversify(lab, number);
+        Outcome *outcome = lab_analyse(lab, DAYS);
+        AUTO(json_t) *learned = json_object();
+        AUTO(Buffer) expected = {0}, actual = {0};
+        AUTO_FREE Signals whole = lab_signals(lab, outcome->devices, outcome->count, learned);
+        AUTO_FREE char *text = json_dumps(learned, 0);
+        AUTO(json_t) *stored = json_loads(text, 0, NULL);
+        describe_signals(&whole, &expected, &shapes);
+        for (size_t first = 0; first < outcome->count; first += lab->plan.per_host) {
+            AUTO_FREE Signals own = lab_signals(lab, outcome->devices + first, lab->plan.per_host, stored);
+            describe_signals(&own, &actual, &shapes);
+        }
+        assert_string_equal(actual.data, expected.data);
+        outcome_free(outcome);
+    }
+    static const Shape MET[] = {SHAPE_LEVEL, SHAPE_STEP,      SHAPE_TWO_SPEEDS, SHAPE_FAILED,
+                                SHAPE_BATCH, SHAPE_REFERENCE, SHAPE_GROUP,      SHAPE_NVLINK};
+    for (size_t i = 0; i < COUNT_OF(MET); i++)
+        assert_true(shapes >> MET[i] & 1);
+}
+
 TEST(the_scale_of_the_unit_changes_nothing) {
     for (uint64_t number = 0; number < FLEETS; number++) {
         Lab *lab = simulate(number, 0.01, true);
