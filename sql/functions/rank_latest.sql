@@ -9,8 +9,8 @@ BEGIN
     SELECT array_agg(id), array_agg(started_at), array_agg(rank) INTO ids, starts, ranks
     FROM (SELECT id, started_at, run_rank(started_at, received_at, counts_at, excluded_at IS NOT NULL) AS rank
           FROM runs WHERE (host_id, device_id) = (host, rank_latest.device) ORDER BY rank DESC, id DESC) ranked;
-    UPDATE series SET ranked_at = ranks[array_position(ids, run_id)]
-    WHERE (host_id, device_id) = (host, rank_latest.device) AND ranked_at <> ranks[array_position(ids, run_id)];
+    UPDATE series SET ranked_at = r.rank FROM unnest(ids, ranks) AS r (run, rank)
+    WHERE (host_id, device_id, run_id) = (host, rank_latest.device, r.run) AND ranked_at <> r.rank;
     UPDATE series s SET (run_id, time, ranked_at, status, value, low, high, spread, reason, reason_code) =
         (m.run_id, m.time, m.rank, m.status, m.value, m.low, m.high, m.spread, m.reason, m.reason_code)
     FROM series own, LATERAL (

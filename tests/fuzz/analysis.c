@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "common/documents/document.h"
+#include "common/os/clock.h"
 #include "common/uuid.h"
 #include "server/cluster/cluster.h"
 #include "server/intake/intake.h"
