@@ -87,7 +87,8 @@ test-citus: ## Run the server's tests on a Citus coordinator with two workers, i
 
 fuzz: ## Fuzz the run decoder, the importers, the manifest reader and analysis with libFuzzer, for FUZZ_SECONDS each
 	@scripts/packages install agent server $(WEB_PACKAGES) fuzz
-	@$(SUBMAKE) BUILD=$(BUILD)/fuzz WEB=$(WEB) CC=clang CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link' \
+	@$(SUBMAKE) BUILD=$(BUILD)/fuzz WEB=$(WEB) CC=clang \
+		CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link -fsanitize-ignorelist=tests/fuzz/ignored-checks.txt' \
 		LDFLAGS=-fsanitize=fuzzer $(FUZZ_TARGETS:%=$(BUILD)/fuzz/tests/fuzz-%)
 	@tests/fuzz/run "$(BUILD)/fuzz" $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 

@@ -25,8 +25,8 @@ ORDER BY is_large(size), waiting_since, model LIMIT 200;
 SELECT pg_try_advisory_xact_lock(8470005, hashtext($1));
 
 -- name: lock_models
--- $1 an object whose keys are the models. One review at a time writes each.
-SELECT pg_advisory_xact_lock(8470007, hashtext(key)) FROM jsonb_object_keys($1) key ORDER BY key;
+-- $1 an object whose keys are the models. It is the lock of claim_model again, so one review at a time writes each.
+SELECT pg_advisory_xact_lock(8470005, hashtext(key)) FROM jsonb_object_keys($1) key ORDER BY key;
 
 -- name: list_overtaken_models
 -- $1 turn. Those that a later review has covered.

@@ -6,7 +6,7 @@ import { after, before, it } from "node:test";
 import { importRows, saved, simulateHistory } from "../support/history.js";
 import { assertExit, ROOT, run, succeed, until } from "../support/programs.js";
 import { webhookReceiver } from "../support/relay.js";
-import { failedResult, Server, simulatedResult, started } from "../support/server.js";
+import { CITUS, failedResult, Server, simulatedResult, started } from "../support/server.js";
 
 const server = new Server();
 before(async () => {
@@ -86,6 +86,7 @@ it("the manual's SQL makes a role that reads the views, with the columns that it
   const manual = readFileSync(join(ROOT, "docs/monitoring.md"), "utf8");
   const [grants, example] = [...manual.matchAll(/```sql\n(.*?)```/gs)].map(([, sql]) => sql);
   await server.sql(grants);
+  if (CITUS) await server.sql(/`(GRANT SELECT ON runs.*?)`/.exec(readFileSync(join(ROOT, "docs/citus.md"), "utf8"))[1]);
   const asReader = (sql) => run("psql", ["-XA", "-d", `${server.conninfo()} user=grafana`, "-c", sql]);
   const views = [...manual.matchAll(/^\| `(report_\w+)` \|.*\| (`.*`) \|$/gm)];
   assert.deepEqual(
