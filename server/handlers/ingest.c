@@ -24,8 +24,8 @@ Reply handle_enrolment(const Request *request) {
 static Reply ingest(const Request *request, const Signed *given) {
     Error error;
     bool is_new = false;
-    if (!intake_run(request->service->store, &(Sealed){given->seal, request->body}, &given->digest,
-                    given->document, &is_new, &error))
+    if (!intake_run(request->service->store, &request->service->lanes, &(Sealed){given->seal, request->body},
+                    &given->digest, given->document, &is_new, &error))
         return signed_refusal(request, given, &error);
     return signed_receipt(given, is_new, json_pack("{ss}", "id", text_field(given->document, "id")));
 }

@@ -7,6 +7,7 @@
 #define DEFAULT_HOST_RATE 600
 #define DEFAULT_CLIENT_TIMEOUT_S 30
 #define DEFAULT_DATABASE_TIMEOUT_S 10
+#define WRITERS_A_CONNECTION 4 /* since runs go together */
 #define MOST_VIEWERS 4
 
 static bool read_tls(Service *service, const Settings *settings, Error *error) {
@@ -41,7 +42,9 @@ bool service_configure(Service *service, const Settings *settings, Error *error)
     service->pool_size = (size_t)pool_size;
     service->guard = guard_create(host_rate);
     service->writers = gate_create(DOCUMENT_MAX_BYTES);
-    service->writer_weight = DOCUMENT_MAX_BYTES / max_u64(service->pool_size / 2, 1);
+    size_t connections = max_u64(service->pool_size / 2, 1);
+    service->lanes = intake_create_lanes(connections);
+    service->writer_weight = DOCUMENT_MAX_BYTES / (connections * WRITERS_A_CONNECTION);
     service->viewers = gate_create(MOST_VIEWERS);
     return true;
 }
@@ -53,4 +56,5 @@ void service_free(Service *service) {
     guard_destroy(service->guard);
     gate_destroy(service->writers);
     gate_destroy(service->viewers);
+    intake_destroy_lanes(&service->lanes);
 }

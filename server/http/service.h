@@ -8,6 +8,7 @@
 #include "server/http/address.h"
 #include "server/http/certificate.h"
 #include "server/http/guard.h"
+#include "server/intake/intake.h"
 #include "server/store/store.h"
 
 /* How long a request waits at a gate before it gets 503. */
@@ -25,7 +26,8 @@ typedef struct {
     Webhooks webhooks;
     Guard *guard;
     Gate *writers;        /* signed documents while they are parsed and stored, by their bytes */
-    size_t writer_weight; /* the least that one counts for, so that they leave half of the pool to readers */
+    size_t writer_weight; /* the least that one counts for */
+    Lanes lanes;          /* they leave half of the pool to readers */
     Gate *viewers;        /* views, each of which holds the standings of a fleet */
     atomic_size_t connections;
 } Service;

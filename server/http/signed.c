@@ -34,6 +34,16 @@ static Reply identify(const Request *request, const SignedRoute *route, Signed *
     return read_document(request, route, given);
 }
 
+/* A run takes a lane only while it is being written. */
+static Reply identify_in_lane(const Request *request, const SignedRoute *route, Signed *given) {
+    Gate *connections = request->service->lanes.connections;
+    if (!gate_enter(connections, 1, SERVICE_PATIENCE_S))
+        return reply_busy();
+    Reply reply = identify(request, route, given);
+    gate_leave(connections, 1);
+    return reply;
+}
+
 Reply signed_dispatch(const Request *request, const SignedRoute *route) {
     const Service *service = request->service;
     const char *address = request->address.text;
@@ -50,7 +60,8 @@ Reply signed_dispatch(const Request *request, const SignedRoute *route) {
     size_t weight = max_u64(request->body.size, service->writer_weight);
     if (!gate_enter(service->writers, weight, SERVICE_PATIENCE_S))
         return reply_busy();
-    reply = identify(request, route, &given);
+    reply = route->key == KEY_KNOWN_AT_WRITE ? identify(request, route, &given)
+                                             : identify_in_lane(request, route, &given);
     gate_leave(service->writers, weight);
     return reply;
 }

@@ -22,11 +22,14 @@ static char *import_run(Store *store, const Sealed *sealed, const json_t *run, E
                   "come first");
     bool is_new = false;
     char *line = NULL;
+    Lanes lanes = intake_create_lanes(1);
     Digest digest = digest_of(sealed->body.data, sealed->body.size);
-    if (host && document_check_run(run, error) && intake_run(store, sealed, &digest, run, &is_new, error))
+    if (host && document_check_run(run, error) &&
+        intake_run(store, &lanes, sealed, &digest, run, &is_new, error))
         line =
             text_format("a signed run of %s %s, %s", rows_text(host, 0, 1),
                         text_field(json_object_get(run, "device"), "uid"), is_new ? "new" : "stored before");
+    intake_destroy_lanes(&lanes);
     return line;
 }
 

@@ -1,16 +1,10 @@
 #include "server/intake/intake.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "common/documents/fields.h"
+#include "common/list.h"
 #include "common/os/clock.h"
+#include "server/intake/limits.h"
 #include "server/store/arrays.h"
-
-/* Of each of a run's descriptions. An agent's have under 50 fields, and under 2 KiB. See also
- * sql/functions/within_limits.sql. */
-#define MOST_FIELDS 500
-#define MOST_KIB 16
 
 Rows *intake_find_host(Store *store, const Seal *seal, Error *error) {
     Rows *host = store_query(store, "find_host", PARAMETERS(seal->key), error);
@@ -20,19 +14,15 @@ Rows *intake_find_host(Store *store, const Seal *seal, Error *error) {
     return fail_null(error, ERROR_DENIED, INTAKE_UNKNOWN_KEY);
 }
 
-/* Runs a write whose one value says whether it was new. */
-static bool commit(Store *store, const char *query, Parameters parameters, bool *is_new, Error *error) {
-    AUTO(Rows) *rows = store_query(store, query, parameters, error);
-    *is_new = rows && rows_true(rows, 0, 0);
-    return rows;
-}
-
 bool intake_enrolment(Store *store, const Seal *seal, const json_t *enrolment, const Actor *actor,
                       bool *is_new, Error *error) {
     AUTO_FREE char *labels =
         json_dumps(fields_get(enrolment, "labels"), JSON_COMPACT); /* NULL if there are none */
-    return commit(store, "enrol_host",
-                  PARAMETERS(seal->key, text_field(enrolment, "host"), labels, actor->json), is_new, error);
+    AUTO(Rows) *rows =
+        store_query(store, "enrol_host",
+                    PARAMETERS(seal->key, text_field(enrolment, "host"), labels, actor->json), error);
+    *is_new = rows && rows_true(rows, 0, 0);
+    return rows;
 }
 
 json_t *intake_run_fields(const json_t *run) {
@@ -47,71 +37,114 @@ json_t *intake_run_fields(const json_t *run) {
     return fields;
 }
 
+#define RUNS_TOGETHER 8 /* so many go without waiting for the last ones */
+#define PATIENCE_S 15
+#define MOST_LEADING 5 /* parameters before the results */
+
 typedef struct {
-    size_t fields;
-    double bytes;
-} Extent;
+    Store *store;
+    Gate *connections;
+} Way;
 
-/* PostgreSQL writes a number with all of its zeros. Documents are only so deep, and it stops at the limit. */
-static void measure(json_t *value, Extent *extent) { // NOLINT(misc-no-recursion)
-    double number = fabs(json_number_value(value));
-    const char *key = NULL;
-    json_t *inner = NULL;
-    extent->bytes += (double)json_string_length(value) + (number > 0 ? fabs(log10(number)) : 0);
-    extent->fields += json_object_size(value) + json_array_size(value);
-    if (extent->fields > MOST_FIELDS)
-        return;
-    json_object_foreach (value, key, inner) {
-        extent->bytes += (double)strlen(key);
-        measure(inner, extent);
-    }
-    for (size_t i = 0; i < json_array_size(value); i++)
-        measure(json_array_get(value, i), extent);
-}
-
-static bool check_limits(const json_t *fields, Error *error) {
-    for (const char *const *name = NAMES("device", "context", "health"); *name; name++) {
-        Extent extent = {0};
-        measure(json_object_get(fields, *name), &extent);
-        if (extent.fields > MOST_FIELDS)
-            return fail_invalid(
-                error, "%s: may have %d fields, where those inside others and the items of arrays count too",
-                *name, MOST_FIELDS);
-        if (extent.bytes > MOST_KIB * 1024)
-            return fail_invalid(error, "%s: may have %d KiB of names and values", *name, MOST_KIB);
-    }
-    return true;
-}
-
-bool intake_run(Store *store, const Sealed *sealed, const Digest *digest, const json_t *run, bool *is_new,
-                Error *error) {
+/* Runs a query whose last parameters are the results, a column each. */
+static Rows *query_with_results(const Way *way, const char *query, Parameters leading, const json_t *results,
+                                Error *error) {
     static const char *const TEXTS[] = {INTAKE_RESULT_TEXTS}, *const NUMBERS[] = {INTAKE_RESULT_NUMBERS};
     /* Format 1 lets a result hold anything under these names, so what is no code is ignored. */
     static const char *const CODES[] = {"area", "reason_code"};
     enum {
-        FIRST_COLUMN = 5,
         FIRST_NUMBER = COUNT_OF(TEXTS) + COUNT_OF(CODES),
         COLUMNS = FIRST_NUMBER + COUNT_OF(NUMBERS)
     };
-    const json_t *results = json_object_get(run, "results");
-    AUTO(json_t) *fields = intake_run_fields(run);
-    if (!check_limits(fields, error))
-        return false;
-    AUTO_FREE char *text = allocated(json_dumps(fields, JSON_COMPACT));
-    const char *values[FIRST_COLUMN + COLUMNS] = {text, digest->hex, sealed->seal.key, sealed->seal.signature,
-                                                  sealed->body.data};
-    int sizes[COUNT_OF(values)] = {[FIRST_COLUMN - 1] = (int)sealed->body.size};
+    if (!gate_enter(way->connections, 1, PATIENCE_S))
+        return fail_null(error, ERROR_UNAVAILABLE, "no database connection came free for a run within %d s",
+                         PATIENCE_S);
+    const char *values[MOST_LEADING + COLUMNS];
+    int sizes[COUNT_OF(values)];
     Buffer columns[COLUMNS];
+    for (size_t i = 0; i < leading.count; i++) {
+        values[i] = leading.values[i];
+        sizes[i] = leading.sizes[i];
+    }
     for (size_t i = 0; i < COLUMNS; i++) {
         columns[i] = i < COUNT_OF(TEXTS) ? arrays_of_texts(results, TEXTS[i])
                      : i < FIRST_NUMBER  ? arrays_of_codes(results, CODES[i - COUNT_OF(TEXTS)])
                                          : arrays_of_numbers(results, NUMBERS[i - FIRST_NUMBER]);
-        values[FIRST_COLUMN + i] = columns[i].data;
-        sizes[FIRST_COLUMN + i] = (int)columns[i].size;
+        values[leading.count + i] = columns[i].data;
+        sizes[leading.count + i] = (int)columns[i].size;
     }
-    bool ok =
-        commit(store, "ingest_run", (Parameters){values, COUNT_OF(values), .sizes = sizes}, is_new, error);
+    Rows *rows =
+        store_query(way->store, query, (Parameters){values, leading.count + COLUMNS, .sizes = sizes}, error);
+    gate_leave(way->connections, 1);
     for (size_t i = 0; i < COLUMNS; i++)
         buffer_free(&columns[i]);
-    return ok;
+    return rows;
+}
+
+typedef struct {
+    const Sealed *sealed;
+    const Digest *digest;
+    const char *fields; /* as JSON */
+    json_t *results;
+
+    bool is_stored, is_refused;
+    Error *error; /* if it is refused */
+} Upload;
+
+/* An error that may be one run's own leaves each to be stored alone. */
+static void store_usual(void *const *items, size_t count, void *way) {
+    AUTO(Buffer) runs = {0};
+    AUTO(json_t) *results = json_array();
+    AUTO_FREE Buffer *bodies = array_of(Buffer, count);
+    for (size_t i = 0; i < count; i++) {
+        const Upload *upload = items[i];
+        const Seal *seal = &upload->sealed->seal;
+        buffer_format(
+            &runs, "%c{\"digest\":\"%s\",\"key\":\"%s\",\"signature\":\"%s\",\"first\":%zu,\"count\":%zu,%s",
+            i ? ',' : '[', upload->digest->hex, seal->key, seal->signature, json_array_size(results) + 1,
+            json_array_size(upload->results), upload->fields + 1);
+        json_array_extend(results, upload->results);
+        bodies[i] = upload->sealed->body;
+    }
+    buffer_append_text(&runs, "]");
+    AUTO(Buffer) bytes = arrays_of_bytes(bodies, count);
+    Error error;
+    Parameters leading = {(const char *[]){runs.data, bytes.data}, 2, .sizes = (int[]){0, (int)bytes.size}};
+    AUTO(Rows) *stored = query_with_results(way, "ingest_runs", leading, results, &error);
+    for (size_t row = 0; row < rows_count(stored); row++)
+        ((Upload *)items[rows_integer(stored, row, 0) - 1])->is_stored = true;
+    for (size_t i = 0; !stored && error.kind == ERROR_UNAVAILABLE && i < count; i++) {
+        Upload *upload = items[i];
+        upload->is_refused = true;
+        *upload->error = error;
+    }
+}
+
+Lanes intake_create_lanes(size_t connections) {
+    return (Lanes){convoy_create(RUNS_TOGETHER, store_usual), gate_create(connections)};
+}
+
+void intake_destroy_lanes(Lanes *lanes) {
+    convoy_destroy(lanes->convoy);
+    gate_destroy(lanes->connections);
+}
+
+bool intake_run(Store *store, const Lanes *lanes, const Sealed *sealed, const Digest *digest,
+                const json_t *run, bool *is_new, Error *error) {
+    AUTO(json_t) *fields = intake_run_fields(run);
+    if (!limits_check(fields, error))
+        return false;
+    AUTO_FREE char *text = allocated(json_dumps(fields, JSON_COMPACT));
+    Upload upload = {sealed, digest, text, json_object_get(run, "results"), .error = error};
+    Way way = {store, lanes->connections};
+    convoy_join(lanes->convoy, &upload, &way);
+    *is_new = upload.is_stored;
+    if (upload.is_stored || upload.is_refused)
+        return upload.is_stored;
+    Parameters leading = {
+        (const char *[]){text, digest->hex, sealed->seal.key, sealed->seal.signature, sealed->body.data},
+        MOST_LEADING, .sizes = (int[]){0, 0, 0, 0, (int)sealed->body.size}};
+    AUTO(Rows) *rows = query_with_results(&way, "ingest_run", leading, upload.results, error);
+    *is_new = rows && rows_true(rows, 0, 0);
+    return rows;
 }

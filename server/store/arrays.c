@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <string.h>
 
+#define BYTEA_OID 17
 #define TEXT_OID 25
 #define FLOAT8_OID 701
 #define MOST_CODE_BYTES 32
@@ -57,5 +58,12 @@ Buffer arrays_of_numbers(const json_t *objects, const char *name) {
         bits = htobe64(bits);
         append(&array, json_is_number(number) ? &bits : NULL, sizeof bits);
     }
+    return array;
+}
+
+Buffer arrays_of_bytes(const Buffer *items, size_t count) {
+    Buffer array = begin(BYTEA_OID, count);
+    for (size_t i = 0; i < count; i++)
+        append(&array, items[i].data, items[i].size);
     return array;
 }

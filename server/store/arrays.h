@@ -9,3 +9,5 @@ Buffer arrays_of_texts(const json_t *objects, const char *name); /* text[] */
 Buffer arrays_of_codes(const json_t *objects,
                        const char *name); /* text[], of short words such as not_offered */
 Buffer arrays_of_numbers(const json_t *objects, const char *name); /* double precision[] */
+
+Buffer arrays_of_bytes(const Buffer *items, size_t count); /* bytea[] */

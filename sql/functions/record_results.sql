@@ -1,9 +1,10 @@
--- Stores the results that ingest_run's usual way leaves over: those of new series, and those of a run that is not the latest.
+-- Stores a run's results, also those of new series and those that are not the latest.
 CREATE OR REPLACE FUNCTION record_results(host bigint, device bigint, run uuid, started timestamptz, ranked timestamptz,
                                           results run_result[])
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     clash record;
+    known bigint := (SELECT count(*) FROM series WHERE (host_id, device_id) = (host, device));
 BEGIN
     SELECT r.index, s.metric, s.method, s.unit, s.better,
            CASE WHEN s.unit <> r.unit THEN 'unit' ELSE 'better' END AS field INTO clash
@@ -31,4 +32,8 @@ BEGIN
     SELECT host, s.id, started, run, r.value, r.low, r.high, r.spread, r.status, r.reason, r.reason_code
     FROM unnest(results) r
     JOIN series s ON (s.host_id, s.device_id, s.metric, s.method) = (host, device, r.metric, r.method::integer);
+
+    IF (SELECT count(*) FROM series WHERE (host_id, device_id) = (host, device)) > known THEN
+        PERFORM check_host_limits(host);
+    END IF;
 END $$;

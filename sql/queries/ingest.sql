@@ -13,3 +13,7 @@ WHERE public_key = decode($1, 'base64') AND revoked_at IS NULL;
 -- $1 checked fields, $2 digest, $3 key, $4 signature, $5 body, and then a column of the results each
 SELECT ingest_run($1, decode($2, 'hex'), decode($3, 'base64'), decode($4, 'base64'), $5,
                   $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18);
+
+-- name: ingest_runs
+-- $1 the runs, $2 their bodies, and then a column of all of their results each. Gives the places of those that it has stored.
+SELECT unnest(ingest_runs($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15));

@@ -15,6 +15,6 @@ latest AS (
     SET (run_id, time, ranked_at, status, value, low, high, spread) =
         (excluded.run_id, excluded.time, excluded.ranked_at, excluded.status, excluded.value, excluded.low, excluded.high, excluded.spread)
     RETURNING *),
-changed AS (INSERT INTO changed_devices SELECT :host, id FROM device)
+changed AS (INSERT INTO changed_devices SELECT :host, id, false, now() FROM device)
 INSERT INTO measurements (host_id, series_id, time, run_id, value, low, high, spread, status)
 SELECT host_id, id, time, run_id, value, low, high, spread, status FROM latest;

@@ -86,7 +86,10 @@ it("the manual's SQL makes a role that reads the views, with the columns that it
   const manual = readFileSync(join(ROOT, "docs/monitoring.md"), "utf8");
   const [grants, example] = [...manual.matchAll(/```sql\n(.*?)```/gs)].map(([, sql]) => sql);
   await server.sql(grants);
-  if (CITUS) await server.sql(/`(GRANT SELECT ON runs.*?)`/.exec(readFileSync(join(ROOT, "docs/citus.md"), "utf8"))[1]);
+  if (CITUS)
+    await server.sql(
+      /`(GRANT SELECT ON runs.*?)`/.exec(readFileSync(join(ROOT, "docs/citus.md"), "utf8"))[1],
+    );
   const asReader = (sql) => run("psql", ["-XA", "-d", `${server.conninfo()} user=grafana`, "-c", sql]);
   const views = [...manual.matchAll(/^\| `(report_\w+)` \|.*\| (`.*`) \|$/gm)];
   assert.deepEqual(

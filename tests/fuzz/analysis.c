@@ -24,6 +24,7 @@
 
 static Cluster *cluster;
 static Store *store;
+static Lanes lanes;
 static PGconn *connection;
 static Seal seals[HOSTS];
 static char folder[PATH_MAX];
@@ -51,6 +52,7 @@ static void start(void) {
     snprintf(folder, sizeof folder, "%s/clfleet-fuzz-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     REQUIRE(mkdtemp(folder) && (cluster = cluster_open(folder, getenv("CLFLEET_POSTGRES_BIN"), &error)));
     REQUIRE(atexit(stop) == 0 && (store = store_open(cluster_conninfo(cluster), 1, &error)));
+    lanes = intake_create_lanes(1);
     connection = PQconnectdb(cluster_conninfo(cluster));
     free(sql("ALTER SYSTEM SET fsync = off"));
     free(sql("ALTER SYSTEM SET autovacuum_naptime = 5"));
@@ -82,7 +84,7 @@ static bool send(json_t *model, size_t host, size_t day) {
         return false;
     Sealed sealed = {seals[host], {.data = "{}", .size = 2}};
     Digest digest = digest_of("{}", 2);
-    bool is_stored = intake_run(store, &sealed, &digest, run, &(bool){0}, &error);
+    bool is_stored = intake_run(store, &lanes, &sealed, &digest, run, &(bool){0}, &error);
     REQUIRE(is_stored || error.kind == ERROR_INVALID);
     return is_stored;
 }
