@@ -50,7 +50,7 @@ NODE_MODULES = node_modules/.package-lock.json
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all agent server run demo test test-quick test-citus fuzz rehearse lint format install install-agent install-server dist deb packages clean help \
-	bench bench-agent bench-daemon bench-server bench-ingest bench-scale bench-together bench-faults lint-nvml \
+	bench bench-agent bench-daemon bench-server bench-ingest bench-scale bench-history bench-bad-hosts bench-together bench-faults lint-nvml \
 	has-agent-packages has-server-packages has-web-packages test-programs fakes tidy
 
 all: agent server ## Build build/clfleet-agent and build/clfleet-server
@@ -119,8 +119,8 @@ format: $(NODE_MODULES) ## Rewrite the code as `make lint` wants it laid out
 	npx --no-install prettier --log-level warn --write .
 
 bench: ## Run the benchmarks, one after the other
-	@$(MAKE) --no-print-directory -j1 -k bench-ingest bench-scale bench-server bench-daemon bench-together bench-faults \
-		bench-agent
+	@$(MAKE) --no-print-directory -j1 -k bench-ingest bench-scale bench-history bench-bad-hosts bench-server bench-daemon \
+		bench-together bench-faults bench-agent
 
 bench-server: ## Time import, pages and analysis on 10,000 simulated devices; FLEET="METRICS DAYS" sizes their history
 	@scripts/packages install server web run test
@@ -130,12 +130,19 @@ bench-server: ## Time import, pages and analysis on 10,000 simulated devices; FL
 bench-ingest: ## Compare ingest with pgbench on the same writes, and let 1,000 agents report at once
 	@scripts/packages install server web run test
 	@$(SUBMAKE) server
-	@tests/run "$(BUILD)" --bench ingest
+	@tests/run "$(BUILD)" --bench ingest 40 1 real; tests/run "$(BUILD)" --bench ingest
 
-bench-scale: ## Time every page's requests on 1,000 and 10,000 simulated devices, also during ingest; needs 12 GB of disk
+bench-scale: ## Time findings and every page's requests on 1,000 to 100,000 simulated devices; needs 20 GB of disk
 	@scripts/packages install server web run test
 	@$(SUBMAKE) server
-	@tests/run "$(BUILD)" --bench scale $(DEVICES)
+	@tests/run "$(BUILD)" --bench scale $(SIZES)
+
+bench-history bench-bad-hosts: bench-%:
+	@scripts/packages install server web run test
+	@$(SUBMAKE) server
+	@tests/run "$(BUILD)" --bench $*
+bench-history: ## Compare the cost of a new run with one history and with ten times as much
+bench-bad-hosts: ## Time another host's finding with and without hosts that send far too much
 
 bench-daemon: ## Measure an idle daemon's memory and CPU time, over HTTP and HTTPS; takes five minutes
 	@scripts/packages install agent server web run test

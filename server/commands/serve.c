@@ -17,7 +17,7 @@ typedef struct {
     Service service;
     Listener listener;
     Cluster *cluster; /* NULL with --database */
-    Background news, reviews;
+    Background news, bulk, reviews;
     Retention retention;
     Sender *senders;
     Periodics tasks, deliveries;
@@ -44,9 +44,11 @@ static bool start_tasks(Serving *serving, Error *error) {
         if (!sender_register(sender, error) || !start(&serving->deliveries, sender_task(sender), error))
             return false;
     }
-    serving->news = serving->reviews = (Background){.store = service->store, .writers = service->writers};
+    serving->news = serving->bulk = serving->reviews =
+        (Background){.store = service->store, .writers = service->writers};
     serving->retention.store = service->store;
     return start(&serving->tasks, background_news_task(&serving->news), error) &&
+           start(&serving->tasks, background_bulk_task(&serving->bulk), error) &&
            start(&serving->tasks, background_review_task(&serving->reviews), error) &&
            start(&serving->tasks, background_watch_task(service->store), error) &&
            start(&serving->tasks, retention_task(&serving->retention), error) &&

@@ -8,10 +8,11 @@
 #include "server/refresh/pass.h"
 
 #define NEWS_POLL_S 0.4
+#define BULK_POLL_S 2
 #define REVIEW_POLL_S 0.15
 #define WATCH_POLL_S 5
 #define REVIEW_NICENESS 10
-#define LONGEST_TURN_S 5 /* of taking news, before it looks for a rush again */
+#define LONGEST_TURN_S 20 /* of taking news, before it looks for a rush again */
 
 /* In a rush, analysis takes a core from the agents that wait, and a device's runs cost less together. So it
  * is put off, though never for long: even a rush that does not end leaves it a tenth of the time. */
@@ -39,7 +40,8 @@ static bool end_turn(Background *background, bool ok) {
 static bool take_news(void *context, Error *error) {
     Background *background = context;
     return must_wait(background) ||
-           end_turn(background, pass_take_due_news(background->store, LONGEST_TURN_S, error));
+           end_turn(background,
+                    pass_take_due_news(background->store, background->with_bulk, LONGEST_TURN_S, error));
 }
 
 static bool review(void *context, Error *error) {
@@ -56,6 +58,12 @@ static bool watch(void *store, Error *error) {
 Task background_news_task(Background *background) {
     background->calm_at_s = background->seen_at_s = clock_seconds();
     return (Task){"analysis", NEWS_POLL_S, take_news, background};
+}
+
+Task background_bulk_task(Background *background) {
+    background->calm_at_s = background->seen_at_s = clock_seconds();
+    background->with_bulk = true;
+    return (Task){"analysis in bulk", BULK_POLL_S, take_news, background};
 }
 
 Task background_review_task(Background *background) {

@@ -15,7 +15,8 @@
 
 /* What else costs as much as so many results. */
 #define SIZE_OF_DEVICE 40
-#define SIZE_OF_PANEL 200
+#define SIZE_OF_PANEL 500
+#define SIZE_OF_MODEL 20000
 
 typedef struct {
     char text[12];
@@ -198,6 +199,7 @@ static void finish_cohort(Family *family, Reviewed *reviewed, const Signals *abs
 bool family_analyse(Transaction *transaction, const Snapshot *snapshot, Family *family, Error *error) {
     Work work = {.family = family};
     family->assignments = json_object();
+    family->size = SIZE_OF_MODEL;
     for (size_t i = 0; i < snapshot->cohorts.count; i++)
         if (text_equal(snapshot->cohorts.items[i].model, family->model))
             add_cohort(&work, snapshot, i);

@@ -62,14 +62,28 @@ static bool screen(Transaction *transaction, const Rows *packed, json_t *doubted
     return true;
 }
 
-static bool judge(Transaction *transaction, json_t *doubted, Judged *judged, Error *error) {
-    AUTO(Buffer) hosts = {0};
-    const char *host = NULL;
+static Buffer list_ids(json_t *set) {
+    Buffer ids = {0};
+    const char *id = NULL;
     json_t *unused = NULL;
-    json_object_foreach (doubted, host, unused)
-        ids_add(&hosts, strtoll(host, NULL, 10));
-    return hosts.size == 0 ||
-           by_norms_judge(transaction, (PanelScope){.scope = {.hosts = hosts.data}}, judged, error);
+    json_object_foreach (set, id, unused)
+        ids_add(&ids, strtoll(id, NULL, 10));
+    return ids;
+}
+
+/* A host that is a large fleet by itself would hold up the others. It is taken out, and waits for the review.
+ */
+static bool judge(Transaction *transaction, json_t *doubted, Judged *judged, Error *error) {
+    if (json_object_size(doubted) == 0)
+        return true;
+    AUTO(Buffer) all = list_ids(doubted);
+    AUTO(Rows) *large = transaction_query(transaction, "list_large_hosts", PARAMETERS(all.data), error);
+    for (size_t row = 0; row < rows_count(large); row++)
+        json_object_del(doubted, rows_text(large, row, 0));
+    AUTO(Buffer) hosts = list_ids(doubted);
+    return large &&
+           (hosts.size == 0 ||
+            by_norms_judge(transaction, (PanelScope){.scope = {.hosts = hosts.data}}, judged, error));
 }
 
 static bool is_fault(const Signal *signal) {

@@ -1,6 +1,6 @@
-/* The first step of analysis: takes the news of some hosts into their packed histories. In a large fleet it
- * also judges those hosts at once, by their cohorts' norms. Servers that do this at the same time take
- * different hosts. */
+/* The first step of analysis: takes the news of some hosts into their packed histories. Unless the fleet is
+ * small it also judges those hosts at once, by their cohorts' norms. Servers that do this at the same time
+ * take different hosts. */
 #pragma once
 
 #include "server/store/store.h"

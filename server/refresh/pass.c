@@ -87,9 +87,9 @@ bool pass_run(Store *store, PassKind kind, Error *error) {
     return ok || fail_within(error, "analysis");
 }
 
-bool pass_take_due_news(Store *store, double longest_s, Error *error) {
+bool pass_take_due_news(Store *store, bool with_bulk, double longest_s, Error *error) {
     AUTO(Rows) *state = read_state(store, false, error);
-    return state && take_news(store, state, true, clock_seconds() + longest_s, error);
+    return state && take_news(store, state, with_bulk, clock_seconds() + longest_s, error);
 }
 
 bool pass_review_if_due(Store *store, Error *error) {

@@ -1,9 +1,9 @@
 /* Keeps the stored findings up to date, in two steps.
  *
  * Taking news (news.h) costs what is new. A review (review.h) costs a model's whole history, and is the full
- * analysis: after it, the order of arrival does not matter, but see server/analysis/lasting.h. In a small
- * fleet a review follows all news at once. In a large one reviews rest in between, and meanwhile news is
- * judged by the norms that the last one left. */
+ * analysis: after it, the order of arrival does not matter, but see server/analysis/lasting.h. In all but a
+ * small fleet, news is judged at once by the norms that the last review left. In a large one, reviews also
+ * rest in between. */
 #pragma once
 
 #include "server/store/store.h"
@@ -19,5 +19,5 @@ bool pass_run(Store *store, PassKind kind, Error *error);
 
 /* For a server's tasks: each does what is due, and waits for nobody. The first takes the news so far, for at
  * most about so long. */
-bool pass_take_due_news(Store *store, double longest_s, Error *error);
+bool pass_take_due_news(Store *store, bool with_bulk, double longest_s, Error *error);
 bool pass_review_if_due(Store *store, Error *error);

@@ -1,2 +1,2 @@
--- Whether reviewing so many results takes over about a second, so that new findings should not wait for it.
+-- Whether reviewing so many results takes over about a second, so that reviews must rest and nobody should wait for one.
 CREATE OR REPLACE FUNCTION is_large(results numeric) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN coalesce(results > 2000000, false);

@@ -24,7 +24,7 @@ WHERE l.id > $2 AND id_passes($1, l.device_id) AND metric_passes($1, l.metric)
 ORDER BY l.id LIMIT $3;
 
 -- name: list_runs
--- The newest first; the cursor is a row number.
+-- The newest first; the cursor is a row number. It gives a little more than a page may hold; see server/handlers/reading.c.
 WITH page AS (
     SELECT r.host_id, r.id, r.started_at, h.name, d.uid, d.platform
     FROM runs r
@@ -34,14 +34,16 @@ WITH page AS (
       AND device_passes($1, h.name, h.labels, d.uid, d.platform, r.device->>'model', r.device->>'driver')
       AND r.started_at >= coalesce($1->>'from', '-infinity')::timestamptz
       AND r.started_at < coalesce($1->>'to', 'infinity')::timestamptz
-    ORDER BY r.started_at DESC, r.id OFFSET $2 LIMIT $3)
-SELECT $2 + row_number() OVER (ORDER BY p.started_at DESC, p.id), json_build_object(
-    'id', r.id, 'device_id', r.device_id, 'host', p.name, 'uid', p.uid, 'platform', p.platform,
-    'model', r.device->>'model', 'driver', r.device->>'driver', 'started_at', rfc3339(r.started_at),
-    'signed', r.public_key IS NOT NULL, 'excluded_at', rfc3339(r.excluded_at), 'disturbed', r.disturbed,
-    'context', within_limits(r.context), 'health', within_limits(r.health))
-FROM page p JOIN runs r ON (r.host_id, r.id) = (p.host_id, p.id)
-ORDER BY 1;
+    ORDER BY r.started_at DESC, r.id OFFSET $2 LIMIT $3),
+items AS MATERIALIZED (
+    SELECT $2 + row_number() OVER (ORDER BY p.started_at DESC, p.id) AS place, json_build_object(
+        'id', r.id, 'device_id', r.device_id, 'host', p.name, 'uid', p.uid, 'platform', p.platform,
+        'model', r.device->>'model', 'driver', r.device->>'driver', 'started_at', rfc3339(r.started_at),
+        'signed', r.public_key IS NOT NULL, 'excluded_at', rfc3339(r.excluded_at), 'disturbed', r.disturbed,
+        'context', within_limits(r.context), 'health', within_limits(r.health)) AS item
+    FROM page p JOIN runs r ON (r.host_id, r.id) = (p.host_id, p.id))
+SELECT place, item FROM (SELECT *, sum(octet_length(item::text)) OVER (ORDER BY place) AS bytes FROM items) counted
+WHERE bytes < 6 * 1024 * 1024 OR $3 IS NULL ORDER BY 1;
 
 -- name: find_signed_run
 -- $1 id

@@ -1,11 +1,11 @@
 // From the POST of a slow run until the API lists its finding, while other hosts of a simulated fleet go on reporting.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Host } from "../support/server.js";
-import { fullRun, p95 } from "./load.js";
+import { fullRun, p95, verdict } from "./load.js";
 import { duringIngest } from "./seeded.js";
 
 export const RATE = 50;
-const LONGEST_S = 120;
+const LONGEST_S = 30;
 
 async function timeOne({ server, levels }, name) {
   const host = new Host(server, name, name);
@@ -13,13 +13,14 @@ async function timeOne({ server, levels }, name) {
   const slow = fullRun("gpu0", [0.7 * usual[0], ...usual.slice(1)]);
   const since = Date.parse(slow.started_at);
   const isFound = async () =>
-    (await server.items(`/api/v1/findings?host=${name}&state=suspected,open`)).some(
-      (finding) => Date.parse(finding.since) === since,
+    (await server.items(`/api/v1/findings?host=${name}&state=suspected,open&signals=1000`)).some(
+      ({ signals }) => signals.some((signal) => signal.host === name && Date.parse(signal.since) === since),
     );
   const began = performance.now();
   await host.post(slow);
   while (!(await isFound()) && performance.now() < began + 1000 * LONGEST_S) await sleep(100);
   const seconds = (performance.now() - began) / 1000;
+  if (seconds >= LONGEST_S) verdict(`the fault of ${name} was not found in ${LONGEST_S} s`, false);
   await host.post(fullRun("gpu0", usual));
   return seconds;
 }

@@ -42,7 +42,7 @@ export function fullRun(uid = "gpu0", levels = Array.from({ length: METRICS }, (
 
 export function asRequest(host, run) {
   const body = JSON.stringify(run);
-  const headers = { Host: "127.0.0.1", "Content-Length": body.length, ...host.seal(body) };
+  const headers = { Host: "127.0.0.1", "Content-Length": Buffer.byteLength(body), ...host.seal(body) };
   const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
   return Buffer.from(`POST /api/v1/runs HTTP/1.1\r\n${lines.join("")}\r\n${body}`);
 }

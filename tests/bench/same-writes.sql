@@ -1,16 +1,15 @@
--- For pgbench: the rows that one run of 30 metrics writes, into the same tables, as one prepared statement that checks
+-- For pgbench: the rows that one run writes, into the same tables, as one prepared statement that checks
 -- nothing. Hosts and devices have the ids 1 to :hosts.
 \set host random(1, :hosts)
 WITH claimed AS (INSERT INTO run_ids VALUES (gen_random_uuid(), :host, sha256('')) RETURNING id),
 device AS (UPDATE devices SET last_run_at = now(), ranked_at = now() WHERE host_id = :host RETURNING id),
 run AS (
-    INSERT INTO runs (host_id, id, device_id, started_at, device, context, public_key, signature, body)
-    SELECT :host, claimed.id, device.id, now(), '$DEVICE', '$CONTEXT', sha256(''), sha512(''), '$BODY' FROM claimed, device),
+    INSERT INTO runs (host_id, id, device_id, started_at, device, context, health, public_key, signature, body)
+    SELECT :host, claimed.id, device.id, now(), '$DEVICE', '$CONTEXT', $HEALTH, sha256(''), sha512(''), '$BODY' FROM claimed, device),
 latest AS (
     INSERT INTO series (host_id, device_id, metric, method, unit, better, run_id, time, ranked_at, status, value, low, high, spread)
-    SELECT :host, device.id, CASE m WHEN 0 THEN 'memory.read' WHEN 1 THEN 'compute.fp32' ELSE 'simulated.metric_' || m END,
-           1, 'GB/s', 'higher', claimed.id, now(), now(), 'ok', 1000 + random(), 999, 1002, 0.001
-    FROM claimed, device, generate_series(0, 29) m
+    SELECT :host, device.id, metric, method, 'GB/s', 'higher', claimed.id, now(), now(), 'ok', 1000 + random(), 999, 1002, 0.001
+    FROM claimed, device, unnest('$METRICS'::text[], '$METHODS'::integer[]) AS m (metric, method)
     ON CONFLICT (host_id, device_id, metric, method) DO UPDATE
     SET (run_id, time, ranked_at, status, value, low, high, spread) =
         (excluded.run_id, excluded.time, excluded.ranked_at, excluded.status, excluded.value, excluded.low, excluded.high, excluded.spread)

@@ -12,9 +12,9 @@ import { enrolFleet, verdict } from "./load.js";
 export const LASTING = [[], {}, { timeout: 0 }];
 
 /** `size` is "DEVICESxMETRICSxRUNS". */
-export async function openFleet(size) {
+export async function openFleet(size, { isKept = true } = {}) {
   const [devices, metrics, runs] = size.split("x").map(Number);
-  const folder = join(process.env.KEEP_DIR ?? scratch(), size);
+  const folder = join((isKept && process.env.KEEP_DIR) || scratch(), size);
   mkdirSync(folder, { recursive: true });
   const server = await new Server(["--data-dir", folder], PLAIN_SERVER).start(...LASTING);
   if ((await server.sql("SELECT count(*) FROM devices")) === "0") {
@@ -45,8 +45,9 @@ export async function duringIngest({ server, names, levels }, rate, work) {
   await once(agents, "message");
   const began = performance.now();
   const result = await work().finally(() => agents.postMessage("stop"));
+  const seconds = (performance.now() - began) / 1000;
   const [statuses] = await once(agents, "message");
-  const achieved = (1000 * statuses[201]) / (performance.now() - began);
+  const achieved = statuses[201] / seconds;
   verdict(
     `meanwhile ${achieved.toFixed(0)} runs a second went in: ${JSON.stringify(statuses)}`,
     Object.keys(statuses).join() === "201" && achieved >= 0.97 * rate,

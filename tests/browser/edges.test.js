@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { after, before, describe, it } from "node:test";
 import { card, everyPage, launchBrowser, settled, tableOf, visit } from "../support/browser.js";
 import { dayTime } from "../support/fleet.js";
-import { failedResult, Server, simulatedResult } from "../support/server.js";
+import { failedResult, Server, simulatedResult, started } from "../support/server.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 
@@ -147,6 +147,26 @@ describe("the dashboard at its edges", () => {
     await page.getByRole("button", { name: "Sign out" }).click();
     await page.getByLabel("Token").waitFor();
     assert.equal((await page.request.get(`${server.url}/api/v1/devices`)).status(), 401);
+  });
+
+  it("stale analysis shows on every page, and the fleet is not called well", async (t) => {
+    const own = await started(t, await server.newDatabase(), ["--public-read"]);
+    await (await own.newHost()).report();
+    await own.analysed();
+    const { page, problems } = await visit(browser, own.url);
+    await page.getByRole("heading", { name: "Nothing needs you" }).waitFor();
+    await own.sql(`INSERT INTO set_aside (model, reason) VALUES ('${MARKUP}', 'simulated')`);
+    await page.reload();
+    await page.getByRole("heading", { name: "The findings may be out of date" }).waitFor();
+    for (const tab of ["Findings", "Models", "Drivers", "Fleet"]) {
+      await page.getByRole("link", { name: tab, exact: true }).click();
+      await settled(page);
+      assert.ok(
+        (await page.getByRole("alert").innerText()).includes(`The analysis of ${MARKUP} has failed`),
+        tab,
+      );
+    }
+    assert.deepEqual(problems, []);
   });
 
   it("an empty server shows how to enrol; without its database it says so, and shows no numbers", async (t) => {

@@ -191,7 +191,7 @@ describe("news", () => {
     await hosts[2].report({ started_at: dayTime(DAYS), results: results() });
     await newsTaken(server);
     await server.sql("UPDATE model_reviews SET took = '0'");
-    await until(async () => (await count("wait_event_type = 'Lock'")) === "1"); // the review has read, and cannot write
+    await until(async () => (await count("wait_event_type = 'Lock'")) !== "0"); // the review has read, and cannot write
     await hosts[0].report({ started_at: dayTime(DAYS), results: results() });
     await until(async () => (await count("wait_event_type = 'Lock' AND query LIKE '%pack_news%'")) === "1");
 

@@ -16,7 +16,7 @@ const READINGS = [
 ];
 export const HEADER = ["time,host,device,model,driver,metric,value,unit,better", ...READINGS].join();
 
-const recorded = (card) =>
+export const recorded = (card) =>
   gunzipSync(readFileSync(join(DATA, `real-runs/h200-${card}.jsonl.gz`)))
     .toString()
     .trim()
