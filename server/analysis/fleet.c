@@ -7,6 +7,7 @@
 #include "common/text.h"
 
 #define PACE_RUNS 32
+#define MOST_VERSIONS 64 /* each change is a rollout, which costs as much as the cohort is large */
 
 const char *const SUBJECT_NAMES[] = {"driver", "kernel", "firmware", NULL};
 const char *const FAILURE_NAMES[] = {"", "timeout", "error", "driver", "wrong_result", NULL};
@@ -46,9 +47,14 @@ Series *panel_find(const Panel *panel, const Device *device) {
 void device_add_version(Device *device, Subject subject, Moment time, const char *version) {
     VersionPeriods *versions = &device->versions[subject];
     VersionPeriod period = {time, version ? version : ""};
-    if (versions->count == 0 || ((*period.version || subject == SUBJECT_DRIVER) &&
-                                 !text_equal(period.version, versions->items[versions->count - 1].version)))
-        list_add(versions, period);
+    if (versions->count > 0 && ((!*period.version && subject != SUBJECT_DRIVER) ||
+                                text_equal(period.version, versions->items[versions->count - 1].version)))
+        return;
+    if (versions->count == MOST_VERSIONS) {
+        memmove(versions->items + 1, versions->items + 2, (--versions->count - 1) * sizeof period);
+        versions->items[0].version = "";
+    }
+    list_add(versions, period);
 }
 
 const char *device_version_at(const Device *device, Subject subject, Moment time) {

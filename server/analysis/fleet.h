@@ -142,7 +142,7 @@ size_t series_find(const Series *series, Moment time);
 Series *panel_find(const Panel *panel, const Device *device);
 
 /* Adds a run's version to the device's versions. One that is not known is taken to be the last one, but for a
- * driver. */
+ * driver. Of very many, the oldest become one that is not known. */
 void device_add_version(Device *device, Subject subject, Moment time, const char *version);
 
 const char *device_version_at(const Device *device, Subject subject, Moment time);

@@ -15,6 +15,7 @@
 
 /* What else costs as much as so many results. */
 #define SIZE_OF_DEVICE 40
+#define SIZE_OF_VERDICT 100
 #define SIZE_OF_PANEL 500
 #define SIZE_OF_MODEL 20000
 
@@ -173,6 +174,7 @@ static void analyse_panel(Panel *panel, const char *measure, void *context) {
     for (size_t i = 0; i < panel->count; i++)
         family->size += panel->series[i].count;
     Report report = cohort_analysis_add(&reviewed->analysis, panel, &norms);
+    family->size += SIZE_OF_VERDICT * norms.verdicts.count;
     add_norms(begin_row(family, TABLE_NORMS, reviewed, measure), norms_encode(panel, &norms));
     if (report.variance.devices > 0)
         add_variance(begin_row(family, TABLE_VARIANCES, reviewed, measure), &report.variance);

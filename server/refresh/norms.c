@@ -119,9 +119,15 @@ static void code_cohort(Codec *codec, CohortNorms *norms) {
     code_object(codec, &norms->design.twins);
 }
 
-json_t *norms_encode(Panel *panel, Norms *norms) {
+json_t *norms_encode(Panel *panel, const Norms *norms) {
     Codec codec = {.items = json_array()};
-    code_panel(&codec, panel, norms);
+    /* Of the verdicts, only the proven ones on drivers bear on a device's signals. */
+    AUTO_FREE Verdicts proven = {0};
+    for (size_t i = 0; i < norms->verdicts.count; i++)
+        if (norms->verdicts.items[i].subject == SUBJECT_DRIVER &&
+            verdict_is_proven(&norms->verdicts.items[i]))
+            list_add(&proven, norms->verdicts.items[i]);
+    code_panel(&codec, panel, &(Norms){proven, norms->first, norms->last});
     return codec.items;
 }
 

@@ -4,7 +4,7 @@
 
 #include "server/analysis/cohort_analysis.h"
 
-json_t *norms_encode(Panel *panel, Norms *norms);
+json_t *norms_encode(Panel *panel, const Norms *norms);
 json_t *norms_encode_cohort(CohortNorms *norms);
 
 /* Both fill in what starts as {0}, whose texts then live in `stored`. With NULL, nothing is known. */

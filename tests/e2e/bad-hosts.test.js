@@ -68,6 +68,18 @@ it("what an earlier release stored of such hosts stops nothing and fills no repl
   assert.deepEqual(await troubles(server), []);
 });
 
+it("a host with another driver in every run makes only so many rollouts", async (t) => {
+  const server = await started(t, new Server());
+  await importRows(
+    server,
+    simulateHistory("Restless", { hosts: 1, devices: 1, days: 200 }, (_host, _device, day) => ({
+      driver: `1.${day}`,
+    })),
+  );
+  const moves = (await server.items("/api/v1/drivers")).map(({ driver_to }) => Number(driver_to.slice(2)));
+  assert.deepEqual([moves.length, Math.max(...moves)], [62, 199]);
+});
+
 it("a description at its limits is stored whole, and a page of such runs ends early", async (t) => {
   const server = await started(t, new Server());
   const host = await server.newHost();

@@ -53,7 +53,7 @@ it(
     assert.ok(before.findings.length > 1);
 
     addWorkers(portsOf(nodes), "fleet");
-    for (const _ of ["once", "again"]) await server.succeed("distribute");
+    for (let times = 0; times < 2; times++) await server.succeed("distribute");
     const shares = await server.sql(
       "SELECT sum(result::integer) FROM run_command_on_placements('runs', 'SELECT count(*) FROM %s') GROUP BY nodeport",
     );

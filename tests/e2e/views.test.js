@@ -70,6 +70,26 @@ describe("views", () => {
     );
   });
 
+  it("a sample of a distribution keeps its counts, every slow mark and the one that is asked for", async () => {
+    const [whole] = (await get("distribution?model=big&metric=memory.read")).items;
+    const [id] = whole.marks[800];
+    const [{ marks, ...counts }] = (
+      await get(`distribution?model=big&metric=memory.read&sample=100&mark=${id}`)
+    ).items;
+    assert.deepEqual({ ...counts, marks: whole.marks }, whole);
+    assert.deepEqual(marks.slice(0, 20), whole.marks.slice(0, 20));
+    assertNear(marks.length, 120, 5);
+    assert.ok(marks.some(([device]) => device === id));
+  });
+
+  it("a page of the standings is that part of the whole order", async () => {
+    for (const sort of ["change", "-value", "host"]) {
+      const whole = await get(`standings?model=big&sort=${sort}&limit=10000`);
+      const { items, total } = await get(`standings?model=big&sort=${sort}&limit=7&cursor=30`);
+      assert.deepEqual([items, total], [whole.items.slice(30, 37), whole.items.length]);
+    }
+  });
+
   it("a history has the driver's change, the step, and a band that slow devices do not drag down", async () => {
     const { series, bands } = await get(`history?host=m-1&device=gpu0&metric=memory.read&from=${dayTime(5)}`);
     assert.deepEqual([series.length, series[0].points.length], [1, 25]);

@@ -76,6 +76,12 @@ static void describe_signals(const Signals *signals, Buffer *text, unsigned *sha
     }
 }
 
+static const char *readings_of(size_t device, bool is_narrow) {
+    return device == 4 ? "{\"nvlinks_up\": 16}"
+           : is_narrow ? "{\"pcie_width\": 8, \"pcie_max_width\": 16, \"nvlinks_up\": 18}"
+                       : "{\"pcie_width\": 16, \"pcie_max_width\": 16, \"nvlinks_up\": 18}";
+}
+
 /* Adds what is judged by the whole cohort: a batch or a kind of card, a slot, a power limit, a reference,
  * links and noise. */
 static void diversify(Lab *lab, uint64_t number) {
@@ -87,10 +93,7 @@ static void diversify(Lab *lab, uint64_t number) {
                                           : "{\"part_number\": \"A\", \"power_limit_w\": \"700\"}";
         lab_scale(lab, device, FP32, 0, device == 2 ? 0.6 : !is_other ? 1 : number % 2 ? 0.97 : 0.8);
         for (size_t day = 0; day < DAYS; day++)
-            lab->readings[device][day] =
-                device == 4 ? "{\"nvlinks_up\": 16}"
-                : is_narrow ? "{\"pcie_width\": 8, \"pcie_max_width\": 16, \"nvlinks_up\": 18}"
-                            : "{\"pcie_width\": 16, \"pcie_max_width\": 16, \"nvlinks_up\": 18}";
+            lab->readings[device][day] = readings_of(device, is_narrow);
     }
     for (size_t day = 0; day < DAYS; day += 2)
         lab->speeds[5][READ][day] *= 0.9;
