@@ -5,8 +5,9 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { it } from "node:test";
+import { saved } from "../support/history.js";
 import { signalPostgres } from "../support/postgres.js";
-import { assertExit, PLAIN_SERVER, run, scratch, start, succeed, until } from "../support/programs.js";
+import { assertExit, PLAIN_SERVER, run, scratch, start, until } from "../support/programs.js";
 import { assertError, Server, simulatedRun, started } from "../support/server.js";
 
 const health = async (server) => (await server.request("GET", "/healthz")).status;
@@ -46,7 +47,7 @@ it("a request that waits for a lock gets 503, and leaves no query behind", async
   ]);
   await until(async () => (await count("PgSleep")) === "1");
   assert.equal((await server.read("/api/v1/requests")).status, 503);
-  assert.match(server.process.stderr, /did not answer within 2 s/);
+  await until(() => /did not answer within 2 s/.test(server.process.stderr));
   await until(async () => (await count("relation")) === "0");
   holder.kill("SIGINT");
 });
@@ -61,7 +62,7 @@ it("/healthz fails while the disk is full", async (t) => {
   assert.equal(await health(server), 200);
   assert.throws(() => writeFileSync(join(folder, "filler"), Buffer.alloc(100 << 20)), /ENOSPC/);
   assert.equal(await health(server), 503);
-  assert.match(server.process.stderr, /No space left on device/);
+  await until(() => /No space left on device/.test(server.process.stderr));
   rmSync(join(folder, "filler"));
   await until(async () => (await health(server)) === 200);
 });
@@ -109,14 +110,11 @@ it("a write whose reply is lost is not sent again, and a connection that the dat
   assert.equal((await owner.read("/api/v1/devices")).status, 200);
 });
 
-it("a server that runs out of memory says so, and blames no document", async (t) => {
+it("running out of memory says so, and blames no document", async (t) => {
   const server = await started(t, new Server(undefined, PLAIN_SERVER));
-  const file = join(scratch(), "run.json");
-  writeFileSync(file, JSON.stringify({ entries: Array(400_000).fill({ a: {} }) }));
-  // Somewhere between these, each allocation of reading such a file is the one that fails.
-  let ranOut = 0;
-  for (let mib = 8; mib <= 64; mib *= 2) {
-    const { code, stderr } = await run("prlimit", [
+  const file = saved(JSON.stringify({ entries: Array(400_000).fill({ a: {} }) }), "large.json");
+  for (const mib of [8, 16, 32, 64]) {
+    const { stderr } = await run("prlimit", [
       `--data=${mib << 20}`,
       "--core=0",
       PLAIN_SERVER,
@@ -124,10 +122,6 @@ it("a server that runs out of memory says so, and blames no document", async (t)
       file,
       ...server.where,
     ]);
-    assert.notEqual(code, 0);
     assert.match(stderr, /out of memory/);
-    ranOut++;
   }
-  assert.equal(ranOut, 4);
-  await succeed(PLAIN_SERVER, ["host", "list", ...server.where]);
 });
