@@ -2,8 +2,7 @@
  *
  * Taking news (news.h) costs what is new. A review (review.h) costs a model's whole history, and is the full
  * analysis: after it, the order of arrival does not matter, but see server/analysis/lasting.h. In all but a
- * small fleet, news is judged at once by the norms that the last review left. In a large one, reviews also
- * rest in between. */
+ * small fleet, news is judged at once by the norms that the last review left, and reviews rest in between. */
 #pragma once
 
 #include "server/store/store.h"

@@ -1,7 +1,8 @@
--- The latest values that speak for some devices, whose hosts are given too. Without a metric in the filter, the headline ones.
+-- The latest values that speak for some devices, whose hosts are given too. Without a metric in the filter, the headline ones. A hash
+-- join would read every device for each call.
 CREATE OR REPLACE FUNCTION current_values(hosts bigint[], devices bigint[], filter jsonb)
 RETURNS TABLE (device_id bigint, metric text, unit text, value double precision)
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan SET enable_hashjoin = off AS $$
 BEGIN
     RETURN QUERY
     SELECT l.device_id, l.metric, l.unit, l.value FROM latest_results l

@@ -17,10 +17,10 @@ SELECT DISTINCT host_id FROM (
 
 -- name: pack_news
 -- $1 hosts, $2 the readings to keep, $3 the tolerance of a cohort's memory. Gives for each device: its host, its id, its models,
--- whether its runs were only appended, and whether it is to be judged at once. That pays from an eighth of a large fleet on.
+-- whether its runs were only appended, and whether it is to be judged at once.
 WITH taken AS (DELETE FROM changed_devices WHERE host_id = ANY ($1) RETURNING *),
 back AS (DELETE FROM set_aside WHERE host_id = ANY ($1))
-SELECT host_id, device_id, to_json(models), is_appended, NOT is_bulk AND (SELECT is_large(8 * sum(size)) FROM model_reviews)
+SELECT host_id, device_id, to_json(models), is_appended, NOT is_bulk AND (SELECT is_judged_at_once(sum(size)) FROM model_reviews)
 FROM (SELECT host_id, device_id, count(*), CASE WHEN every(started_at IS NOT NULL) THEN min(started_at) END AS earliest,
              max(started_at) AS latest, every(is_bulk) AS is_bulk
       FROM taken WHERE (SELECT await_workers()) GROUP BY 1, 2 ORDER BY 1, 2) news, pack_device(host_id, device_id, count, earliest, latest, $2, $3);

@@ -9,8 +9,8 @@ import { openFleet, secondsUntilAnalysed } from "./seeded.js";
 
 const [FAULTS, PAUSE_S] = [20, 1];
 const LEEWAY_S = 0.5; // about one poll of the server's
-// The first is reviewed after all news, and the second is so large that its reviews rest.
-const sizes = process.argv.length > 2 ? process.argv.slice(2) : ["400x30x20", "1000x30x80"];
+// One on each side of what analysis calls a large fleet.
+const sizes = process.argv.length > 2 ? process.argv.slice(2) : ["600x30x12", "1000x30x80"];
 
 async function whileSending(senders, work) {
   let isOver = false;

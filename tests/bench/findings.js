@@ -28,8 +28,9 @@ async function timeOne({ server, levels }, name) {
 /** Plants `count` faults, one every `pauseS` on average, each on a host that had none. Gives the median and the p95 in seconds. */
 export async function timeFindings(fleet, count, pauseS) {
   const known = await fleet.server.sql("SELECT string_agg(DISTINCT host, ' ') FROM report_signals");
-  const sound = fleet.names.filter((name) => !known.split(" ").includes(name));
+  const sound = fleet.names.filter((name) => !known.split(" ").includes(name) && !fleet.planted.has(name));
   const chosen = Array.from({ length: count }, () => sound.splice(Math.random() * sound.length, 1)[0]);
+  for (const name of chosen) fleet.planted.add(name);
   const others = { ...fleet, names: fleet.names.filter((name) => !chosen.includes(name)) };
   const { result } = await duringIngest(others, RATE, () =>
     Promise.all(

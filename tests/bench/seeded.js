@@ -31,7 +31,7 @@ export async function openFleet(size, { isKept = true } = {}) {
        SELECT array_agg(value::real ORDER BY id) AS levels FROM series WHERE (host_id, device_id) = (d.host_id, d.id)) s`,
   );
   const names = Array.from({ length: devices / 4 }, (_, i) => `node${i}`);
-  return { server, devices, names, levels: JSON.parse(levels) };
+  return { server, devices, names, levels: JSON.parse(levels), planted: new Set() };
 }
 
 /**

@@ -20,9 +20,15 @@ async function storeWith(server, host, column, value) {
     END $$`);
 }
 
+/** Makes the text only once, since that takes a while. */
+function sender(changes) {
+  let text;
+  return (host) => host.post((text ??= JSON.stringify(runOf(RUNS, changes()))));
+}
+
 export const BAD_HOSTS = {
   "300,000 health fields": {
-    send: (host) => host.post(runOf(RUNS, { health: fields(300_000, 1) })),
+    send: sender(() => ({ health: fields(300_000, 1) })),
     store: (server, host) =>
       storeWith(
         server,
@@ -32,7 +38,7 @@ export const BAD_HOSTS = {
       ),
   },
   "a context of 3 MB": {
-    send: (host) => host.post(runOf(RUNS, { context: fields(100, "x".repeat(30_000)) })),
+    send: sender(() => ({ context: fields(100, "x".repeat(30_000)) })),
     store: (server, host) =>
       storeWith(
         server,
