@@ -16,7 +16,7 @@ FROM (SELECT min(noted_at) FROM changed_devices c
 HAVING min(since) IS NOT NULL
 UNION ALL
 SELECT CASE WHEN a.model IS NULL THEN 'host_set_aside' ELSE 'model_set_aside' END, coalesce(a.model, h.name), a.since,
-       format('The analysis of %s has failed, so its findings are out of date: %s', coalesce(a.model, h.name), a.reason),
+       format('The analysis of %s has failed, so its findings are out of date. The error is "%s".', coalesce(a.model, h.name), a.reason),
        'It is tried again each minute. If some runs are the cause, exclude them or retire their device.'
 FROM set_aside a LEFT JOIN hosts h ON h.id = a.host_id
 UNION ALL
