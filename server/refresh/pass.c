@@ -9,13 +9,15 @@
 #define METHODS_VERSION "7" /* raise it with any change that could alter a finding, or the stored norms */
 #define SILENCE_CHECK_S "300"
 #define WAIT_S 0.05
+#define LONGEST_WAIT_S 15
 
 /* The columns of read_analysis_state. */
 enum {
     VERSION,
     TURN,
     NOW,
-    IS_LARGE
+    IS_LARGE,
+    URGENT_TURN
 };
 
 static bool start_afresh(Transaction *transaction, void *is_forced, Error *error) {
@@ -46,50 +48,62 @@ static bool ask(Store *store, const char *query, Parameters parameters, bool *an
     return rows;
 }
 
-/* The news that was noted before `state`. With a deadline it does not wait for what other servers have taken.
- */
-static bool take_news(Store *store, const Rows *state, bool with_bulk, double deadline_s, Error *error) {
+/* How long it may go on in all, and how long it may wait for what other servers have taken. */
+typedef struct {
+    double deadline_s, waiting_s;
+} Patience;
+
+static bool goes_on(Patience *patience, bool has_taken) {
+    patience->waiting_s -= has_taken ? 0 : WAIT_S;
+    if (!has_taken && patience->waiting_s >= 0)
+        clock_sleep(WAIT_S);
+    return (has_taken || patience->waiting_s >= 0) && clock_seconds() < patience->deadline_s;
+}
+
+/* The news that was noted before `state`. */
+static bool take_news(Store *store, const Rows *state, bool with_bulk, Patience *patience, Error *error) {
     Timestamp up_to = clock_format(rows_integer(state, 0, NOW));
-    for (bool has_news = true, has_taken = true; clock_seconds() < deadline_s;
-         clock_sleep(has_taken ? 0 : WAIT_S)) {
+    bool has_news = true, has_taken = true;
+    do
         if (!ask(store, "has_news", PARAMETERS(with_bulk ? "true" : "false", up_to.text), &has_news, error) ||
             (has_news && !news_take(store, with_bulk, &has_taken, error)))
             return false;
-        if (!has_news || (!has_taken && isfinite(deadline_s)))
-            break;
-    }
+    while (has_news && goes_on(patience, has_taken));
     return true;
 }
 
-/* Reviews until the present turn is covered. */
-static bool review_all(Store *store, bool in_any_case, Error *error) {
+/* Reviews until the turn in that column of the present state is covered. */
+static bool review_all(Store *store, size_t column, bool in_any_case, Patience *patience, Error *error) {
     AUTO(Rows) *state = read_state(store, false, error);
-    for (bool is_due = true, has_taken = true; state;
-         clock_sleep(has_taken ? 0 : WAIT_S), in_any_case = false) {
-        const char *turn = rows_text(state, 0, TURN);
+    if (!state)
+        return false;
+    const char *turn = rows_text(state, 0, column);
+    for (bool is_due = true, has_taken = true; goes_on(patience, has_taken); in_any_case = false) {
         if (!ask(store, "review_is_due", PARAMETERS(turn, SILENCE_CHECK_S), &is_due, error))
             return false;
         if (!is_due && !in_any_case)
-            return true;
+            break;
         if (!review_run(store, (ReviewOrder){turn, in_any_case}, &has_taken, error))
             return false;
     }
-    return false;
+    return true;
 }
 
 bool pass_run(Store *store, PassKind kind, Error *error) {
     AUTO(Rows) *state = read_state(store, kind == PASS_EVERYTHING, error);
     bool is_large = state && rows_true(state, 0, IS_LARGE), is_whole = kind != PASS_FINDINGS || !is_large;
-    /* The first review may find silence, which is news for a second. */
-    bool ok =
-        state && take_news(store, state, is_whole, INFINITY, error) &&
-        (!is_whole || (review_all(store, true, error) && (is_large || review_all(store, false, error))));
+    Patience patience = {INFINITY, kind == PASS_FINDINGS ? LONGEST_WAIT_S : INFINITY};
+    /* The first review may find silence, which is news for a second. A large fleet has that only where it
+     * bears on a rollout. */
+    bool ok = state && take_news(store, state, is_whole, &patience, error) &&
+              (!is_whole || (review_all(store, TURN, true, &patience, error) &&
+                             review_all(store, is_large ? URGENT_TURN : TURN, false, &patience, error)));
     return ok || fail_within(error, "analysis");
 }
 
 bool pass_take_due_news(Store *store, bool with_bulk, double longest_s, Error *error) {
     AUTO(Rows) *state = read_state(store, false, error);
-    return state && take_news(store, state, with_bulk, clock_seconds() + longest_s, error);
+    return state && take_news(store, state, with_bulk, &(Patience){clock_seconds() + longest_s, 0}, error);
 }
 
 bool pass_review_if_due(Store *store, Error *error) {

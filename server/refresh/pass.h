@@ -9,7 +9,8 @@
 
 /* Each waits for what other servers are doing, and covers all that was stored before the call. */
 typedef enum {
-    PASS_FINDINGS,   /* as far as the findings need: in a large fleet, no review and no bulk */
+    PASS_FINDINGS,   /* as far as the findings need: in a large fleet, no review and no bulk. Since a request
+                        may stand behind it, it waits only so long. */
     PASS_NEWS,       /* with the reviews */
     PASS_EVERYTHING, /* the same, for every device */
 } PassKind;

@@ -78,9 +78,11 @@ static Rows *checked(const PGconn *connection, PGresult *result, Error *error) {
     if (PQresultStatus(result) == PGRES_TUPLES_OK || PQresultStatus(result) == PGRES_COMMAND_OK)
         return result;
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-    /* Citus has no code of its own for a worker that it has lost. */
+    /* Citus gives a worker that it has lost as an internal error. */
     bool has_lost_worker =
-        text_equal(PQresultErrorField(result, PG_DIAG_SOURCE_FILE), "remote_transaction.c");
+        text_equal(state, "XX000") &&
+        text_index(PQresultErrorField(result, PG_DIAG_SOURCE_FILE),
+                   NAMES("remote_transaction.c", "remote_commands.c", "adaptive_executor.c")) >= 0;
     error_set(error, has_lost_worker ? ERROR_UNAVAILABLE : kind_of(state), "%s",
               message ? message : PQerrorMessage(connection));
     PQclear(result);

@@ -168,9 +168,14 @@ bool store_for_dump(const char *conninfo, bool (*dump)(bool has_citus, void *con
 }
 
 bool store_distribute(Store *store, Error *error) {
-    PGconn *connection = pool_take(store, error);
-    bool ok = connection && migrate_to_citus(connection, error);
-    if (connection)
+    bool ok = false, may_retry = true;
+    for (int tries = 0; !ok && may_retry && tries < UPGRADE_TRIES; tries++) {
+        PGconn *connection = pool_take(store, error);
+        if (!connection)
+            return false;
+        ok = migrate_to_citus(connection, error);
+        may_retry = connection_may_repeat();
         pool_give_back(store, connection, !ok);
+    }
     return ok;
 }

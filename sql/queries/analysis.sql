@@ -1,8 +1,9 @@
 -- What both steps of analysis use; see server/refresh/pass.h. Times travel to the server as microseconds.
 
 -- name: read_analysis_state
--- Gives the version of the methods, the turn, the time, and whether the fleet is large.
-SELECT version, turn, microseconds(clock_timestamp()), (SELECT is_large(sum(size)) FROM model_reviews) FROM analysis_state;
+-- Gives the version of the methods, the turn, the time, whether the fleet is large, and the last turn that is urgent.
+SELECT version, turn, microseconds(clock_timestamp()), models.*
+FROM analysis_state, (SELECT is_large(sum(size)), coalesce(max(urgent_turn), 0) FROM model_reviews) models;
 
 -- name: tune_analysis
 -- Compiling these queries costs more than it saves.

@@ -96,6 +96,7 @@ it(
       await node.start();
       await load.advance();
     }
+    assert.ok(!load.answers.has(500), server.process.stderr);
     server.process.kill("SIGKILL");
     await server.process.ended;
     await server.start(UNLIMITED);

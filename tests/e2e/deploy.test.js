@@ -79,7 +79,7 @@ it("Prometheus takes its configuration and rules, which name only metrics that t
   ]);
   assert.match(
     await succeed("promtool", ["check", "rules", join(ROOT, "deploy/prometheus/rules.yml")]),
-    /10 rules/,
+    /11 rules/,
   );
   const { text } = await server.read("/metrics");
   for (const name of deployed("prometheus/rules.yml").match(/clfleet_\w+/g))

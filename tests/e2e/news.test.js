@@ -171,7 +171,7 @@ describe("news", () => {
     assert.equal((await server.read("/api/v1/report?host=node4")).headers["clfleet-verdict"], "pass");
   });
 
-  it("is taken by another server while one is stuck on a host of the same model, and beside a review", async (t) => {
+  it("is taken while a server is stuck on another host of the same model, and beside a review", async (t) => {
     const server = await started(t, new Server());
     const { hosts, results } = await simulatedLab(server, 6, new Random(5));
     await treatAsLarge(server);
@@ -199,6 +199,9 @@ describe("news", () => {
     const [found] = await until(
       async () => (await server.items("/api/v1/findings")).length > 0 && server.items("/api/v1/findings"),
     );
+    // A choice is stored and answered too, though its request cannot wait for all news.
+    const [{ id: run }] = await server.items("/api/v1/runs?host=node3");
+    assert.equal((await server.admin(`/api/v1/runs/${run}/exclude`)).status, 200);
     holder.kill("SIGINT");
     await server.analysed();
     assert.deepEqual(
