@@ -35,7 +35,7 @@ async function readAll(server) {
 }
 
 it("a database without Citus is not distributed, and says what it needs", async () => {
-  assertExit(await new Server().command("distribute"), 2, /CREATE EXTENSION citus/);
+  assertExit(await new Server(["--data-dir", scratch()]).command("distribute"), 2, /CREATE EXTENSION citus/);
 });
 
 it(
