@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { it } from "node:test";
 import { BAD_HOSTS } from "../support/bad-hosts.js";
 import { importRows, simulateHistory } from "../support/history.js";
-import { assertExit, start, until } from "../support/programs.js";
+import { assertExit, PLAIN_SERVER, start, until } from "../support/programs.js";
 import { webhookReceiver } from "../support/relay.js";
 import { assertError, failedResult, Server, simulatedRun, started } from "../support/server.js";
 
@@ -34,7 +34,7 @@ async function breakInserts(server, table, condition) {
 }
 
 it("what an earlier release stored of such hosts stops nothing and fills no reply, and more of it is refused", async (t) => {
-  const server = await started(t, new Server());
+  const server = await started(t, new Server(undefined, PLAIN_SERVER));
   const refusals = [
     /^health: may have 500 fields/,
     /^context: may have 16 KiB/,
