@@ -9,43 +9,54 @@
 /* A slip in a proxy's configuration must not silence a fleet for days. */
 #define LONGEST_PAUSE_S 3600
 
+typedef struct {
+    Buffer *received;
+    size_t most_bytes;
+} Collector;
+
 static size_t collect(char *data, size_t size, size_t count, void *context) {
-    Buffer *received = context;
-    if (received->size > MOST_ANSWER_BYTES)
+    const Collector *collector = context;
+    if (collector->received->size > collector->most_bytes)
         return 0;
-    buffer_append(received, data, size * count);
+    buffer_append(collector->received, data, size * count);
     return size * count;
 }
 
-static int check_for_stop(void *post, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+static int check_for_stop(void *request, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
                           curl_off_t sent) {
     (void)to_get, (void)got, (void)to_send, (void)sent;
-    return ((const HttpPost *)post)->should_stop();
+    return ((const HttpRequest *)request)->should_stop();
 }
 
-HttpAnswer http_post(CURL *curl, const HttpPost *post) {
+HttpAnswer http_send(CURL *curl, const HttpRequest *request) {
     HttpAnswer answer = {0};
+    Collector of_body = {&answer.body, max_u64(request->most_answer_bytes, MOST_ANSWER_BYTES)},
+              of_headers = {&answer.headers, MOST_ANSWER_BYTES};
     struct curl_slist *headers = allocated(curl_slist_append(NULL, "Content-Type: application/json"));
-    for (size_t i = 0; i < post->headers->count; i++)
-        headers = allocated(curl_slist_append(headers, post->headers->items[i]));
-    curl_easy_setopt(curl, CURLOPT_URL, post->url);
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, post->user_agent);
+    for (size_t i = 0; i < request->headers->count; i++)
+        headers = allocated(curl_slist_append(headers, request->headers->items[i]));
+    curl_easy_setopt(curl, CURLOPT_URL, request->url);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, request->user_agent);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, post->body);
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)post->size);
+    if (request->body) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)request->size);
+    }
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, post->timeout_s);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, request->timeout_s);
     curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, IDLE_CONNECTION_S);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)!post->should_stop);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)!request->should_stop);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_for_stop);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, post);
-    curl_easy_setopt(curl, CURLOPT_PROXY, post->proxy);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, request);
+    curl_easy_setopt(curl, CURLOPT_PROXY, request->proxy);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &answer.body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &of_body);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, collect);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &of_headers);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, answer.detail);
-    if (post->ca_file) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, post->ca_file);
+    if (request->ca_file) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, request->ca_file);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
     }
     answer.code = curl_easy_perform(curl);
@@ -56,6 +67,11 @@ HttpAnswer http_post(CURL *curl, const HttpPost *post) {
     curl_easy_reset(curl);
     curl_slist_free_all(headers);
     return answer;
+}
+
+void http_answer_free(HttpAnswer *answer) {
+    buffer_free(&answer->body);
+    buffer_free(&answer->headers);
 }
 
 char *http_host_of(const char *url) {

@@ -17,7 +17,7 @@ typedef struct {
     const char *name; /* one word or two; NULL ends a table */
     const char *summary;
     const char *example; /* the arguments after the name */
-    const char *options[32];
+    const char *options[48];
     bool (*run)(const Settings *settings, Error *error);
     const char *operands; /* NULL for none, "ID" for one, "[ID]" for at most one, "FILE..." for one or more */
     /* In place of `run`, for a command with exit codes of its own. `misuse` is NULL unless the settings are

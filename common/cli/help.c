@@ -8,7 +8,7 @@ void help_program(const Program *program, FILE *stream) {
     const char *name = program->name;
     fprintf(stream, "%s\n\nUsage: clfleet-%s COMMAND [OPTION]...\n\n", program->summary, name);
     for (const Command *command = program->commands; command->name; command++)
-        fprintf(stream, "  %-14s %s\n", command->name, command->summary);
+        fprintf(stream, "  %-16s %s\n", command->name, command->summary);
     fprintf(stream,
             "\n'clfleet-%s COMMAND --help' lists a command's options.\n"
             "--version, --man-page and --completion (for bash) print what they say.\n\nExample: clfleet-%s "

@@ -12,7 +12,6 @@
 /* Parsed, an empty object takes a hundred times its two bytes, so the size of a body does not bound the
  * memory. */
 #define MAX_CONTAINERS 100000
-#define MAX_LABELS 64
 #define MAX_NAME_BYTES DOCUMENT_MOST_NAME_BYTES
 #define MAX_LINE_BYTES 8192
 #define MAX_PROSE_BYTES 65536 /* room for a compiler's log */
@@ -202,14 +201,17 @@ bool document_check_run(const json_t *run, Error *error) {
 }
 
 bool document_check_enrolment(const json_t *enrolment, Error *error) {
-    if (!fields_check(enrolment, "", ENROLMENT, error))
-        return false;
-    json_t *labels = fields_get(enrolment, "labels"), *value = NULL;
+    return fields_check(enrolment, "", ENROLMENT, error) &&
+           document_check_labels(fields_get(enrolment, "labels"), true, error);
+}
+
+bool document_check_labels(json_t *labels, bool needs_values, Error *error) {
+    json_t *value = NULL;
     const char *key = NULL;
-    if (json_object_size(labels) > MAX_LABELS)
-        return fail_invalid(error, "labels: must be at most %d", MAX_LABELS);
+    if (json_object_size(labels) > DOCUMENT_MOST_LABELS)
+        return fail_invalid(error, "labels: must be at most %d", DOCUMENT_MOST_LABELS);
     json_object_foreach (labels, key, value) {
-        const Field label[] = {{key, FIELD_NAME, .required = true, .limit = MAX_NAME_BYTES}, {0}};
+        const Field label[] = {{key, FIELD_NAME, .required = needs_values, .limit = MAX_NAME_BYTES}, {0}};
         if (!*key || strlen(key) > MAX_NAME_BYTES || strchr(key, '=') || text_has_controls(key))
             return fail_invalid(error, "labels: a key is 1 to %d bytes, without '=' or control characters",
                                 MAX_NAME_BYTES);

@@ -8,6 +8,7 @@
 #define DOCUMENT_FORMAT 1
 #define DOCUMENT_MAX_BYTES (4 * MIB)
 #define DOCUMENT_MOST_NAME_BYTES 255
+#define DOCUMENT_MOST_LABELS 64
 #define DOCUMENT_MOST_VALUES 500000
 #define DOCUMENT_MOST_ITEMS 100 /* in each list of a check-in */
 
@@ -18,6 +19,9 @@ bool document_check_run(const json_t *run, Error *error);
 bool document_check_enrolment(const json_t *enrolment, Error *error);
 bool document_check_check_in(const json_t *check_in, Error *error);
 bool document_check_rotation(const json_t *rotation, Error *error);
+
+/* Of a host. `labels` may be NULL. Without `needs_values`, a value may be null. */
+bool document_check_labels(json_t *labels, bool needs_values, Error *error);
 
 /* What the new key signs in a rotation, to show that the host holds it too. The caller frees it. */
 char *document_rotation_claim(const char *old_key);

@@ -15,8 +15,9 @@ static Actor actor_of(json_t *fields) {
     return actor;
 }
 
-Actor actor_of_token(long long token_id, const char *address) {
-    return actor_of(json_pack("{sI ss}", "token", (json_int_t)token_id, "address", address));
+Actor actor_of_request(long long token_id, const char *user, const char *address) {
+    return actor_of(json_pack("{so* ss* ss}", "token", token_id ? json_integer(token_id) : NULL, "user", user,
+                              "address", address));
 }
 
 Actor actor_of_command(void) {

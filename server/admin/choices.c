@@ -1,60 +1,88 @@
 #include "server/admin/choices.h"
 
-#include <limits.h>
-#include <string.h>
-
 #include "common/uuid.h"
+#include "server/findings/finding.h"
 #include "server/refresh/conclusion.h"
 #include "server/refresh/pass.h"
 
-typedef struct {
-    const char *finding, *state, *note, *actor;
-} Request;
+/* The columns of finding_state. */
+enum {
+    STATE,
+    LATEST_CHOICE
+};
 
-static bool check_choosable(Transaction *transaction, const char *finding, Error *error) {
-    AUTO(Rows) *rows = transaction_query(transaction, "finding_state", PARAMETERS(finding), error);
-    return rows &&
-           (rows_count(rows) > 0 || fail_as(error, ERROR_ABSENT, "there is no finding %s", finding)) &&
-           (!text_equal(rows_text(rows, 0, 0), STATE_NAMES[STATE_RESOLVED]) ||
-            fail_as(error, ERROR_CONFLICT, "finding %s is already resolved", finding));
+static bool undo(Transaction *transaction, const Call *call, const Rows *found, Error *error) {
+    const json_t *meant = fields_get(call->body, "choice");
+    if (!*rows_text(found, 0, LATEST_CHOICE))
+        return fail_as(error, ERROR_CONFLICT, "finding %s has no choice to undo", call->argument);
+    if (meant && json_number_value(meant) != rows_number(found, 0, LATEST_CHOICE))
+        return fail_as(error, ERROR_CONFLICT, "that is no longer the latest choice about finding %s",
+                       call->argument);
+    return transaction_execute(
+        transaction, "undo_choice",
+        PARAMETERS(call->argument, rows_text(found, 0, LATEST_CHOICE), call->actor->json), error);
+}
+
+static bool record(Transaction *transaction, const Call *call, Error *error) {
+    State state = text_ends_with(call->path, "/acknowledge") ? STATE_ACKNOWLEDGED
+                  : text_ends_with(call->path, "/accept")    ? STATE_ACCEPTED
+                                                             : STATE_OPEN;
+    return transaction_execute(
+        transaction, "choose",
+        PARAMETERS(call->argument, STATE_NAMES[state], text_field(call->body, "note"), call->actor->json),
+        error);
 }
 
 static bool choose(Transaction *transaction, void *context, Error *error) {
-    const Request *request = context;
-    return transaction_execute(transaction, "lock_analysis", NO_PARAMETERS, error) &&
-           check_choosable(transaction, request->finding, error) &&
-           transaction_execute(transaction, "choose",
-                               PARAMETERS(request->finding, request->state, request->note, request->actor),
-                               error) &&
+    const Call *call = context;
+    AUTO(Rows) *found =
+        transaction_execute(transaction, "lock_analysis", NO_PARAMETERS, error)
+            ? transaction_query(transaction, "finding_state", PARAMETERS(call->argument), error)
+            : NULL;
+    return found &&
+           (rows_count(found) > 0 ||
+            fail_as(error, ERROR_ABSENT, "there is no finding %s", call->argument)) &&
+           (!text_equal(rows_text(found, 0, STATE), STATE_NAMES[STATE_RESOLVED]) ||
+            fail_as(error, ERROR_CONFLICT, "finding %s is already resolved", call->argument)) &&
+           (text_ends_with(call->path, "/undo") ? undo(transaction, call, found, error)
+                                                : record(transaction, call, error)) &&
            conclusion_draw(transaction, &(Fresh){0}, error);
 }
 
-bool choices_set_state(Store *store, const char *finding, State state, const char *note, const Actor *actor,
-                       Error *error) {
-    if (!text_is_utf8(finding))
-        return fail_as(error, ERROR_ABSENT, "there is no finding %s", finding);
-    if (note && (!text_is_utf8(note) || strlen(note) > CHOICES_MOST_NOTE_BYTES))
-        return fail_invalid(error, "note: must be UTF-8, and at most %d bytes", CHOICES_MOST_NOTE_BYTES);
-    return store_transact(store, choose, &(Request){finding, STATE_NAMES[state], note, actor->json}, error);
+json_t *choices_choose(const Call *call, Error *error) {
+    static const Field BODY[] = {{"note", FIELD_TEXT, .limit = ACT_MOST_NOTE_BYTES},
+                                 {"choice", FIELD_WHOLE, .least = 1, .limit = INT32_MAX},
+                                 {0}};
+    if (!text_is_utf8(call->argument))
+        return fail_null(error, ERROR_ABSENT, "there is no finding %s", call->argument);
+    if (!fields_check(call->body, "", BODY, error) ||
+        !store_transact(call->store, choose, (void *)call, error))
+        return NULL;
+    AUTO(json_t) *only = json_pack("{ss}", "id", call->argument);
+    AUTO_FREE char *filter = allocated(json_dumps(only, 0));
+    AUTO(Rows) *rows = store_query(call->store, "list_findings", PARAMETERS(filter, "0", "1"), error);
+    if (rows && rows_count(rows) == 0)
+        return fail_null(error, ERROR_ABSENT, "finding %s has become part of another", call->argument);
+    return rows ? allocated(json_loads(rows_text(rows, 0, 1), 0, NULL)) : NULL;
 }
 
-static bool set_flag(Store *store, const char *query, const char *what, const char *id, bool is_valid,
-                     bool on, const Actor *actor, Error *error) {
-    AUTO(Rows) *rows =
-        is_valid ? store_query(store, query, PARAMETERS(id, on ? "true" : "false", actor->json), error)
-                 : NULL;
-    return (rows || !is_valid) &&
-           (rows_count(rows) > 0 || fail_as(error, ERROR_ABSENT, "there is no %s %s", what, id)) &&
-           pass_run(store, PASS_FINDINGS, error);
+json_t *choices_exclude_run(const Call *call, Error *error) {
+    if (!uuid_is_valid(call->argument))
+        return fail_null(error, ERROR_ABSENT, "there is no run %s", call->argument);
+    Parameters parameters = PARAMETERS(call->argument, act_is(call, "/exclude"), call->actor->json);
+    return act_settle(call, act_run(call, "exclude_run", parameters, "run", error), error);
 }
 
-bool choices_exclude_run(Store *store, const char *run, bool excluded, const Actor *actor, Error *error) {
-    return set_flag(store, "exclude_run", "run", run, uuid_is_valid(run), excluded, actor, error);
+json_t *choices_retire_device(const Call *call, Error *error) {
+    Parameters parameters = PARAMETERS(call->argument, act_is(call, "/retire"), call->actor->json);
+    return act_check_id(call, "device", error)
+               ? act_settle(call, act_run(call, "retire_device", parameters, "device", error), error)
+               : NULL;
 }
 
-bool choices_retire_device(Store *store, const char *device_id, bool retired, const Actor *actor,
-                           Error *error) {
-    long long number = 0;
-    return set_flag(store, "retire_device", "device", device_id,
-                    text_to_number(device_id, 1, LLONG_MAX, &number), retired, actor, error);
+json_t *choices_analyse(const Call *call, Error *error) {
+    return pass_start_afresh(call->store, error) &&
+                   store_execute(call->store, "audit", PARAMETERS(call->actor->json, "analyse", "{}"), error)
+               ? json_pack("{sb}", "started", true)
+               : NULL;
 }

@@ -1,17 +1,12 @@
-/* What an admin can decide. Each returns once the findings show it. A thing that does not exist gives
- * ERROR_ABSENT. */
+/* What an admin can decide about findings, runs and devices. Each returns once the findings show it. */
 #pragma once
 
-#include "server/admin/actor.h"
-#include "server/findings/finding.h"
-#include "server/store/store.h"
+#include "server/admin/act.h"
 
-#define CHOICES_MOST_NOTE_BYTES 4096
+/* Acknowledges, accepts or reopens a finding, or undoes the latest of those. */
+Act choices_choose;
 
-/* `state` is acknowledged, accepted, or open to take a choice back. `note` may be NULL. */
-bool choices_set_state(Store *store, const char *finding, State state, const char *note, const Actor *actor,
-                       Error *error);
+Act choices_exclude_run, choices_retire_device;
 
-bool choices_exclude_run(Store *store, const char *run, bool excluded, const Actor *actor, Error *error);
-bool choices_retire_device(Store *store, const char *device_id, bool retired, const Actor *actor,
-                           Error *error);
+/* Has everything analysed again, and returns at once. */
+Act choices_analyse;

@@ -7,17 +7,21 @@
 #include "server/store/filter.h"
 
 #define MOST_METRICS 64
-#define MOST_BYTES 255
+#define MOST_BYTES ACT_MOST_NAME_BYTES
+#define LONGEST_BURN_S 86400
 
-static const char *const PICKERS[] = {"host",   "label",  "model",     "platform",
-                                      "driver", "device", "device_id", NULL};
+static const char *const PICKERS[] = {"host",   "label",     "model", "platform", "driver",
+                                      "device", "device_id", "from",  "with",     NULL};
 
 static const Field ORDER[] = {
     {"profile", FIELD_CHOICE, .choices = NAMES("quick", "standard", "thorough")},
     {"metrics", FIELD_ARRAY, .limit = MOST_METRICS},
-    {"burn_s", FIELD_WHOLE, .least = 1, .limit = ORDERS_LONGEST_BURN_S},
+    {"burn_s", FIELD_WHOLE, .least = 1, .limit = LONGEST_BURN_S},
+    {"most_hosts", FIELD_WHOLE, .limit = INT32_MAX},
     {0},
 };
+
+static const Field CANCELLATION[] = {{"ids", FIELD_NUMBERS, .required = false}, {0}};
 
 /* A text, or an array of them as for several labels. */
 static bool add_picker(json_t *filter, const char *name, const json_t *value, Error *error) {
@@ -42,68 +46,72 @@ static bool check_metrics(const json_t *metrics, Error *error) {
     return true;
 }
 
-/* A misspelt field is refused: ignored, it would widen the order. */
-static bool read_order(const json_t *order, json_t *filter, Error *error) {
+/* A field that is neither a picker nor among `others` is refused: ignored, it would widen the order. */
+static bool read_pickers(json_t *body, const char *const *others, json_t *filter, Error *error) {
     const char *name = NULL;
     json_t *value = NULL;
-    if (!fields_check(order, "", ORDER, error) || !check_metrics(json_object_get(order, "metrics"), error))
-        return false;
-    json_object_foreach ((json_t *)order, name, value) {
-        if (text_index(name, PICKERS) < 0 &&
-            text_index(name, NAMES("profile", "metrics", "burn_s", "all")) < 0)
+    json_object_foreach (body, name, value) {
+        if (text_index(name, PICKERS) < 0 && text_index(name, others) < 0)
             return fail_invalid(error, "%s: is no field of a request", name);
         if (text_index(name, PICKERS) >= 0 && !add_picker(filter, name, value, error))
             return false;
     }
-    if (fields_get(order, "burn_s") &&
-        (fields_get(order, "profile") || json_array_size(json_object_get(order, "metrics"))))
-        return fail_invalid(error, "a burn has no profile and no choice of metrics");
-    return json_object_size(filter) > 0 || json_is_true(json_object_get(order, "all")) ||
+    return json_object_size(filter) > 0 || json_is_true(json_object_get(body, "all")) ||
+           fields_get(body, "ids") ||
            fail_invalid(error, "a request needs a host, a label, a model or a device, or else all");
 }
 
-json_t *orders_request_runs(Store *store, const json_t *order, const Actor *actor, Error *error) {
-    AUTO(json_t) *filter = json_object();
-    if (!read_order(order, filter, error))
-        return NULL;
-    AUTO_FREE char *text = allocated(json_dumps(filter, 0)),
-                   *metrics = json_dumps(fields_get(order, "metrics"), 0);
-    long long burn_s = (long long)json_number_value(json_object_get(order, "burn_s"));
-    const Digits seconds = text_of_integer(burn_s);
-    /* An agent that knows no burn has none of these metrics either, and refuses. */
-    const char *globs = burn_s ? "[\"" BURN_PREFIX "*\"]" : metrics ? metrics : "[]";
-    AUTO(Rows) *rows = store_query(
-        store, "create_requests",
-        PARAMETERS(text, globs, text_field(order, "profile"), actor->json, burn_s ? seconds.text : NULL),
-        error);
-    AUTO(json_t) *counts = rows ? json_loads(rows_text(rows, 0, 0), 0, NULL) : NULL;
-    if (json_integer_value(json_object_get(counts, "hosts")) == 0 &&
-        json_integer_value(json_object_get(counts, "hosts_not_allowing")) > 0)
-        return fail_null(
+static bool read_order(json_t *order, json_t *filter, Error *error) {
+    return fields_check(order, "", ORDER, error) && check_metrics(json_object_get(order, "metrics"), error) &&
+           read_pickers(order, NAMES("profile", "metrics", "burn_s", "most_hosts", "all"), filter, error) &&
+           (!fields_get(order, "burn_s") ||
+            !(fields_get(order, "profile") || json_array_size(json_object_get(order, "metrics"))) ||
+            fail_invalid(error, "a burn has no profile and no choice of metrics"));
+}
+
+static bool check_counts(const json_t *counts, const json_t *most_hosts, Error *error) {
+    long long hosts = json_integer_value(json_object_get(counts, "hosts"));
+    if (hosts == 0 && json_integer_value(json_object_get(counts, "hosts_not_allowing")) > 0)
+        return fail_as(
             error, ERROR_CONFLICT,
             "no such host allows a burn of that length; set 'allow-burn' in its agent.ini, and restart "
             "its daemon");
-    if (counts && json_integer_value(json_object_get(counts, "hosts")) == 0)
-        return fail_null(error, ERROR_ABSENT, "no host with an enrolled agent matches");
-    return json_incref(counts);
+    if (most_hosts && (double)hosts > json_number_value(most_hosts))
+        return fail_as(error, ERROR_CONFLICT, "that would now ask %lld hosts, and not %.0f; none was asked",
+                       hosts, json_number_value(most_hosts));
+    return hosts > 0 || fail_as(error, ERROR_ABSENT, "no host with an enrolled agent matches");
 }
 
-/* `query` takes the name first, and gives no row if there is no such host. */
-static bool change_host(Store *store, const char *query, Parameters parameters, const char *what,
-                        Error *error) {
-    const char *host = parameters.values[0];
-    AUTO(Rows) *rows = text_is_utf8(host) ? store_query(store, query, parameters, error) : NULL;
-    return (rows || !text_is_utf8(host)) &&
-           (rows_count(rows) > 0 ||
-            fail_as(error, ERROR_ABSENT, "there is no %s %s; 'clfleet-server host list' has their names",
-                    what, host));
+json_t *orders_request_runs(const Call *call, Error *error) {
+    AUTO(json_t) *filter = json_object();
+    if (!read_order(call->body, filter, error))
+        return NULL;
+    AUTO_FREE char *text = allocated(json_dumps(filter, 0)),
+                   *metrics = json_dumps(fields_get(call->body, "metrics"), 0);
+    const Digits burn_s = act_number(call, "burn_s"), most_hosts = act_number(call, "most_hosts");
+    /* An agent that knows no burn has none of these metrics either, and refuses. */
+    const char *globs = *burn_s.text ? "[\"" BURN_PREFIX "*\"]" : metrics ? metrics : "[]";
+    AUTO(json_t) *counts =
+        act_run(call, "create_requests",
+                PARAMETERS(text, globs, text_field(call->body, "profile"), call->actor->json,
+                           DIGITS_OR_NULL(burn_s), DIGITS_OR_NULL(most_hosts)),
+                "host", error);
+    return counts && check_counts(counts, fields_get(call->body, "most_hosts"), error) ? json_incref(counts)
+                                                                                       : NULL;
 }
 
-bool orders_release_host(Store *store, const char *host, bool is_released, const Actor *actor, Error *error) {
-    return change_host(store, "release_host", PARAMETERS(host, is_released ? "true" : "false", actor->json),
-                       "host", error);
-}
-
-bool orders_revoke_host(Store *store, const char *host, const Actor *actor, Error *error) {
-    return change_host(store, "revoke_host", PARAMETERS(host, actor->json), "enrolled host", error);
+json_t *orders_cancel(const Call *call, Error *error) {
+    AUTO(json_t) *filter = json_object();
+    if (!fields_check(call->body, "", CANCELLATION, error) ||
+        !read_pickers(call->body, NAMES("ids", "all"), filter, error))
+        return NULL;
+    AUTO_FREE char *text = allocated(json_dumps(filter, 0)),
+                   *ids = json_dumps(fields_get(call->body, "ids"), 0);
+    AUTO(json_t) *changed =
+        act_run(call, "cancel_requests", PARAMETERS(text, ids, act_is(call, "/cancel"), call->actor->json),
+                "request", error);
+    if (changed && json_array_size(json_object_get(changed, "ids")) == 0)
+        return fail_null(error, ERROR_ABSENT, "no %s request matches",
+                         text_ends_with(call->path, "/cancel") ? "open" : "cancelled");
+    return json_incref(changed);
 }

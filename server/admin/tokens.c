@@ -1,33 +1,47 @@
 #include "server/admin/tokens.h"
 
-#include <limits.h>
-#include <math.h>
+#include "server/admin/secret.h"
 
-bool tokens_create(Store *store, const TokenTerms *terms, const Actor *actor, Token *token, Error *error) {
-    Digits lifetime_s = text_of_integer(llround(terms->lifetime_s)), uses = text_of_integer(terms->uses);
-    token->secret = secret_new("clfleet_");
-    Digest digest = secret_digest(token->secret.text);
-    AUTO(Rows) *rows = store_query(store, "create_token",
-                                   PARAMETERS(digest.hex, terms->scope, terms->name,
-                                              terms->lifetime_s > 0 ? lifetime_s.text : NULL,
-                                              terms->uses ? uses.text : NULL, actor->json),
-                                   error);
-    if (!rows)
-        return false;
-    token->id = rows_integer(rows, 0, 0);
-    text_store(token->expires_at.text, rows_text(rows, 0, 1));
-    return true;
+#define DAY_S 86400LL
+#define LONGEST_DAYS 36600
+
+const char *const SCOPE_NAMES[] = {"enroll", "read", "operator", "admin", NULL};
+
+json_t *tokens_create(const Call *call, Error *error) {
+    static const Field BODY[] = {{"scope", FIELD_CHOICE, .required = true, .choices = SCOPE_NAMES},
+                                 {"name", FIELD_TEXT, .limit = ACT_MOST_NAME_BYTES},
+                                 {"lifetime_s", FIELD_WHOLE, .limit = LONGEST_DAYS * DAY_S},
+                                 {"uses", FIELD_WHOLE, .least = 1, .limit = INT32_MAX},
+                                 {0}};
+    if (!act_check(call, BODY, error))
+        return NULL;
+    const char *scope = text_field(call->body, "scope");
+    Digits lifetime_s = act_number(call, "lifetime_s"), uses = act_number(call, "uses");
+    /* An enrolment token is copied to every machine, and is needed only for the roll-out. */
+    if (!*lifetime_s.text)
+        lifetime_s = text_of_integer((text_equal(scope, "enroll") ? 30 : 365) * DAY_S);
+    const Secret secret = secret_new("clfleet_");
+    const Digest digest = secret_digest(secret.text);
+    json_t *token = act_run(call, "create_token",
+                            PARAMETERS(digest.hex, scope, text_field(call->body, "name"),
+                                       text_equal(lifetime_s.text, "0") ? NULL : lifetime_s.text,
+                                       DIGITS_OR_NULL(uses), call->actor->json),
+                            "token", error);
+    if (token)
+        json_object_set_new(token, "token", json_string(secret.text));
+    return token;
 }
 
-bool tokens_revoke(Store *store, const char *which, const Actor *actor, long long *id, Error *error) {
-    bool is_id = text_to_number(which, 1, LLONG_MAX, id);
-    Digest digest = secret_digest(which);
-    AUTO(Rows) *rows =
-        store_query(store, "revoke_token", PARAMETERS(is_id ? which : NULL, digest.hex, actor->json), error);
-    bool ok = rows && (rows_count(rows) > 0 ||
-                       fail_as(error, ERROR_ABSENT,
-                               "there is no such token; 'clfleet-server token list' has their ids"));
-    if (ok)
-        *id = rows_integer(rows, 0, 0);
-    return ok;
+json_t *tokens_revoke(const Call *call, Error *error) {
+    static const Field BODY[] = {{"token", FIELD_TEXT, .required = true, .limit = ACT_MOST_NAME_BYTES}, {0}};
+    bool is_by_id = *call->argument;
+    if (!(is_by_id ? act_check_id(call, "token", error) : act_check(call, BODY, error)))
+        return NULL;
+    const Digest digest = secret_digest(is_by_id ? "" : text_field(call->body, "token"));
+    json_t *revoked =
+        act_run(call, "revoke_token",
+                PARAMETERS(is_by_id ? call->argument : NULL, digest.hex, call->actor->json), "token", error);
+    if (!revoked && error->kind == ERROR_ABSENT)
+        error_set(error, ERROR_ABSENT, "there is no such token; 'clfleet-server token list' has their ids");
+    return revoked;
 }

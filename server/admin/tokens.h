@@ -1,25 +1,21 @@
 /* Making and ending tokens. */
 #pragma once
 
-#include "common/os/clock.h"
-#include "server/admin/actor.h"
-#include "server/admin/secret.h"
-#include "server/store/store.h"
+#include "server/admin/act.h"
 
-typedef struct {
-    const char *scope;
-    const char *name;  /* may be NULL */
-    double lifetime_s; /* 0 for no end */
-    long long uses;    /* 0 for any number */
-} TokenTerms;
+/* From `read` on, each may do all that the one before it may. Only `admin` may also enrol. */
+typedef enum {
+    SCOPE_NONE = -1,
+    SCOPE_ENROLL,
+    SCOPE_READ,
+    SCOPE_OPERATOR,
+    SCOPE_ADMIN,
+} TokenScope;
 
-typedef struct {
-    Secret secret;
-    long long id;
-    Timestamp expires_at; /* "" for never */
-} Token;
+extern const char *const SCOPE_NAMES[]; /* ends with NULL */
 
-bool tokens_create(Store *store, const TokenTerms *terms, const Actor *actor, Token *token, Error *error);
+Act tokens_create;
 
-/* `which` is its id, or the token itself. Its sign-ins end with it; the hosts that it let in stay. */
-bool tokens_revoke(Store *store, const char *which, const Actor *actor, long long *id, Error *error);
+/* By its id in the path, or by itself in the body, since a path is logged. Its sign-ins end with it; the
+ * hosts that it let in stay. */
+Act tokens_revoke;

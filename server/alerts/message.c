@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-#define LINES_IN_DIGEST 10
-#define MOST_PHRASE_BYTES 600 /* so that a digest fits a chat's limit, however it is escaped */
-#define ZERO_WIDTH_SPACE "\u200b"
-
 static size_t count_of(const json_t *alerts, const char *event) {
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(alerts); i++)
@@ -30,62 +26,33 @@ static char *link_to(const char *public_url, const json_t *finding) {
                        finding ? text_field(finding, "id") : "");
 }
 
-static json_t *compose_plain(const char *id, const json_t *alerts, const char *public_url) {
-    json_t *items = json_deep_copy(alerts), *alert = NULL;
-    size_t index = 0;
+json_t *message_as_json(const Message *message, const char *public_url) {
+    json_t *items = message->alerts ? json_deep_copy(message->alerts) : json_array(), *alert = NULL;
+    size_t index = 0, count = json_array_size(items);
     json_array_foreach (items, index, alert) {
         AUTO_FREE char *link = link_to(public_url, json_object_get(alert, "finding"));
         json_object_set_new(alert, "url", link ? json_string(link) : json_null());
     }
-    size_t count = json_array_size(alerts);
-    return json_pack("{ss si ss sI sI so}", "kind",
-                     count == 0   ? "test"
-                     : count == 1 ? "alert"
-                                  : "digest",
-                     "format", 1, "id", id, "opened", (json_int_t)count_of(alerts, "opened"), "resolved",
-                     (json_int_t)count_of(alerts, "resolved"), "alerts", items);
+    const char *kind = message->weekly ? "weekly" : count == 0 ? "test" : count == 1 ? "alert" : "digest";
+    return json_pack("{ss si ss sI sI so so*}", "kind", kind, "format", 1, "id", message->id, "opened",
+                     (json_int_t)count_of(items, "opened"), "resolved",
+                     (json_int_t)count_of(items, "resolved"), "alerts", items, "weekly",
+                     json_deep_copy(message->weekly));
 }
 
-/* Neither chat has a way to quote everything. An invisible space breaks up mentions (@channel), links
- * (http://, www.) and, in Slack, styles. */
-static void append_character(Buffer *text, Dialect dialect, const char *start, const char *c) {
-    const char *entity = *c == '&' ? "&amp;" : *c == '<' ? "&lt;" : *c == '>' ? "&gt;" : NULL;
-    bool is_style = strchr("*_~`", *c);
-    if (dialect == DIALECT_MATTERMOST && (is_style || strchr("\\[]#|$", *c)))
-        buffer_append_text(text, "\\");
-    if (dialect == DIALECT_SLACK && is_style)
-        buffer_append_text(text, ZERO_WIDTH_SPACE);
-    buffer_append(text, entity ? entity : c, entity ? strlen(entity) : 1);
-    if (*c == '@' || (*c == ':' && c[1] != ' ') || (dialect == DIALECT_SLACK && is_style) ||
-        (*c == '.' && c - start >= 3 && strncasecmp(c - 3, "www", 3) == 0))
-        buffer_append_text(text, ZERO_WIDTH_SPACE);
+/* Takes over `lead`. */
+static void add_line(Lines *lines, char *lead, const char *phrase) {
+    list_add(lines, (Line){lead, .phrase = text_clean(phrase)});
 }
 
-/* Findings quote agents: their hosts, models, drivers and reasons. */
-static void append_phrase(Buffer *text, Dialect dialect, const char *before, const char *phrase) {
-    AUTO_FREE char *clean = text_clean(phrase);
-    const char *c = clean;
-    buffer_append_text(text, before);
-    for (size_t end = text->size + MOST_PHRASE_BYTES; *c && (text->size < end || (*c & 0xc0) == 0x80); c++)
-        append_character(text, dialect, clean, c);
-    buffer_append_text(text, *c ? "\u2026" : "");
-}
-
-static void append_link(Buffer *text, Dialect dialect, const char *public_url, const json_t *finding) {
-    AUTO_FREE char *link = link_to(public_url, finding);
-    const char *label = json_object_get(finding, "rollout") ? "rollouts"
-                        : is_of_analysis(finding)           ? "dashboard"
-                        : finding                           ? text_field(finding, "id")
-                                                            : "all findings";
-    if (link && dialect == DIALECT_SLACK) {
-        size_t plain = strcspn(link, "&");
-        buffer_format(text, " <%.*s%s%s|%s>", (int)plain, link, link[plain] ? "&amp;" : "",
-                      link + plain + (link[plain] != '\0'), label);
-    } else if (link) {
-        buffer_format(text, " [%s](%s)", label, link);
-    } else if (finding && !json_object_get(finding, "rollout") && !is_of_analysis(finding)) {
-        buffer_format(text, " (%s)", label);
-    }
+static void link_last(Lines *lines, const char *public_url, const json_t *finding) {
+    Line *line = &lines->items[lines->count - 1];
+    line->link = link_to(public_url, finding);
+    line->is_id = finding && !json_object_get(finding, "rollout") && !is_of_analysis(finding);
+    line->label = line->is_id               ? text_field(finding, "id")
+                  : is_of_analysis(finding) ? "dashboard"
+                  : finding                 ? "rollouts"
+                                            : "all findings";
 }
 
 static const char *lead_in(const json_t *alert) {
@@ -101,57 +68,98 @@ static const char *lead_in(const json_t *alert) {
                                             : "Resolved: ";
 }
 
-static void append_headline(Buffer *text, Dialect dialect, const json_t *alert, const char *public_url) {
+static void add_finding(Lines *lines, char *lead, const json_t *finding, const char *public_url) {
+    add_line(lines, lead, text_field(finding, "title"));
+    link_last(lines, public_url, finding);
+}
+
+static void add_alert(Lines *lines, const json_t *alert, const char *public_url) {
     const json_t *finding = json_object_get(alert, "finding");
-    append_phrase(text, dialect, lead_in(alert), text_field(finding, "title"));
-    append_link(text, dialect, public_url, finding);
+    add_finding(lines, text_copy(lead_in(alert)), finding, public_url);
+    if (json_object_get(finding, "rollout")) {
+        add_line(lines, text_copy(""), text_field(finding, "evidence"));
+        add_line(lines, text_copy(""), text_field(finding, "next_step"));
+    } else if (text_equal(text_field(alert, "event"), "opened")) {
+        if (!is_of_analysis(finding)) {
+            add_line(lines, text_copy("Evidence: "), text_field(finding, "evidence"));
+            add_line(lines, text_copy("Likely cause: "), text_field(finding, "why"));
+        }
+        add_line(lines, text_copy("Next step: "), text_field(finding, "next_step"));
+    }
 }
 
 /* What has opened comes first; the outbox has each pass's worst first. */
-static void append_digest(Buffer *text, Dialect dialect, const json_t *alerts, const char *public_url) {
-    size_t count = json_array_size(alerts), lines = 0;
-    buffer_format(text, "clfleet: %zu opened, %zu resolved.", count_of(alerts, "opened"),
-                  count_of(alerts, "resolved"));
-    append_link(text, dialect, public_url, NULL);
-    for (size_t i = 0; i < 2 * count && lines < LINES_IN_DIGEST; i++) {
+static void add_storm(Lines *lines, const json_t *alerts, const char *public_url, size_t most_listed) {
+    size_t count = json_array_size(alerts), listed = 0;
+    add_line(lines,
+             text_format("clfleet: %zu opened, %zu resolved.", count_of(alerts, "opened"),
+                         count_of(alerts, "resolved")),
+             "");
+    link_last(lines, public_url, NULL);
+    for (size_t i = 0; i < 2 * count && listed < most_listed; i++) {
         const json_t *alert = json_array_get(alerts, i < count ? i : i - count);
         if (text_equal(text_field(alert, "event"), "opened") != (i < count))
             continue;
-        buffer_append_text(text, "\n- ");
-        append_headline(text, dialect, alert, public_url);
-        lines++;
+        add_finding(lines, text_format("- %s", lead_in(alert)), json_object_get(alert, "finding"),
+                    public_url);
+        listed++;
     }
-    if (count > lines)
-        buffer_format(text, "\n- and %zu more", count - lines);
+    if (count > listed)
+        add_line(lines, text_format("- and %zu more", count - listed), "");
 }
 
-static json_t *compose_chat(Dialect dialect, const json_t *alerts, const char *public_url) {
-    const json_t *first = json_array_get(alerts, 0), *finding = json_object_get(first, "finding");
-    AUTO(Buffer) text = {0};
-    if (!first)
-        buffer_append_text(&text, "clfleet: this is a test. Alerts will arrive here.");
-    else if (json_array_size(alerts) > 1)
-        append_digest(&text, dialect, alerts, public_url);
+static size_t figure(const json_t *weekly, const char *name) {
+    return (size_t)json_integer_value(json_object_get(weekly, name));
+}
+
+/* It counts what was measured, so that a quiet week is not taken for a good one. */
+static void add_weekly(Lines *lines, const json_t *weekly, const char *public_url) {
+    static const char *const TROUBLES[][2] = {
+        {"troubled_hosts", "Agents in trouble"},
+        {"held_rollouts", "Rollouts on hold"},
+        {"analysis_troubles", "Reasons why the findings may be out of date"}};
+    const json_t *findings = json_object_get(weekly, "findings");
+    size_t open = figure(weekly, "open"), devices = figure(weekly, "devices"),
+           hosts = figure(weekly, "hosts");
+    add_line(lines,
+             text_format("clfleet, the week to %.10s: %zu open finding%s, %zu of %zu device%s measured.",
+                         text_field(weekly, "to"), open, text_plural(open), figure(weekly, "measured"),
+                         devices, text_plural(devices)),
+             "");
+    link_last(lines, public_url, NULL);
+    add_line(lines,
+             text_format("On %zu host%s, %zu opened and %zu ended. Besides the open ones, %zu acknowledged "
+                         "and %zu silenced still last.",
+                         hosts, text_plural(hosts), figure(weekly, "opened"), figure(weekly, "ended"),
+                         figure(weekly, "acknowledged"), figure(weekly, "silenced")),
+             "");
+    for (size_t i = 0; i < COUNT_OF(TROUBLES); i++)
+        if (figure(weekly, TROUBLES[i][0]) > 0)
+            add_line(lines, text_format("%s: %zu.", TROUBLES[i][1], figure(weekly, TROUBLES[i][0])), "");
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        add_finding(lines, text_copy("- "), json_array_get(findings, i), public_url);
+    if (open > json_array_size(findings))
+        add_line(lines, text_format("- and %zu more", open - json_array_size(findings)), "");
+}
+
+Lines message_as_lines(const Message *message, const char *public_url, size_t most_listed) {
+    Lines lines = {0};
+    if (message->weekly)
+        add_weekly(&lines, message->weekly, public_url);
+    else if (json_array_size(message->alerts) > 1)
+        add_storm(&lines, message->alerts, public_url, most_listed);
+    else if (json_array_size(message->alerts) == 1)
+        add_alert(&lines, json_array_get(message->alerts, 0), public_url);
     else
-        append_headline(&text, dialect, first, public_url);
-    if (json_array_size(alerts) == 1 && json_object_get(finding, "rollout")) {
-        append_phrase(&text, dialect, "\n", text_field(finding, "evidence"));
-        append_phrase(&text, dialect, "\n", text_field(finding, "next_step"));
-    } else if (json_array_size(alerts) == 1 && count_of(alerts, "opened") == 1) {
-        if (!is_of_analysis(finding)) {
-            append_phrase(&text, dialect, "\nEvidence: ", text_field(finding, "evidence"));
-            append_phrase(&text, dialect, "\nLikely cause: ", text_field(finding, "why"));
-        }
-        append_phrase(&text, dialect, "\nNext step: ", text_field(finding, "next_step"));
-    }
-    json_t *message = json_pack("{ss}", "text", text.data);
-    if (dialect == DIALECT_SLACK)
-        json_object_update_new(message, json_pack("{ss sb}", "parse", "none", "unfurl_links", false));
-    return message;
+        add_line(&lines, text_copy("clfleet: this is a test. Alerts will arrive here."), "");
+    return lines;
 }
 
-char *message_compose(Dialect dialect, const char *id, const json_t *alerts, const char *public_url) {
-    AUTO(json_t) *message = dialect == DIALECT_JSON ? compose_plain(id, alerts, public_url)
-                                                    : compose_chat(dialect, alerts, public_url);
-    return allocated(json_dumps(message, JSON_COMPACT | JSON_REAL_PRECISION(7)));
+void lines_free(Lines *lines) {
+    for (size_t i = 0; i < lines->count; i++) {
+        free(lines->items[i].lead);
+        free(lines->items[i].phrase);
+        free(lines->items[i].link);
+    }
+    list_free(lines);
 }

@@ -6,7 +6,6 @@
 
 /* A page compares dozens of metrics, and one in twenty leaves its 95% interval by chance. */
 #define PROOF_SIGMAS 3.5
-#define LEAST_NOTABLE 0.01 /* healthy devices differ by less, and with many runs that can be proven */
 
 void pool_add(Pool *pool, double value, double error) {
     pool->least = pool->count ? fmin(pool->least, value) : value;
@@ -25,7 +24,7 @@ static double error_of(const Pool *pool) {
     return sqrt(pool->variances / (double)pool->count);
 }
 
-Contrast contrast_of(const Pool *pool, const Pool *baseline, bool lower_is_better) {
+Contrast contrast_of(const Pool *pool, const Pool *baseline, bool lower_is_better, bool is_usual) {
     double difference = (lower_is_better ? -1 : 1) * log(pool_value(pool) / pool_value(baseline));
     if (!isfinite(difference))
         return (Contrast){NAN, NAN, NAN, NULL};
@@ -33,7 +32,10 @@ Contrast contrast_of(const Pool *pool, const Pool *baseline, bool lower_is_bette
     Contrast contrast = {exp(difference), exp(difference - Z_95 * error), exp(difference + Z_95 * error),
                          NULL};
     if (fabs(difference) > PROOF_SIGMAS * error)
-        contrast.verdict = fabs(difference) < LEAST_NOTABLE ? "slight" : difference < 0 ? "slower" : "faster";
+        contrast.verdict = fabs(difference) < CONTRAST_LEAST_NOTABLE ? "slight"
+                           : is_usual                                ? "usual"
+                           : difference < 0                          ? "slower"
+                                                                     : "faster";
     else if (!isnan(error))
         contrast.verdict = fabs(difference) > Z_95 * error ? "unclear" : "noise";
     return contrast;

@@ -3,6 +3,8 @@
 
 #include "common/base.h"
 
+#define CONTRAST_LEAST_NOTABLE 0.01 /* with many runs, even less can be proven */
+
 /* The geometric mean of some devices' values. It starts as {0}. */
 typedef struct {
     size_t count;
@@ -18,8 +20,9 @@ double pool_value(const Pool *pool);
 
 typedef struct {
     double ratio, low, high; /* of speeds, with the 95% interval */
-    const char
-        *verdict; /* "slower", "faster", "slight", "unclear" or "noise"; NULL where there is no ratio */
+    const char *verdict; /* "slower", "faster", "usual", "slight", "unclear" or "noise"; NULL where there is
+                            no ratio */
 } Contrast;
 
-Contrast contrast_of(const Pool *pool, const Pool *baseline, bool lower_is_better);
+/* `is_usual` if both are within the spread of their healthy siblings. */
+Contrast contrast_of(const Pool *pool, const Pool *baseline, bool lower_is_better, bool is_usual);

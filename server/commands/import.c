@@ -1,117 +1,155 @@
 #include <stdio.h>
 
+#include "common/documents/document.h"
+#include "common/documents/fields.h"
 #include "common/documents/sealed.h"
 #include "common/os/log.h"
+#include "server/commands/api.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
 #include "server/commands/print.h"
+#include "server/commands/remote.h"
 #include "server/import/carried.h"
 #include "server/import/file.h"
 #include "server/import/load.h"
-#include "server/import/numbers.h"
-#include "server/refresh/pass.h"
 
 #define VALUES_FOR_NEW_STATISTICS 5000
 
 typedef struct {
     const Settings *settings;
+    json_t *given; /* the options, as the API takes them */
     ImportOptions options;
     Store *store; /* opened by the first file that can be read */
-    size_t added, refused;
+    bool has_no_database;
+    size_t stored, added, refused;
 } Import;
 
-static bool read_options(const Settings *settings, ImportOptions *options, Error *error) {
-    const char *order = settings_get(settings, "date-order");
-    const char *time = settings_get(settings, "time");
-    *options = (ImportOptions){.encoding = settings_get(settings, "encoding"),
-                               .host = settings_get(settings, "host"),
-                               .has_time = time,
-                               .date_order = text_index(order, DATE_ORDER_NAMES)};
-    if (!numbers_read_option(settings_get(settings, "decimal"), &options->decimal_mark, error))
-        return false;
-    if (order && options->date_order == DATES_UNKNOWN)
-        return fail_invalid(error, "--date-order must be dmy, mdy or ymd");
-    DateOrder of_time = time && !order ? dates_evident_order(time) : options->date_order;
-    return !time || dates_read(time, of_time, &options->time, error) || fail_within(error, "--time");
+static size_t count_of(const json_t *summary, const char *name) {
+    return (size_t)json_integer_value(json_object_get(summary, name));
 }
 
-static void report(const char *path, const Batch *batch, size_t added) {
-    Moment first = END_OF_TIME, last = 0;
-    for (size_t i = 0; i < batch->runs.count; i++) {
-        first = batch->runs.items[i].time < first ? batch->runs.items[i].time : first;
-        last = batch->runs.items[i].time > last ? batch->runs.items[i].time : last;
-    }
-    AUTO_FREE char *name = text_clean(path);
-    printf("%s: %zu measurements, %zu of them new, in %zu run%s of %zu device%s, from %.10s to %.10s; %zu "
-           "skipped\n",
-           name, batch->values.count, added, batch->runs.count, text_plural(batch->runs.count),
-           batch->devices.count, text_plural(batch->devices.count), clock_format(first).text,
-           clock_format(last).text, batch->skipped.count);
-    if (last > time(NULL) * SECOND + DAY)
+static void report(const Import *import, const char *path, const json_t *summary) {
+    const json_t *skipped = json_object_get(summary, "skipped");
+    size_t runs = count_of(summary, "runs"), devices = count_of(summary, "devices");
+    for (size_t i = 0; i < json_array_size(skipped); i++)
+        log_warning("%s: %s", path, json_string_value(json_array_get(skipped, i)));
+    if (settings_is_on(import->settings, "json"))
+        print_json(summary);
+    else if (text_field(summary, "signed"))
+        print_line("%s: %s", path, text_field(summary, "signed"));
+    else
+        print_line("%s: %zu measurements, %zu of them new, in %zu run%s of %zu device%s, from %.10s to "
+                   "%.10s; %zu skipped",
+                   path, count_of(summary, "measurements"), count_of(summary, "new"), runs, text_plural(runs),
+                   devices, text_plural(devices), text_field(summary, "from"), text_field(summary, "to"),
+                   json_array_size(skipped));
+    Moment last = 0;
+    if (text_field(summary, "to") && clock_read(text_field(summary, "to"), &last) &&
+        last > clock_moment() + DAY)
         log_warning("%s: holds runs from the future, which count as the latest until then", path);
 }
 
 static bool open_database(Import *import, Error *error) {
-    return (import->store = database_open(import->settings, error));
+    import->has_no_database = !(import->store = database_open(import->settings, error));
+    return import->store;
+}
+
+/* Each of these gives what `report` takes, or NULL. */
+static json_t *store_results(Import *import, const char *path, Error *error) {
+    Batch batch = batch_new();
+    const Actor actor = actor_of_command();
+    json_t *summary = file_read_batch(path, &import->options, &batch, error) && open_database(import, error)
+                          ? load_batch(import->store, &batch, path, &actor, error)
+                          : NULL;
+    for (size_t i = 0; !summary && i < batch.skipped.count; i++)
+        log_warning("%s: %s", path, batch.skipped.items[i]);
+    batch_free(&batch);
+    return summary;
+}
+
+static json_t *describe_signed(const char *path, const char *what) {
+    return json_pack("{so so}", "file", text_to_json(path), "signed", text_to_json(what));
+}
+
+static json_t *store_carried(Import *import, const char *path, Error *error) {
+    AUTO_FREE char *line = open_database(import, error) ? carried_import(import->store, path, error) : NULL;
+    return line ? describe_signed(path, line) : NULL;
+}
+
+static json_t *send_results(Import *import, const char *path, Error *error) {
+    SourceFile source = {0};
+    AUTO(json_t) *body = json_copy(import->given);
+    json_object_del(body, "encoding");
+    bool ok = source_read(path, import->options.encoding, &source, error) &&
+              (api_set_text(body, "text", source.text, error) ||
+               fail_invalid(error, "is not UTF-8; give --encoding"));
+    json_object_update_new(body, json_pack("{so ss}", "file", text_to_json(path), "modified_at",
+                                           clock_format(source.modified_at).text));
+    buffer_free(&source.content);
+    AUTO_FREE char *text = ok ? allocated(json_dumps(body, JSON_COMPACT)) : NULL;
+    return ok ? remote_call(import->settings, &(RemoteCall){"imports", .body = text}, error) : NULL;
+}
+
+/* As its agent would have sent it. */
+static json_t *send_carried(Import *import, const char *path, Error *error) {
+    Sealed sealed;
+    AUTO(json_t) *document =
+        sealed_read(path, &sealed, error) ? document_parse(sealed.body.data, sealed.body.size, error) : NULL;
+    bool is_enrolment = text_equal(text_field(document, "kind"), "enroll");
+    AUTO(Texts) headers = {0};
+    if (document) {
+        texts_add(&headers, text_format(HEADER_KEY ": %s", sealed.seal.key));
+        texts_add(&headers, text_format(HEADER_SIGNATURE ": %s", sealed.seal.signature));
+    }
+    AUTO(json_t) *receipt =
+        document
+            ? remote_call(import->settings,
+                          &(RemoteCall){is_enrolment ? "hosts" : "runs", NULL, sealed.body.data, &headers},
+                          error)
+            : NULL;
+    buffer_free(&sealed.body);
+    return receipt ? describe_signed(path, is_enrolment ? "its host is enrolled"
+                                                        : "a signed run, which the server has")
+                   : NULL;
 }
 
 /* A file that is refused does not stop the others. */
-static bool refuse(Import *import, const char *path, const Error *refusal, Error *error) {
-    if (import->settings->operands.count == 1)
-        return fail(error, "%s: %s", path, refusal->message);
-    log_error("%s: %s", path, refusal->message);
-    import->refused++;
-    return true;
-}
-
-static bool import_results(Import *import, const char *path, Error *error) {
-    Batch batch = batch_new();
-    Error refusal;
-    size_t added = 0;
-    bool is_read = file_read_batch(path, &import->options, &batch, &refusal);
-    for (size_t i = 0; i < batch.skipped.count; i++)
-        log_warning("%s: %s", path, batch.skipped.items[i]);
-    bool ok = !is_read || open_database(import, error);
-    if (ok && is_read && load_batch(import->store, &batch, path, &added, &refusal)) {
-        report(path, &batch, added);
-        import->added += added;
-    } else {
-        ok = ok && refuse(import, path, &refusal, error);
-    }
-    batch_free(&batch);
-    return ok;
-}
-
-static bool import_carried(Import *import, const char *path, Error *error) {
-    if (!open_database(import, error))
-        return false;
-    Error refusal;
-    AUTO_FREE char *line = carried_import(import->store, path, &refusal);
-    if (!line)
-        return refuse(import, path, &refusal, error);
-    print_line("%s: %s", path, line);
-    return true;
-}
-
 static bool import_file(Import *import, const char *path, Error *error) {
-    return (sealed_is_file(path) ? import_carried : import_results)(import, path, error) &&
-           (!database_is_interrupted() || fail(error, "interrupted after %s", path));
+    bool is_remote = api_is_remote(import->settings);
+    AUTO(json_t) *summary = (sealed_is_file(path) ? is_remote ? send_carried : store_carried
+                             : is_remote          ? send_results
+                                                  : store_results)(import, path, error);
+    if (!summary && import->has_no_database)
+        return false;
+    if (!summary && import->settings->operands.count == 1) {
+        error->kind = ERROR_FAILED;
+        return fail_within(error, "%s", path);
+    }
+    if (summary)
+        report(import, path, summary);
+    else
+        log_error("%s: %s", path, error->message);
+    import->stored += summary != NULL;
+    import->refused += summary == NULL;
+    import->added += count_of(summary, "new");
+    return !database_is_interrupted() || fail(error, "interrupted after %s", path);
 }
 
 static bool analyse(const Import *import, Error *error) {
-    Store *store = import->store;
-    return (import->added < VALUES_FOR_NEW_STATISTICS ||
-            store_execute(store, "update_statistics", NO_PARAMETERS, error)) &&
-           pass_run(store, PASS_NEWS, error);
+    return (!import->store || import->added < VALUES_FOR_NEW_STATISTICS ||
+            store_execute(import->store, "update_statistics", NO_PARAMETERS, error)) &&
+           api_catch_up(import->settings, PASS_NEWS, &(bool){false}, error);
 }
 
 bool command_import(const Settings *settings, Error *error) {
-    Import import = {.settings = settings};
+    AUTO(json_t) *given =
+        api_body(settings, NAMES("host", "time", "encoding", "decimal", "date-order"), error);
+    Import import = {settings, .given = given};
     const Texts *paths = &settings->operands;
-    bool ok = read_options(settings, &import.options, error);
+    bool ok = given && options_read(given, &import.options, error);
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = import_file(&import, paths->items[i], error);
-    ok = ok && (!import.store || analyse(&import, error));
+    ok = ok && (!import.stored || analyse(&import, error));
     return ok && (!import.refused || fail(error, "%zu of %zu files refused; nothing of those was stored",
                                           import.refused, paths->count));
 }

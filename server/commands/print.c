@@ -22,11 +22,15 @@ void print_line(const char *format, ...) {
     printf("%*s%s\n", (int)strspn(format, " "), "", clean);
 }
 
+void print_json(const json_t *value) {
+    /* As ASCII, because some terminals act on the control characters above 127. */
+    json_dumpf(value, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    puts("");
+}
+
 void print_json_list(json_t *items) {
     AUTO(json_t) *page = json_pack("{sO sn}", "items", items, "next");
-    /* As ASCII, because some terminals act on the control characters above 127. */
-    json_dumpf(page, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-    puts("");
+    print_json(page);
 }
 
 /* An object is KEY=VALUE pairs, and a time has no fraction. */
@@ -47,7 +51,7 @@ static char *table_cell(const char *name, json_t *value) {
     return text_clean(text.size ? text.data : "-");
 }
 
-void print_table(const json_t *items, const char *const *columns) {
+static void print_table(const json_t *items, const char *const *columns) {
     AUTO(Texts) cells = {0};
     while (columns[cells.count])
         texts_add(&cells, text_copy(columns[cells.count]));
@@ -63,6 +67,13 @@ void print_table(const json_t *items, const char *const *columns) {
         bool is_last = (i + 1) % width == 0;
         printf("%-*s%s", is_last ? 0 : (int)lengths[i % width], cells.items[i], is_last ? "\n" : "  ");
     }
+}
+
+void print_list(bool as_json, json_t *items, const char *const *columns) {
+    if (as_json)
+        print_json_list(items);
+    else
+        print_table(items, columns);
 }
 
 static const char *text(const json_t *object, const char *key) {
@@ -99,14 +110,27 @@ void print_finding(const json_t *finding) {
     print_line("  Evidence: %s", text(finding, "evidence"));
     print_line("  Likely cause: %s", text(finding, "why"));
     print_line("  Next step: %s", text(finding, "next_step"));
-    if (text_field(finding, "note"))
-        print_line("  Note: %s", text(finding, "note"));
+    const json_t *note = json_object_get(finding, "last_note");
+    if (text_field(note, "note"))
+        print_line("  Note: %s (%s, %.10s)", text(note, "note"), text(note, "by"), text(note, "time"));
+    if (json_is_true(json_object_get(finding, "has_lapsed")))
+        print_line("  It has got worse or spread since the last choice.");
+    if (text_field(finding, "silenced_until"))
+        print_line("  Silenced until %s.", text(finding, "silenced_until"));
     puts("");
 }
 
 void print_finding_in_full(const json_t *finding) {
-    const json_t *signals = json_object_get(finding, "signals");
+    const json_t *signals = json_object_get(finding, "signals"),
+                 *history = json_object_get(finding, "history");
     print_finding(finding);
+    for (size_t i = 0; i < json_array_size(history); i++) {
+        const json_t *choice = json_array_get(history, i);
+        print_line("  %.19sZ %s by %s%s%s%s", text(choice, "time"), text(choice, "action"),
+                   text(choice, "by"), text_field(choice, "undone_at") ? " (undone)" : "",
+                   text_field(choice, "note") ? ": " : "",
+                   text_field(choice, "note") ? text(choice, "note") : "");
+    }
     if (text_field(finding, "run"))
         print_line("  First run: %s", text(finding, "run"));
     for (size_t i = 0; i < json_array_size(signals); i++) {

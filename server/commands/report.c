@@ -2,21 +2,39 @@
 #include "server/report/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/os/log.h"
+#include "server/commands/api.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
-#include "server/commands/listing.h"
-#include "server/refresh/pass.h"
+#include "server/commands/print.h"
+#include "server/commands/remote.h"
 #include "server/store/filter.h"
 
+static bool fetch(const Settings *settings, const json_t *filter, Buffer *page, Acceptance *verdict,
+                  Error *error) {
+    AUTO(HttpAnswer) answer = {0};
+    if (!remote_send(settings, &(RemoteCall){"report", .filter = filter}, &answer, error))
+        return false;
+    buffer_append(page, answer.body.data, answer.body.size);
+    for (*verdict = 0; *verdict <= ACCEPTANCE_FAIL; ++*verdict) {
+        AUTO_FREE char *header = text_format("\n" REPORT_VERDICT_HEADER ": %s\r", ACCEPTANCE_NAMES[*verdict]);
+        if (strcasestr(answer.headers.data, header))
+            return true;
+    }
+    return fail(error, "%s gave no verdict with the report", settings_get(settings, "server"));
+}
+
+/* A device whose runs are not analysed yet is not passed, so a server that is behind does no harm. */
 static bool make(const Settings *settings, Buffer *page, Acceptance *verdict, Error *error) {
-    AUTO(json_t) *filter = listing_filter(settings, error);
+    AUTO(json_t) *filter = api_filter(settings, error);
     const char *burn = settings_get(settings, "burn");
-    Store *store = NULL;
     return filter && (!burn || filter_add(filter, "burn", burn, error) || fail_within(error, "--burn")) &&
-           report_check_filter(filter, error) && (store = database_open(settings, error)) &&
-           pass_run(store, PASS_NEWS, error) && report_make(store, filter, page, verdict, error);
+           report_check_filter(filter, error) && api_catch_up(settings, PASS_NEWS, &(bool){false}, error) &&
+           (api_is_remote(settings)
+                ? fetch(settings, filter, page, verdict, error)
+                : report_make(database_open(settings, error), filter, page, verdict, error));
 }
 
 /* A mistake in the call must not read as the 2 of a failed device. */
@@ -29,7 +47,12 @@ int command_report(const Settings *settings, const Error *misuse) {
         log_error("%s", error.message);
         return error.kind == ERROR_ABSENT ? CODES[ACCEPTANCE_UNTESTED] : EXIT_FAILURE;
     }
-    if (fputs(page.data, stdout) < 0 || fflush(stdout) != 0) {
+    AUTO(json_t) *both = json_pack("{ss ss}", "verdict", ACCEPTANCE_NAMES[verdict], "html", page.data);
+    if (settings_is_on(settings, "json"))
+        print_json(both);
+    else
+        fputs(page.data, stdout);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
         log_error("cannot write to standard output");
         return EXIT_FAILURE;
     }

@@ -34,13 +34,13 @@ static bool renew_certificate(void *certificate, Error *error) {
     return certificate_renew(certificate, error);
 }
 
-/* Webhooks come before analysis, so that they miss nothing of its first pass. */
+/* Destinations come before analysis, so that they miss nothing of its first pass. */
 static bool start_tasks(Serving *serving, Error *error) {
     Service *service = &serving->service;
-    serving->senders = array_of(Sender, service->webhooks.count);
-    for (size_t i = 0; i < service->webhooks.count; i++) {
+    serving->senders = array_of(Sender, service->destinations.count);
+    for (size_t i = 0; i < service->destinations.count; i++) {
         Sender *sender = &serving->senders[i];
-        *sender = (Sender){.store = service->store, .webhook = &service->webhooks.items[i]};
+        *sender = (Sender){.store = service->store, .destination = &service->destinations.items[i]};
         if (!sender_register(sender, error) || !start(&serving->deliveries, sender_task(sender), error))
             return false;
     }
@@ -64,7 +64,7 @@ static void for_each(const Periodics *tasks, void (*act)(Periodic *periodic)) {
         act(tasks->items[i]);
 }
 
-/* Requests and a webhook's message get time to end. A review can take minutes, and is simply broken
+/* Requests and a destination's message get time to end. A review can take minutes, and is simply broken
  * off. */
 static void wind_up(Serving *serving, Server *server) {
     for_each(&serving->deliveries, periodic_cancel);
@@ -72,7 +72,7 @@ static void wind_up(Serving *serving, Server *server) {
         server_drain(server);
     for_each(&serving->tasks, periodic_cancel);
     for (size_t i = 0; i < serving->deliveries.count; i++)
-        periodic_await(serving->deliveries.items[i], WEBHOOK_TIMEOUT_S + 1);
+        periodic_await(serving->deliveries.items[i], DESTINATION_TIMEOUT_S + 1);
     store_interrupt(serving->service.store);
     if (server)
         server_stop(server);

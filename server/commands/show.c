@@ -5,12 +5,12 @@
 #include "common/cli/cli.h"
 #include "common/os/log.h"
 #include "server/analysis/decision.h"
+#include "server/commands/api.h"
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
-#include "server/commands/listing.h"
 #include "server/commands/print.h"
+#include "server/commands/remote.h"
 #include "server/export/export.h"
-#include "server/refresh/pass.h"
 
 enum {
     EXIT_HOLD = 2,
@@ -31,8 +31,15 @@ static void print_records(const char *text) {
     }
 }
 
-static bool show_csv(Store *store, const json_t *filter, Error *error) {
-    Export *export = export_open(store, SHEETS_OF_FINDINGS, filter);
+static bool show_csv(const Settings *settings, const json_t *filter, Error *error) {
+    if (api_is_remote(settings)) {
+        AUTO(HttpAnswer) answer = {0};
+        if (!remote_send(settings, &(RemoteCall){"findings.csv", .filter = filter}, &answer, error))
+            return false;
+        print_records(answer.body.size ? answer.body.data : "");
+        return true;
+    }
+    Export *export = export_open(database_open(settings, error), SHEETS_OF_FINDINGS, filter);
     AUTO(Buffer) page = {0};
     bool ok = true;
     for (; (ok = export_next(export, &page, error)) && page.size > 0; page.size = 0)
@@ -42,9 +49,9 @@ static bool show_csv(Store *store, const json_t *filter, Error *error) {
 }
 
 /* Adds the items to `shown`, unless that is NULL. */
-static bool show_items(Store *store, const Settings *settings, const json_t *filter, const char *query,
-                       Printer *print, json_t *shown, Error *error) {
-    AUTO(json_t) *items = listing_fetch(store, query, filter, error);
+static bool show_items(const Settings *settings, const json_t *filter, const char *path, Printer *print,
+                       json_t *shown, Error *error) {
+    AUTO(json_t) *items = api_list(settings, path, filter, error);
     bool as_json = settings_is_on(settings, "json");
     bool ok = items && (json_array_size(items) > 0 || !text_field(filter, "id") ||
                         fail_as(error, ERROR_ABSENT, "there is no finding %s", text_field(filter, "id")));
@@ -59,9 +66,8 @@ static bool show_items(Store *store, const Settings *settings, const json_t *fil
 }
 
 /* Sets `has_gap` if a whole model is not analysed. */
-static bool warn_of_troubles(Store *store, bool *has_gap, Error *error) {
-    AUTO(json_t) *no_filter = json_object(),
-                 *troubles = listing_fetch(store, "list_analysis_troubles", no_filter, error);
+static bool warn_of_troubles(const Settings *settings, bool *has_gap, Error *error) {
+    AUTO(json_t) *troubles = api_list(settings, "analysis-troubles", NULL, error);
     for (size_t i = 0; i < json_array_size(troubles); i++) {
         *has_gap |= text_equal(text_field(json_array_get(troubles, i), "code"), "model_set_aside");
         log_warning("%s", text_field(json_array_get(troubles, i), "message"));
@@ -75,10 +81,9 @@ typedef struct {
     bool has_gap;
 } Shown;
 
-static bool show(const Settings *settings, const char *query, Printer *print, Shown *shown, Error *error) {
-    Store *store = NULL;
+static bool show(const Settings *settings, const char *path, Printer *print, Shown *shown, Error *error) {
     bool as_csv = settings_is_on(settings, "csv");
-    AUTO(json_t) *filter = listing_filter(settings, error);
+    AUTO(json_t) *filter = api_filter(settings, error);
     if (filter && settings->operands.count > 0)
         json_object_set_new(filter, "id", text_to_json(settings->operands.items[0]));
     if (filter && settings_get(settings, "gate"))
@@ -86,11 +91,11 @@ static bool show(const Settings *settings, const char *query, Printer *print, Sh
     return filter &&
            (!as_csv || !settings_is_on(settings, "json") ||
             fail_invalid(error, "give either --json or --csv")) &&
-           (store = database_open(settings, error)) &&
-           pass_run(store, text_equal(query, "list_findings") ? PASS_FINDINGS : PASS_NEWS, error) &&
-           warn_of_troubles(store, &shown->has_gap, error) &&
-           (as_csv ? show_csv(store, filter, error)
-                   : show_items(store, settings, filter, query, print, shown->items, error));
+           api_catch_up(settings, text_equal(path, "findings") ? PASS_FINDINGS : PASS_NEWS, &shown->has_gap,
+                        error) &&
+           warn_of_troubles(settings, &shown->has_gap, error) &&
+           (as_csv ? show_csv(settings, filter, error)
+                   : show_items(settings, filter, path, print, shown->items, error));
 }
 
 static void as_finding(const json_t *items, size_t index) {
@@ -110,8 +115,8 @@ static void as_variance(const json_t *items, size_t index) {
 }
 
 bool command_findings(const Settings *settings, Error *error) {
-    return show(settings, "list_findings", settings->operands.count ? as_whole_finding : as_finding,
-                &(Shown){0}, error);
+    return show(settings, "findings", settings->operands.count ? as_whole_finding : as_finding, &(Shown){0},
+                error);
 }
 
 /* The worst decision. With none, nothing is known to be good. */
@@ -130,7 +135,7 @@ static int pass_gate(const Shown *shown, const char *version) {
     return worst == DECISION_HOLD ? EXIT_HOLD : worst == DECISION_WAIT ? EXIT_WAIT : EXIT_SUCCESS;
 }
 
-static int show_rollouts(const Settings *settings, const char *query, const Error *misuse) {
+static int show_rollouts(const Settings *settings, const char *path, const Error *misuse) {
     if (misuse)
         return cli_finish(misuse);
     Error error;
@@ -142,7 +147,7 @@ static int show_rollouts(const Settings *settings, const char *query, const Erro
          fail_invalid(
              &error,
              "--gate decides on every metric and every old version; leave --metric and --driver out")) &&
-        show(settings, query, as_rollout, &shown, &error);
+        show(settings, path, as_rollout, &shown, &error);
     int code = cli_finish(ok ? NULL : &error);
     if (code == EXIT_SUCCESS && gate)
         code = pass_gate(&shown, gate);
@@ -150,13 +155,13 @@ static int show_rollouts(const Settings *settings, const char *query, const Erro
 }
 
 int command_drivers(const Settings *settings, const Error *misuse) {
-    return show_rollouts(settings, "list_driver_rollouts", misuse);
+    return show_rollouts(settings, "drivers", misuse);
 }
 
 int command_rollouts(const Settings *settings, const Error *misuse) {
-    return show_rollouts(settings, "list_other_rollouts", misuse);
+    return show_rollouts(settings, "rollouts", misuse);
 }
 
 bool command_variance(const Settings *settings, Error *error) {
-    return show(settings, "list_variances", as_variance, &(Shown){0}, error);
+    return show(settings, "variance", as_variance, &(Shown){0}, error);
 }

@@ -1,6 +1,4 @@
-/* Looking after the database, and trying the webhooks. */
-#include "common/uuid.h"
-#include "server/alerts/webhooks.h"
+/* Looking after the database. */
 #include "server/commands/commands.h"
 #include "server/commands/database.h"
 #include "server/commands/print.h"
@@ -80,24 +78,4 @@ bool command_restore(const Settings *settings, Error *error) {
         return false;
     print_line("Restored %s. 'clfleet-server verify' checks its signatures.", path);
     return true;
-}
-
-bool command_webhook_test(const Settings *settings, Error *error) {
-    Webhooks webhooks = {0};
-    AUTO(json_t) *no_alerts = json_array();
-    size_t failures = 0;
-    bool ok = webhooks_read(&webhooks, settings, error) &&
-              (webhooks.count > 0 ||
-               fail_invalid(error, "set 'webhook', 'slack-webhook' or 'mattermost-webhook' first"));
-    for (size_t i = 0; ok && i < webhooks.count; i++) {
-        if (webhook_send(&webhooks.items[i], uuid_random().text, no_alerts, &(double){0}, error)) {
-            print_line("The %s took a test message.", webhooks.items[i].name);
-        } else {
-            print_line("Failed: %s", error->message);
-            failures++;
-        }
-    }
-    webhooks_free(&webhooks);
-    return ok &&
-           (failures == 0 || fail(error, "%zu webhook%s did not take it", failures, text_plural(failures)));
 }

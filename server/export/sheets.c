@@ -1,4 +1,6 @@
 /* What can be exported, and how its rows are written. */
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "server/export/csv.h"
@@ -48,10 +50,35 @@ static void append_sample(const Sheet *sheet, const Rows *rows, size_t row, Buff
         text->data[text->size = start] = '\0';
 }
 
+/* A key becomes a name as in Kubernetes's own metrics: label_rack. Where two keys give one name, the second
+ * gets a number. */
+static void append_host_labels(const Sheet *sheet, const Rows *rows, size_t row, Buffer *text) {
+    AUTO(json_t) *labels = json_loads(rows_text(rows, row, sheet->keys + 1), 0, NULL);
+    AUTO(Texts) names = {0};
+    const char *key = NULL;
+    json_t *value = NULL;
+    buffer_format(text, "%s{host=", sheet->layout);
+    prometheus_append_label(text, rows_text(rows, row, sheet->keys));
+    json_object_foreach (labels, key, value) {
+        AUTO_FREE char *plain = text_format("label_%s", key);
+        for (char *c = plain; *c; c++)
+            *c = (char)(isalnum((unsigned char)*c) ? *c : '_');
+        char *name = text_copy(plain);
+        for (int number = 2; texts_have(&names, name); number++) {
+            free(name);
+            name = text_format("%s_%d", plain, number);
+        }
+        texts_add(&names, name);
+        buffer_format(text, ",%s=", name);
+        prometheus_append_label(text, json_string_value(value));
+    }
+    buffer_append_text(text, "} 1\n");
+}
+
+#define HEAD(family, help) "# HELP " family " " help "\n# TYPE " family " gauge\n"
 #define GAUGES(query, family, labels, help)                                                                  \
     {                                                                                                        \
-        query, "# HELP " family " " help "\n# TYPE " family " gauge\n", append_sample,                       \
-            family "{" labels "}", 1, {                                                                      \
+        query, HEAD(family, help), append_sample, family "{" labels "}", 1, {                                \
             "0"                                                                                              \
         }                                                                                                    \
     }
@@ -66,6 +93,14 @@ const Sheet SHEETS_OF_METRICS[] = {
            "Open and acknowledged findings that cover a device."),
     GAUGES("gauge_devices", "clfleet_device_info", OF_DEVICE ",driver=?",
            "Each device that is not retired, with its driver."),
+    {"gauge_host_labels",
+     HEAD("clfleet_host_labels", "Each host's labels, to join with the others by host."),
+     append_host_labels,
+     "clfleet_host_labels",
+     1,
+     {"0"}},
+    GAUGES("gauge_silences", "clfleet_host_silenced_until_timestamp_seconds", "host=?",
+           "When the silence of a host ends."),
     GAUGES("gauge_last_runs", "clfleet_device_last_run_timestamp_seconds", OF_DEVICE,
            "The start of a device's latest run."),
     GAUGES("gauge_results", "clfleet_device_result", OF_DEVICE ",metric=?,unit=?",

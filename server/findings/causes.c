@@ -18,6 +18,8 @@ static const Cause
               "Boot the old kernel and measure again; compare the boot options."},
     FIRMWARE = {"firmware", "It began with a change of firmware.",
                 "Put the old firmware back on one device, and measure again."},
+    EVENT = {"event", NULL, /* the metrics say more than it could */
+             "Check what was done then. If you can, take it back on one host and measure again."},
     BATCH_OR_DRIVER = {"batch",
                        "What is slow here has always run another driver than the devices of normal speed, so "
                        "the data cannot tell the hardware from the driver.",
@@ -152,7 +154,8 @@ static const Cause
     VANISHED =
         {"device",
          "Its host still reports, but not this device: it fell off the bus, lost its driver or was removed.",
-         "Look for it in `lspci` and the kernel log. If it was removed, retire it."},
+         "Look for it in `lspci` and the kernel log. If it was removed or has moved to another host, retire "
+         "it here."},
     SILENT = {"host", "The host is down, its agent is not run, or it cannot reach the server.",
               "Run `clfleet-agent status` there. If it is gone for good, retire its devices."},
     OUTAGE = {"shared",
@@ -256,7 +259,7 @@ static const Cause *from_lead_alone(const Signal *lead) {
                                        : &NVLINK;
 }
 
-const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKind clue) {
+const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKind clue, bool follows_event) {
     static const Cause *const BY_SHAPE[SHAPE_COUNT] = {
         [SHAPE_NOISY] = &NOISY,
         [SHAPE_TWO_SPEEDS] = &TWO_SPEEDS,
@@ -290,6 +293,8 @@ const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKin
         return named;
     if (clue != CLUE_NONE && !finding->is_wave)
         return BY_CLUE[clue];
+    if (follows_event && lead->kind == KIND_REGRESSION)
+        return &EVENT;
     if (lead->kind == KIND_OUTLIER && text_equal(lead->trait, "driver"))
         return &BATCH_OR_DRIVER;
     if (lead->kind == KIND_OUTLIER && finding->hosts > 1)
@@ -316,11 +321,16 @@ static void append_areas(Buffer *text, const char *heading, unsigned areas) {
     buffer_append_text(text, text->size > start ? "." : "");
 }
 
-char *causes_explain(const Finding *finding, const Cause *cause) {
+char *causes_explain(const Finding *finding, const Cause *cause, const char *event) {
     const Signal *lead = finding_lead(finding);
     unsigned slow = finding_slow_areas(finding), normal = ~slow;
     Buffer text = {0};
-    buffer_append_text(&text, cause->why);
+    if (*event)
+        buffer_format(&text, "It began right after \u201c%s\u201d, which may be the cause. ", event);
+    buffer_append_text(&text, (cause != &EVENT    ? cause
+                               : finding->is_wave ? &SHARED
+                                                  : from_pattern(finding))
+                                  ->why);
     if (lead->kind != KIND_OUTLIER && lead->kind != KIND_REGRESSION)
         return text.data;
     for (const Member *member = finding->members; member < finding->members + finding->count; member++)

@@ -9,8 +9,8 @@ typedef struct {
 } Cause;
 
 /* `changes` comes from circumstances.h. */
-const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKind clue);
+const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKind clue, bool follows_event);
 
-/* The cause's `why` and, for a slow device, which of its other parts were measured and found normal. The
- * caller frees it. */
-char *causes_explain(const Finding *finding, const Cause *cause);
+/* The cause's `why`, after the admin's `event` that came just before the finding, unless that is "". And for
+ * a slow device, which of its other parts were measured and found normal. The caller frees it. */
+char *causes_explain(const Finding *finding, const Cause *cause, const char *event);

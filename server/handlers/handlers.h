@@ -11,16 +11,16 @@ Handler handle_enrolment, handle_run, handle_rotation;
 /* check_in.c */
 Handler handle_check_in;
 /* reading.c */
-Handler handle_list, handle_document, handle_finding, handle_search, handle_history, handle_days;
+Handler handle_list, handle_document, handle_finding, handle_search, handle_history, handle_list_of_few;
 /* runs.c */
 Handler handle_signed_run, handle_stored_run;
 /* viewing.c */
-Handler handle_standings, handle_distribution, handle_heat_map, handle_comparison, handle_report;
+Handler handle_standings, handle_distribution, handle_heat_map, handle_comparison, handle_moves,
+    handle_report;
 /* download.c */
 Handler handle_measurements_csv, handle_findings_csv;
-/* choosing.c */
-Handler handle_finding_choice, handle_run_choice, handle_device_choice, handle_new_request, handle_release,
-    handle_host_revocation, handle_token_revocation;
+/* acting.c */
+Handler handle_act, handle_order, handle_destinations, handle_alert_test;
 /* sign_in.c */
 Handler handle_sign_in_state, handle_sign_in, handle_sign_out;
 /* assets.c */

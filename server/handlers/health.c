@@ -53,12 +53,12 @@ static bool report_database(const Service *service, Buffer *text, Error *error) 
         {"clfleet_hosts_enrolled", "Hosts with a live key."},
         {"clfleet_hosts_troubled", "Hosts whose agent reports a trouble."},
         {"clfleet_tokens_expiring", "Tokens that were used in the last week and end within two."},
-        {"clfleet_alerts_waiting", "Alerts that one of this server's webhooks has not taken yet."},
+        {"clfleet_alerts_waiting", "Alerts that one of this server's destinations has not taken yet."},
     };
     AUTO(Buffer) digests = {0};
     buffer_append_text(&digests, "{none");
-    for (size_t i = 0; i < service->webhooks.count; i++)
-        buffer_format(&digests, ",%s", service->webhooks.items[i].digest.hex);
+    for (size_t i = 0; i < service->destinations.count; i++)
+        buffer_format(&digests, ",%s", service->destinations.items[i].digest.hex);
     buffer_append_text(&digests, "}");
     AUTO(Rows) *rows = store_query(service->store, "gauge_server", PARAMETERS(digests.data), error);
     for (size_t i = 0; rows && i < COUNT_OF(GAUGES); i++)

@@ -59,15 +59,13 @@ Reply handle_search(const Request *request) {
 }
 
 Reply handle_history(const Request *request) {
-    const json_t *filter = request->filter;
-    if (!json_object_get(filter, "metric") ||
-        !(json_object_get(filter, "device_id") || json_object_get(filter, "host")))
+    if (!json_object_get(request->filter, "metric") || !filter_names_few(request->filter))
         return reply_problem(PROBLEM_BAD_PARAMETER, "metric, and device_id or host, are needed");
     return handle_document(request);
 }
 
-Reply handle_days(const Request *request) {
-    return json_object_get(request->filter, "device_id") || json_object_get(request->filter, "host")
+Reply handle_list_of_few(const Request *request) {
+    return filter_names_few(request->filter)
                ? handle_list(request)
                : reply_problem(PROBLEM_BAD_PARAMETER, "device_id or host is needed");
 }

@@ -1,4 +1,4 @@
-/* The table of routes. An endpoint is one row there and one handler. */
+/* Takes a request along its row of route_table.c. */
 #pragma once
 
 #include "server/http/reply.h"

@@ -19,9 +19,7 @@ static Reply reply_view(const Request *request, View *view, bool describe) {
 }
 
 Reply handle_standings(const Request *request) {
-    bool is_of_few =
-        json_object_get(request->filter, "device_id") || json_object_get(request->filter, "host");
-    return reply_view(request, view_standings, is_of_few);
+    return reply_view(request, view_standings, filter_names_few(request->filter));
 }
 
 Reply handle_distribution(const Request *request) {
@@ -42,6 +40,14 @@ Reply handle_comparison(const Request *request) {
     return comparison ? reply_json(MHD_HTTP_OK, comparison) : reply_error(&error);
 }
 
+Reply handle_moves(const Request *request) {
+    Error error;
+    if (!filter_names_few(request->filter))
+        return reply_problem(PROBLEM_BAD_PARAMETER, "device_id or host is needed");
+    json_t *moves = view_moves(request->service->store, request->filter, &error);
+    return moves ? reply_json(MHD_HTTP_OK, moves) : reply_error(&error);
+}
+
 Reply handle_report(const Request *request) {
     AUTO(Buffer) page = {0};
     Acceptance verdict = ACCEPTANCE_UNTESTED;
@@ -55,7 +61,7 @@ Reply handle_report(const Request *request) {
     if (!ok)
         return reply_error(&error);
     Reply reply = reply_bytes(MHD_HTTP_OK, "text/html; charset=utf-8", page.data, page.size);
-    reply_add_header(reply, "Clfleet-Verdict", ACCEPTANCE_NAMES[verdict]);
+    reply_add_header(reply, REPORT_VERDICT_HEADER, ACCEPTANCE_NAMES[verdict]);
     reply_add_header(reply, "Content-Security-Policy", REPORT_POLICY "; frame-ancestors 'none'");
     return reply;
 }

@@ -51,9 +51,18 @@ static bool is_among(const struct in6_addr *address, const Networks *networks) {
     return false;
 }
 
+static struct in6_addr address_of(const struct sockaddr *peer) {
+    return peer->sa_family == AF_INET ? mapped(((const struct sockaddr_in *)peer)->sin_addr)
+                                      : ((const struct sockaddr_in6 *)peer)->sin6_addr;
+}
+
+bool address_is_proxy(const struct sockaddr *peer, const Networks *proxies) {
+    const struct in6_addr address = address_of(peer);
+    return is_among(&address, proxies);
+}
+
 Address address_of_client(const struct sockaddr *peer, const char *forwarded_for, const Networks *proxies) {
-    struct in6_addr client = peer->sa_family == AF_INET ? mapped(((const struct sockaddr_in *)peer)->sin_addr)
-                                                        : ((const struct sockaddr_in6 *)peer)->sin6_addr;
+    struct in6_addr client = address_of(peer);
     AUTO_FREE char *hops = text_format(",%s", forwarded_for ? forwarded_for : "");
     char *comma = NULL;
     for (struct in6_addr hop;

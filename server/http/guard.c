@@ -14,8 +14,10 @@
 /* A host may send this many minutes' worth at once, as after a long time offline. */
 #define BURST_MINUTES 3
 
-/* A revoked agent goes on trying each run of its spool, so keys get more. */
-static const Rate FAILURES[] = {[CREDENTIAL_SECRET] = {20, 1.0 / 6}, [CREDENTIAL_KEY] = {200, 10}};
+/* A revoked agent goes on trying each run of its spool, and a page asks for many things at once, so those get
+ * more. */
+static const Rate FAILURES[] = {
+    [CREDENTIAL_TOKEN] = {20, 1.0 / 6}, [CREDENTIAL_COOKIE] = {100, 1}, [CREDENTIAL_KEY] = {200, 10}};
 static const Rate WARNINGS = {1, 1.0 / 600};
 
 struct Guard {

@@ -7,7 +7,9 @@
 typedef struct Guard Guard;
 
 typedef enum {
-    CREDENTIAL_SECRET, /* a token or a cookie */
+    CREDENTIAL_TOKEN,
+    CREDENTIAL_COOKIE, /* apart, so that a page whose sign-in has ended cannot stand in the way of a new one
+                        */
     CREDENTIAL_KEY,
 } Credential;
 

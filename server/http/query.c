@@ -12,6 +12,8 @@ typedef struct {
 static bool check_allowed(const char *const *allowed, const char *name, Error *error) {
     if (text_index(name, allowed) >= 0)
         return true;
+    if (!*allowed)
+        return fail_invalid(error, "is not a parameter of this route, which takes none");
     AUTO_FREE char *names = text_join(allowed, " ");
     return fail_invalid(error, "is not a parameter of this route, which takes: %s", names);
 }

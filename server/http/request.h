@@ -4,7 +4,7 @@
 #include <microhttpd.h>
 
 #include "common/text.h"
-#include "server/admin/actor.h"
+#include "server/admin/act.h"
 #include "server/http/service.h"
 
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     Buffer body;
     char *argument;    /* what the route's * matched */
     const char *query; /* that the route names, in sql/queries */
+    Act *act;          /* that the route names */
     json_t *filter;    /* the checked query (see filter.h), or NULL if the route takes none */
     Actor actor;       /* "" if the route asked for no token or sign-in */
 } Request;

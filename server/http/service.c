@@ -37,7 +37,8 @@ bool service_configure(Service *service, const Settings *settings, Error *error)
         !settings_get_number(settings, "client-timeout", 1, 3600, &service->client_timeout_s, error) ||
         !settings_get_number(settings, "database-timeout", 1, 3600, &service->database_timeout_s, error) ||
         !read_tls(service, settings, error) || !read_proxies(&service->proxies, settings, error) ||
-        !webhooks_read(&service->webhooks, settings, error))
+        !sign_on_configure(&service->sign_on, settings, &service->proxies, error) ||
+        !destinations_read(&service->destinations, settings, error))
         return false;
     service->pool_size = (size_t)pool_size;
     service->guard = guard_create(host_rate);
@@ -52,7 +53,8 @@ bool service_configure(Service *service, const Settings *settings, Error *error)
 void service_free(Service *service) {
     certificate_free(service->certificate);
     free(service->proxies.items);
-    webhooks_free(&service->webhooks);
+    sign_on_free(&service->sign_on);
+    destinations_free(&service->destinations);
     guard_destroy(service->guard);
     gate_destroy(service->writers);
     gate_destroy(service->viewers);

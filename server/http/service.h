@@ -4,10 +4,11 @@
 #include <stdatomic.h>
 
 #include "common/cli/settings.h"
-#include "server/alerts/webhooks.h"
+#include "server/alerts/destinations.h"
 #include "server/http/address.h"
 #include "server/http/certificate.h"
 #include "server/http/guard.h"
+#include "server/http/sign_on.h"
 #include "server/intake/intake.h"
 #include "server/store/store.h"
 
@@ -23,7 +24,8 @@ typedef struct {
     long long database_timeout_s;
     Certificate *certificate; /* NULL without TLS */
     Networks proxies;
-    Webhooks webhooks;
+    SignOn sign_on;
+    Destinations destinations;
     Guard *guard;
     Gate *writers;        /* signed documents while they are parsed and stored, by their bytes */
     size_t writer_weight; /* the least that one counts for */

@@ -2,12 +2,11 @@
 
 #include "common/list.h"
 #include "common/stats.h"
+#include "server/admin/references.h"
 #include "server/export/csv.h"
 #include "server/import/numbers.h"
 #include "server/import/source.h"
 #include "server/import/table.h"
-
-#define MOST_FIGURES 1000
 
 enum {
     METRIC,
@@ -72,8 +71,8 @@ static bool add_row(void *context, const Row *row, Error *error) {
     if (!text_equal(figure->unit, csv_original_text(row_cell(row, UNIT))))
         return fail_invalid(error, "unit: is '%s', but '%s' in line %zu", row_cell(row, UNIT), figure->unit,
                             figure->line);
-    return reader->figures.count <= MOST_FIGURES ||
-           fail_invalid(error, "a reference has at most %d metrics", MOST_FIGURES);
+    return reader->figures.count <= REFERENCES_MOST_VALUES ||
+           fail_invalid(error, "a reference has at most %d metrics", REFERENCES_MOST_VALUES);
 }
 
 static bool read_table(const char *text, Reader *reader, Error *error) {

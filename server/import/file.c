@@ -4,7 +4,6 @@
 
 #include "server/import/clpeak.h"
 #include "server/import/sheet.h"
-#include "server/import/source.h"
 
 /* Only known endings go, since a host's name may have dots. */
 static char *host_of(const char *path) {
@@ -36,17 +35,22 @@ static bool read_any(const char *text, const ImportOptions *options, Clpeak *clp
 
 bool file_read_batch(const char *path, const ImportOptions *options, Batch *batch, Error *error) {
     SourceFile source = {0};
-    AUTO_FREE char *host = options->host ? text_copy(options->host) : host_of(path);
-    bool ok = source_read(path, options->encoding, &source, error);
-    Clpeak clpeak = {.batch = batch,
-                     .host = host,
-                     .time = options->has_time ? options->time : source.modified_at,
-                     .is_time_given = options->has_time};
-    ok = clpeak_finish(&clpeak, ok && read_any(source.text, options, &clpeak, error), error) &&
-         batch_settle(batch, error) &&
-         (batch->values.count > 0 || fail_invalid(error, "holds no measurement")) &&
-         (!clpeak.has_device || (clpeak.time >= 0 && clpeak.time < END_OF_TIME) ||
-          fail_invalid(error, "its date is not in the years 1970 to 2099; give --time"));
+    bool ok = source_read(path, options->encoding, &source, error) &&
+              file_read_source(path, &source, options, batch, error);
     buffer_free(&source.content);
     return ok;
+}
+
+bool file_read_source(const char *path, const SourceFile *source, const ImportOptions *options, Batch *batch,
+                      Error *error) {
+    AUTO_FREE char *host = options->host ? text_copy(options->host) : host_of(path);
+    Clpeak clpeak = {.batch = batch,
+                     .host = host,
+                     .time = options->has_time ? options->time : source->modified_at,
+                     .is_time_given = options->has_time};
+    return clpeak_finish(&clpeak, read_any(source->text, options, &clpeak, error), error) &&
+           batch_settle(batch, error) &&
+           (batch->values.count > 0 || fail_invalid(error, "holds no measurement")) &&
+           (!clpeak.has_device || (clpeak.time >= 0 && clpeak.time < END_OF_TIME) ||
+            fail_invalid(error, "its date is not in the years 1970 to 2099; give --time"));
 }

@@ -1,6 +1,5 @@
 #include "server/import/load.h"
 
-#include "server/admin/actor.h"
 #include "server/store/copy.h"
 
 #define COPY_BYTES (8 * MIB)
@@ -8,6 +7,7 @@
 typedef struct {
     const Batch *batch;
     const char *path;
+    const Actor *actor;
     size_t added;
 } Load;
 
@@ -70,8 +70,7 @@ static bool log_import(Transaction *transaction, const Load *load, Error *error)
     AUTO(json_t) *subject =
         json_pack("{so sI}", "file", text_to_json(load->path), "measurements", (json_int_t)load->added);
     AUTO_FREE char *text = allocated(json_dumps(subject, 0));
-    Actor actor = actor_of_command();
-    return transaction_execute(transaction, "audit", PARAMETERS(actor.json, "import", text), error);
+    return transaction_execute(transaction, "audit", PARAMETERS(load->actor->json, "import", text), error);
 }
 
 static bool merge(Transaction *transaction, void *context, Error *error) {
@@ -107,9 +106,25 @@ static bool ensure_partitions(Store *store, const Batch *batch, Error *error) {
     return ok;
 }
 
-bool load_batch(Store *store, const Batch *batch, const char *path, size_t *added, Error *error) {
-    Load load = {.batch = batch, .path = path};
-    bool ok = ensure_partitions(store, batch, error) && store_transact(store, merge, &load, error);
-    *added = load.added;
-    return ok;
+static json_t *describe(const Load *load) {
+    const Batch *batch = load->batch;
+    Moment first = END_OF_TIME, last = 0;
+    for (size_t i = 0; i < batch->runs.count; i++) {
+        first = batch->runs.items[i].time < first ? batch->runs.items[i].time : first;
+        last = batch->runs.items[i].time > last ? batch->runs.items[i].time : last;
+    }
+    json_t *skipped = json_array();
+    for (size_t i = 0; i < batch->skipped.count; i++)
+        json_array_append_new(skipped, text_to_json(batch->skipped.items[i]));
+    return json_pack("{so sI sI sI sI ss ss so}", "file", text_to_json(load->path), "measurements",
+                     (json_int_t)batch->values.count, "new", (json_int_t)load->added, "runs",
+                     (json_int_t)batch->runs.count, "devices", (json_int_t)batch->devices.count, "from",
+                     clock_format(first).text, "to", clock_format(last).text, "skipped", skipped);
+}
+
+json_t *load_batch(Store *store, const Batch *batch, const char *path, const Actor *actor, Error *error) {
+    Load load = {.batch = batch, .path = path, .actor = actor};
+    return ensure_partitions(store, batch, error) && store_transact(store, merge, &load, error)
+               ? describe(&load)
+               : NULL;
 }

@@ -1,8 +1,10 @@
 /* Stores a batch, whole or not at all. */
 #pragma once
 
+#include "server/admin/actor.h"
 #include "server/import/batch.h"
 #include "server/store/store.h"
 
-/* `added` counts the values that were not there yet. */
-bool load_batch(Store *store, const Batch *batch, const char *path, size_t *added, Error *error);
+/* Gives what the batch held and how much of it was new, as the API does; NULL on failure. The caller owns it.
+ */
+json_t *load_batch(Store *store, const Batch *batch, const char *path, const Actor *actor, Error *error);

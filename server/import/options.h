@@ -1,6 +1,8 @@
 /* What the user can say about files that do not say it themselves. */
 #pragma once
 
+#include <jansson.h>
+
 #include "server/import/dates.h"
 
 typedef struct {
@@ -12,3 +14,6 @@ typedef struct {
     bool has_time;
     Moment time;
 } ImportOptions;
+
+/* From the texts under the names of their flags, with _ for -. The options borrow from `given`. */
+bool options_read(const json_t *given, ImportOptions *options, Error *error);

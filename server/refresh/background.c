@@ -52,7 +52,8 @@ static bool review(void *context, Error *error) {
 }
 
 static bool watch(void *store, Error *error) {
-    return store_execute(store, "note_trouble_alerts", NO_PARAMETERS, error);
+    return store_execute(store, "note_trouble_alerts", NO_PARAMETERS, error) &&
+           store_execute(store, "end_lapsed_silences", NO_PARAMETERS, error);
 }
 
 Task background_news_task(Background *background) {

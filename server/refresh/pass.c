@@ -6,7 +6,7 @@
 #include "server/refresh/news.h"
 #include "server/refresh/review.h"
 
-#define METHODS_VERSION "7" /* raise it with any change that could alter a finding, or the stored norms */
+#define METHODS_VERSION "8" /* raise it with any change that could alter a finding, or the stored norms */
 #define SILENCE_CHECK_S "300"
 #define WAIT_S 0.05
 #define LONGEST_WAIT_S 15
@@ -32,14 +32,18 @@ static bool start_afresh(Transaction *transaction, void *is_forced, Error *error
 }
 
 /* Under other methods than the stored ones, everything is analysed again. */
-static Rows *read_state(Store *store, bool is_afresh, Error *error) {
+static Rows *read_state(Store *store, Error *error) {
     Rows *state = store_query(store, "read_analysis_state", NO_PARAMETERS, error);
-    if (!state || (!is_afresh && text_equal(rows_text(state, 0, VERSION), METHODS_VERSION)))
+    if (!state || text_equal(rows_text(state, 0, VERSION), METHODS_VERSION))
         return state;
     rows_free(state);
-    return store_transact(store, start_afresh, &is_afresh, error)
+    return store_transact(store, start_afresh, &(bool){false}, error)
                ? store_query(store, "read_analysis_state", NO_PARAMETERS, error)
                : NULL;
+}
+
+bool pass_start_afresh(Store *store, Error *error) {
+    return store_transact(store, start_afresh, &(bool){true}, error);
 }
 
 static bool ask(Store *store, const char *query, Parameters parameters, bool *answer, Error *error) {
@@ -74,7 +78,7 @@ static bool take_news(Store *store, const Rows *state, bool with_bulk, Patience 
 
 /* Reviews until the turn in that column of the present state is covered. */
 static bool review_all(Store *store, size_t column, bool in_any_case, Patience *patience, Error *error) {
-    AUTO(Rows) *state = read_state(store, false, error);
+    AUTO(Rows) *state = read_state(store, error);
     if (!state)
         return false;
     const char *turn = rows_text(state, 0, column);
@@ -90,7 +94,7 @@ static bool review_all(Store *store, size_t column, bool in_any_case, Patience *
 }
 
 bool pass_run(Store *store, PassKind kind, Error *error) {
-    AUTO(Rows) *state = read_state(store, kind == PASS_EVERYTHING, error);
+    AUTO(Rows) *state = read_state(store, error);
     bool is_large = state && rows_true(state, 0, IS_LARGE), is_whole = kind != PASS_FINDINGS || !is_large;
     Patience patience = {INFINITY, kind == PASS_FINDINGS ? LONGEST_WAIT_S : INFINITY};
     /* The first review may find silence, which is news for a second. A large fleet has that only where it
@@ -102,7 +106,7 @@ bool pass_run(Store *store, PassKind kind, Error *error) {
 }
 
 bool pass_take_due_news(Store *store, bool with_bulk, double longest_s, Error *error) {
-    AUTO(Rows) *state = read_state(store, false, error);
+    AUTO(Rows) *state = read_state(store, error);
     return state && take_news(store, state, with_bulk, &(Patience){clock_seconds() + longest_s, 0}, error);
 }
 
@@ -111,6 +115,6 @@ bool pass_review_if_due(Store *store, Error *error) {
     AUTO(Rows) *due = store_query(store, "review_is_due", PARAMETERS(NULL, SILENCE_CHECK_S), error);
     return due &&
            (!rows_true(due, 0, 0) ||
-            (rows_discard(read_state(store, false, error)) &&
+            (rows_discard(read_state(store, error)) &&
              review_run(store, (ReviewOrder){.in_any_case = rows_true(due, 0, 1)}, &has_taken, error)));
 }

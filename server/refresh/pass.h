@@ -9,13 +9,15 @@
 
 /* Each waits for what other servers are doing, and covers all that was stored before the call. */
 typedef enum {
-    PASS_FINDINGS,   /* as far as the findings need: in a large fleet, no review and no bulk. Since a request
-                        may stand behind it, it waits only so long. */
-    PASS_NEWS,       /* with the reviews */
-    PASS_EVERYTHING, /* the same, for every device */
+    PASS_FINDINGS, /* as far as the findings need: in a large fleet, no review and no bulk. Since a request
+                      may stand behind it, it waits only so long. */
+    PASS_NEWS,     /* with the reviews */
 } PassKind;
 
 bool pass_run(Store *store, PassKind kind, Error *error);
+
+/* Makes every device news, so that the next pass works everything out again. */
+bool pass_start_afresh(Store *store, Error *error);
 
 /* For a server's tasks: each does what is due, and waits for nobody. The first takes the news so far, for at
  * most about so long. */

@@ -187,12 +187,13 @@ static void write_finding(Buffer *rows, const Change *change, Cells cells) {
     bool has_moment = !signal_is_of_host(lead) && lead->kind != KIND_PATTERN && lead->shape != SHAPE_DRIFT &&
                       lead->shape != SHAPE_NOISY;
     AUTO(json_t) *changes = has_moment ? circumstances_compare(before, after) : json_array();
-    const char *run = next_text(&cells), *reason = next_text(&cells);
+    const char *run = next_text(&cells), *reason = next_text(&cells),
+               *event = has_moment ? next_text(&cells) : "";
     Clue clue = clues_find(finding, json_array_get(after, 0));
     AUTO_FREE char *title = wording_title(finding),
                    *evidence = wording_evidence(finding, changes, reason, clue.kind ? clue.text : NULL);
-    const Cause *cause = causes_infer(finding, changes, clue.kind);
-    AUTO_FREE char *why = causes_explain(finding, cause);
+    const Cause *cause = causes_infer(finding, changes, clue.kind, *event);
+    AUTO_FREE char *why = causes_explain(finding, cause, event);
     copy_text(rows, finding->id.text);
     copy_text(rows, change->digest.hex);
     copy_text(rows, KIND_NAMES[lead->kind]);
@@ -218,10 +219,14 @@ static void write_finding(Buffer *rows, const Change *change, Cells cells) {
 static bool write_findings(Transaction *transaction, Writer *writer, Error *error) {
     AUTO(json_t) *asked = json_array();
     for (size_t i = 0; i < writer->changes.count; i++) {
-        const Signal *lead = finding_lead(writer->changes.items[i].finding);
-        json_array_append_new(asked, json_pack("[IIss]", (json_int_t)lead->device->host_id,
+        const Finding *finding = writer->changes.items[i].finding;
+        const Signal *lead = finding_lead(finding);
+        json_t *hosts = json_array();
+        for (size_t j = 0; j < (finding->hosts > 1 ? finding->count : 1); j++)
+            json_array_append_new(hosts, json_integer(finding->members[j].signal.device->host_id));
+        json_array_append_new(asked, json_pack("[IIsso]", (json_int_t)lead->device->host_id,
                                                (json_int_t)lead->device->id, clock_format(lead->since).text,
-                                               lead->kind == KIND_FAILURE ? lead->metric : ""));
+                                               lead->kind == KIND_FAILURE ? lead->metric : "", hosts));
     }
     AUTO_FREE char *text = allocated(json_dumps(asked, JSON_COMPACT));
     AUTO(Rows) *rows = transaction_query(transaction, "load_circumstances", PARAMETERS(text), error);

@@ -7,6 +7,8 @@
 /* The page loads nothing and runs nothing. */
 #define REPORT_POLICY "default-src 'none'; style-src 'unsafe-inline'"
 
+#define REPORT_VERDICT_HEADER "Clfleet-Verdict"
+
 /* Fails unless it names hosts. */
 bool report_check_filter(const json_t *filter, Error *error);
 

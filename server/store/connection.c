@@ -49,8 +49,8 @@ static ErrorKind kind_of(const char *state) {
         const char *prefix;
         ErrorKind kind;
     } STATES[] = {
-        {"CF409", ERROR_CONFLICT},    {"CF422", ERROR_INVALID},
-        {"CF401", ERROR_DENIED},      {"08", ERROR_UNAVAILABLE}, /* the connection broke */
+        {"CF409", ERROR_CONFLICT},    {"CF422", ERROR_INVALID},  {"CF401", ERROR_DENIED},
+        {"CF404", ERROR_ABSENT},      {"08", ERROR_UNAVAILABLE}, /* the connection broke */
         {"25006", ERROR_UNAVAILABLE}, /* read-only: the primary has become a standby */
         {"40", ERROR_UNAVAILABLE},    /* a deadlock or a serialisation failure */
         {"53", ERROR_UNAVAILABLE},    /* out of disk, memory or connections */

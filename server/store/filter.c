@@ -72,6 +72,9 @@ static bool are_ids(const char *list) {
 
 static bool check_arrangement(const char *name, const char *value, Error *error) {
     static const char *const SORTS[] = {"change", "value", "noise", "time", "host", "driver", "metric", NULL};
+    static const char *const CHOICES[][3] = {
+        {"form", "brief", "full"},     {"subject", "kernel", "firmware"},     {"with", "trouble"},
+        {"order", "oldest", "newest"}, {"left_out", "by_admin", "disturbed"}, {"follow", "card"}};
     long long number = 0;
     if (text_equal(name, "limit") && !text_to_number(value, 1, FILTER_MAX_LIMIT, &number))
         return fail_invalid(error, "must be a whole number from 1 to %d", FILTER_MAX_LIMIT);
@@ -82,12 +85,11 @@ static bool check_arrangement(const char *name, const char *value, Error *error)
     if ((text_equal(name, "sample") || text_equal(name, "mark")) &&
         !text_to_number(value, 1, LLONG_MAX, &number))
         return fail_invalid(error, "must be a whole number above 0");
-    if (text_equal(name, "form") && !text_equal(value, "brief") && !text_equal(value, "full"))
-        return fail_invalid(error, "must be brief or full");
-    if (text_equal(name, "subject") && !text_equal(value, "kernel") && !text_equal(value, "firmware"))
-        return fail_invalid(error, "must be kernel or firmware");
-    if (text_equal(name, "with") && !text_equal(value, "trouble"))
-        return fail_invalid(error, "must be trouble");
+    for (size_t i = 0; i < COUNT_OF(CHOICES); i++)
+        if (text_equal(name, CHOICES[i][0]) && !text_equal(value, CHOICES[i][1]) &&
+            !text_equal(value, CHOICES[i][2]))
+            return fail_invalid(error, "must be %s%s%s", CHOICES[i][1], CHOICES[i][2] ? " or " : "",
+                                CHOICES[i][2] ? CHOICES[i][2] : "");
     if (text_equal(name, "sort") && text_index(value + (*value == '-'), SORTS) < 0)
         return fail_invalid(
             error, "must be change, value, noise, time, host, driver or metric; a - before it reverses it");
@@ -118,6 +120,10 @@ bool filter_add(json_t *filter, const char *name, const char *value, Error *erro
         return false;
     json_object_set_new(filter, name, json_string(value));
     return true;
+}
+
+bool filter_names_few(const json_t *filter) {
+    return json_object_get(filter, "device_id") || json_object_get(filter, "host");
 }
 
 size_t filter_limit(const json_t *filter) {

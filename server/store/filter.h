@@ -10,6 +10,9 @@
 
 bool filter_add(json_t *filter, const char *name, const char *value, Error *error);
 
+/* Whether it names a host, or devices by their ids. */
+bool filter_names_few(const json_t *filter);
+
 /* With their defaults. */
 size_t filter_limit(const json_t *filter);
 size_t filter_cursor(const json_t *filter);

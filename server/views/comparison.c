@@ -30,8 +30,11 @@ enum {
 
 typedef struct {
     Pool pool;
-    const char *fault; /* the status of a result without a value */
-    double noise;      /* of one run of the side's device; 0 if it is not known */
+    const char *fault;  /* the status of a result without a value */
+    double noise;       /* of one run of the side's device; 0 if it is not known */
+    const Board *board; /* of its devices' cohort; NULL if they have none, or several */
+    Pool references;    /* what they should read */
+    bool is_unusual;    /* one of them is slow or fast for its cohort, or is not judged */
 } Cell;
 
 typedef struct {
@@ -79,8 +82,11 @@ static void add_places(Comparison *comparison, size_t side) {
         Cell *cell = &line->cells[side];
         line->assumes_noise |= !entry.board->knows_noise;
         cell->noise = isnan(entry.place.noise) ? 0 : entry.place.noise;
+        cell->board = !cell->references.count || cell->board == entry.board ? entry.board : NULL;
+        pool_add(&cell->references, entry.place.reference, 0);
         if (comparison->results[side])
             continue;
+        cell->is_unusual |= !text_equal(entry_standing(&entry), "normal");
         if (isnan(entry.place.value))
             cell->fault = entry_status(&entry);
         else
@@ -97,6 +103,9 @@ static void add_results(Comparison *comparison, size_t side) {
         Line *line = line_of(comparison, metric, rows_text(rows, row, DESCRIPTION));
         Cell *cell = &line->cells[side];
         line->assumes_noise |= cell->noise == 0;
+        cell->is_unusual =
+            !cell->board || !(fabs(log(rows_number(rows, row, VALUE) / pool_value(&cell->references))) <=
+                              -log1p(-cell->board->least_outlier));
         if (text_equal(rows_text(rows, row, STATUS), "ok"))
             pool_add(&cell->pool, rows_number(rows, row, VALUE),
                      cell->noise > 0 ? cell->noise : fmax(ASSUMED_SPREAD, rows_number(rows, row, SPREAD)));
@@ -109,7 +118,18 @@ static bool is_speed(const Line *line) {
     return role_of(line->metric.name) == ROLE_SPEED;
 }
 
-static json_t *describe_cell(const Line *line, size_t side) {
+/* Healthy siblings differ too, and enough runs prove it. That does not hold for a device against itself, nor
+ * where a driver or a kind of hardware gives the two another reference. */
+static bool are_healthy_siblings(const Comparison *comparison, const Line *line, size_t side) {
+    const Cell *cell = &line->cells[side], *baseline = &line->cells[0];
+    return cell->board && cell->board == baseline->board && !cell->is_unusual && !baseline->is_unusual &&
+           !text_equal(rows_text(comparison->sides, side, DEVICE_IDS),
+                       rows_text(comparison->sides, 0, DEVICE_IDS)) &&
+           fabs(log(pool_value(&cell->references) / pool_value(&baseline->references))) <
+               CONTRAST_LEAST_NOTABLE;
+}
+
+static json_t *describe_cell(const Comparison *comparison, const Line *line, size_t side) {
     const Cell *cell = &line->cells[side];
     const Pool *pool = &cell->pool;
     if (!pool->count && !cell->fault)
@@ -119,7 +139,8 @@ static json_t *describe_cell(const Line *line, size_t side) {
     if (pool->count > 1)
         json_object_set_new(item, "slowest",
                             view_number(line->metric.lower_is_better ? pool->most : pool->least));
-    Contrast contrast = contrast_of(pool, &line->cells[0].pool, line->metric.lower_is_better);
+    Contrast contrast = contrast_of(pool, &line->cells[0].pool, line->metric.lower_is_better,
+                                    are_healthy_siblings(comparison, line, side));
     if (side > 0 && contrast.verdict && is_speed(line))
         json_object_update_new(item, json_pack("{so so so ss}", "ratio", view_number(contrast.ratio), "low",
                                                view_number(contrast.low), "high", view_number(contrast.high),
@@ -136,7 +157,7 @@ static json_t *describe_lines(Comparison *comparison) {
         AUTO(json_t) *item = view_metric(&line->metric, line->description);
         bool is_empty = true;
         for (size_t side = 0; side < rows_count(comparison->sides); side++) {
-            json_array_append_new(cells, describe_cell(line, side));
+            json_array_append_new(cells, describe_cell(comparison, line, side));
             is_empty &= json_is_null(json_array_get(cells, side));
         }
         json_object_update_new(item, json_pack("{sb so}", "assumes_noise",

@@ -43,7 +43,7 @@ static int in_order(const void *a, const void *b, void *sorting) {
     return order ? order : ORDER(left->device, right->device);
 }
 
-static json_t *describe(const Entry *entry) {
+static json_t *describe(const Entry *entry, const char *split) {
     const Place *place = &entry->place;
     const Surveyed *device = entry->device;
     json_t *item = view_metric(&entry->board->metric, entry->board->description);
@@ -57,6 +57,8 @@ static json_t *describe(const Entry *entry) {
                         view_fraction(change_of(entry)), "noise",
                         entry->board->knows_noise ? view_fraction(place->shown_noise) : json_null(),
                         "standing", entry_standing(entry)));
+    if (split && text_starts_with(split, "label:"))
+        json_object_set_new(item, "label", json_string(device->label));
     return item;
 }
 
@@ -81,7 +83,7 @@ json_t *view_standings(const Survey *survey, const json_t *filter, Paging paging
         qsort_r(entries.items, entries.count, sizeof entry, in_order, &sorting);
     json_t *items = json_array();
     for (size_t i = paging.start; i < entries.count && i - paging.start < paging.limit; i++)
-        json_array_append_new(items, describe(&entries.items[i]));
+        json_array_append_new(items, describe(&entries.items[i], text_field(filter, "split")));
     free(entries.items);
     return view_list(items, total, paging);
 }

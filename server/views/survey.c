@@ -33,6 +33,7 @@ static Board board_at(const Rows *rows, size_t row) {
                               (int)rows_binary_integer(rows, row, 6),
                               text_equal(rows_text(rows, row, 8), "lower")},
                    .knows_noise = rows_binary_integer(rows, row, 9),
+                   .least_outlier = rows_number(rows, row, 13),
                    .description = rows_text(rows, row, 10),
                    .places = rows_text(rows, row, 11),
                    .noises = rows_text(rows, row, 12),

@@ -16,6 +16,7 @@ typedef struct {
     int64_t compute_units, memory_bytes;
     Metric metric;
     bool knows_noise;
+    double least_outlier;        /* the loss from which a device is one, as a fraction; 0 if none is judged */
     const char *places, *noises; /* see server/store/packing.h */
     size_t count;
 } Board;

@@ -11,8 +11,9 @@ typedef json_t *View(const Survey *survey, const json_t *filter, Paging paging);
 
 View view_standings, view_distribution, view_heat_map;
 
-/* NULL on failure. */
+/* These load what they need, and give NULL on failure. */
 json_t *view_comparison(Store *store, const json_t *filter, Error *error);
+json_t *view_moves(Store *store, const json_t *filter, Error *error);
 
 /* What they share, in parts.c. */
 

@@ -21,9 +21,9 @@ BEGIN
                       allowed_burn_s = coalesce((daemon->>'allowed_burn_s')::numeric, 0),
                       next_run_at = (daemon->>'next_run_at')::timestamptz, quiet_until = (daemon->>'quiet_until')::timestamptz
     WHERE host_id = host;
-    UPDATE run_requests r SET done_at = now(), refusal = d.refusal
+    UPDATE run_requests r SET done_at = now(), refusal = d.refusal, is_cancelled = false -- it may have been too late to cancel
     FROM jsonb_to_recordset(report->'done') AS d (id numeric, refusal text)
-    WHERE (r.host_id, r.id) = (host, d.id::bigint) AND r.done_at IS NULL;
+    WHERE (r.host_id, r.id) = (host, d.id::bigint) AND (r.done_at IS NULL OR r.is_cancelled);
     IF coalesce((report->>'spooled')::numeric, 0) = 0 THEN
         PERFORM request_reruns(host, reruns);
     END IF;

@@ -22,12 +22,12 @@ BEGIN
     ON CONFLICT (host_id, series_id, day) DO UPDATE
     SET measured = s.measured + excluded.measured, failed = s.failed + excluded.failed,
         least = least(s.least, excluded.least), greatest = greatest(s.greatest, excluded.greatest),
-        mean = coalesce((s.mean::numeric * s.measured + excluded.mean::numeric * excluded.measured) /
-                        (s.measured + excluded.measured), s.mean, excluded.mean);
+        mean = pooled_mean(s.mean, s.measured, excluded.mean, excluded.measured);
 
     INSERT INTO changed_devices SELECT DISTINCT host_id, device_id, true FROM runs WHERE started_at >= began AND started_at < ended;
     DELETE FROM runs r WHERE started_at < ended AND NOT EXISTS (SELECT FROM series s WHERE (s.host_id, s.run_id) = (r.host_id, r.id));
     UPDATE runs SET body = NULL WHERE started_at < ended AND body IS NOT NULL;
+    DELETE FROM merges; -- the new summaries could not be parted again
     DELETE FROM run_requests WHERE expires_at < ended;
     UPDATE retention_state SET results_before = greatest(results_before, ended);
     -- This stops all use of the measurements until the commit, so it comes last and does not wait long for its turn.

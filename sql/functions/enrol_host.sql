@@ -6,6 +6,9 @@ DECLARE
     held  host_keys;
 BEGIN
     PERFORM commit_durably();
+    -- A host that has been renamed or merged may still go by its old name.
+    new_name := coalesce((SELECT h.name FROM former_names f JOIN host_keys k USING (host_id) JOIN hosts h ON h.id = f.host_id
+                          WHERE f.name = new_name AND k.public_key = new_key), new_name);
     INSERT INTO hosts AS h (name, labels) VALUES (new_name, coalesce(new_labels, '{}'))
     ON CONFLICT (name) DO UPDATE SET labels = coalesce(new_labels, h.labels)
     RETURNING * INTO named;

@@ -25,6 +25,9 @@ BEGIN
         is_appended := FOUND AND (jsonb_array_length(old.machines) < 6 OR NOT jsonb_path_exists(
             new.machines, 'strict $[*] ? (@[2] > $last)', jsonb_build_object('last', microseconds(old.last_at))));
     END IF;
+    DELETE FROM cards WHERE (host_id, device_id) = (host, this_device) AND NOT is_appended;
+    INSERT INTO cards SELECT DISTINCT host, this_device, card
+    FROM card_runs_of(host, this_device, CASE WHEN is_appended THEN old.last_at ELSE '-infinity' END) WHERE card IS NOT NULL ON CONFLICT DO NOTHING;
     IF NOT is_appended THEN
         DELETE FROM series_histories WHERE (host_id, device_id) = (host, this_device);
         held := (SELECT count(*) FROM runs WHERE (host_id, device_id) = (host, this_device) AND device->>'model' = this_model);
@@ -73,4 +76,10 @@ BEGIN
         tail = CASE WHEN length(h.tail) < 384 THEN h.tail ELSE '' END || excluded.points
     WHERE excluded.points <> ''
        OR (h.within_run, h.replaced_at, h.area) IS DISTINCT FROM (excluded.within_run, excluded.replaced_at, excluded.area);
+
+    -- A device that is always busy, or can do nothing that is asked, sends runs and is still not measured. A code has the sign bit.
+    UPDATE device_histories SET is_measured = NOT is_measured
+    WHERE (host_id, device_id) = (host, this_device) AND is_measured <> EXISTS (
+        SELECT FROM series_histories WHERE (host_id, device_id) = (host, this_device) AND last_at > new.last_at - interval '7 days'
+          AND get_byte(CASE WHEN tail <> '' THEN substr(tail, length(tail) - 3) ELSE substr(points, length(points) - 3) END || '\xff', 0) < 128);
 END $$;

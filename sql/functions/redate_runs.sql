@@ -31,11 +31,5 @@ BEGIN
     ELSIF NOT is_changed THEN
         RETURN;
     END IF;
-    UPDATE devices d SET (model, type, driver, compute_units, memory_bytes, last_run_at, ranked_at, has_guessed_dates) =
-        (r.device->>'model', coalesce(r.device->>'type', d.type), r.device->>'driver', (r.device->>'compute_units')::numeric,
-         (r.device->>'memory_bytes')::numeric, r.time, least(r.time, r.received_at), r.is_guessed)
-    FROM (SELECT * FROM dated_runs WHERE (host_id, device_id) = (host, redate_runs.device) ORDER BY time DESC LIMIT 1) r
-    WHERE (d.host_id, d.id) = (host, redate_runs.device);
-    PERFORM rank_latest(host, redate_runs.device);
-    INSERT INTO changed_devices VALUES (host, redate_runs.device);
+    PERFORM describe_device(host, redate_runs.device);
 END $$;

@@ -13,6 +13,7 @@ CREATE OR REPLACE FUNCTION request_reruns(host bigint, most_a_day integer) RETUR
     WHERE (SELECT count(*) FILTER (WHERE r.finding_id IS NOT NULL) < most_a_day AND count(*) FILTER (WHERE r.done_at IS NULL) = 0
            FROM run_requests r
            WHERE r.host_id = host AND r.expires_at > now() AND coalesce(r.device_id, wanted.device_id) = wanted.device_id)
+      AND NOT EXISTS (SELECT FROM silenced_hosts WHERE host_id = host)
       -- Until the host's latest runs are analysed, the suspicion may already be settled.
       AND NOT EXISTS (SELECT FROM changed_devices c WHERE c.host_id = host)
       AND NOT EXISTS (SELECT FROM fresh_devices f WHERE f.device_id = wanted.device_id AND f.turn IS DISTINCT FROM f.judged_turn)

@@ -1,12 +1,12 @@
--- Tokens, sign-ins, hosts' keys and the audit log. Lists are as in reading.sql.
+-- Tokens, sign-ins and the audit log. Lists are as in reading.sql.
 -- Secrets arrive as the hex of their SHA-256, so that they never reach PostgreSQL or its log.
 
 -- name: create_token
--- $1 digest, $2 scope, $3 name, $4 lifetime in seconds, $5 uses, $6 actor. Gives its id and its end.
+-- $1 digest, $2 scope, $3 name, $4 lifetime in seconds, $5 uses, $6 actor
 WITH made AS (
     INSERT INTO tokens (sha256, scope, name, expires_at, uses_left)
     VALUES (decode($1, 'hex'), $2, $3, date_trunc('second', now() + make_interval(secs => $4)), $5) RETURNING *)
-SELECT id, rfc3339(expires_at),
+SELECT json_build_object('id', id, 'scope', scope, 'expires_at', rfc3339(expires_at)),
        audit($6, 'create token', jsonb_build_object('token', id, 'scope', scope, 'name', name, 'uses', uses_left,
                                                     'expires_at', rfc3339(expires_at)))
 FROM made;
@@ -18,7 +18,7 @@ SELECT * FROM use_token(decode($1, 'hex'), $2);
 -- name: revoke_token
 -- $1 id or NULL, $2 digest, $3 actor
 UPDATE tokens SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1 OR sha256 = decode($2, 'hex')
-RETURNING id, audit($3, 'revoke token', jsonb_build_object('token', id, 'name', name));
+RETURNING json_build_object('revoked', true, 'id', id), audit($3, 'revoke token', jsonb_build_object('token', id, 'name', name));
 
 -- name: list_tokens
 SELECT t.id, json_build_object(
@@ -46,32 +46,18 @@ DELETE FROM sign_ins WHERE sha256 = decode($1, 'hex');
 -- name: is_simulated
 SELECT EXISTS (SELECT FROM hosts WHERE labels @> '{"simulated": "yes"}');
 
--- name: list_hosts
--- By name; the cursor is a row number.
-SELECT row_number() OVER (ORDER BY h.name), json_build_object(
-    'host', h.name, 'labels', h.labels,
-    'state', CASE WHEN k.public_key IS NULL THEN 'imported' WHEN k.revoked_at IS NULL THEN 'enrolled' ELSE 'revoked' END,
-    'key', encode(k.public_key, 'base64'), 'token', k.token_id, 'enrolled_at', rfc3339(k.enrolled_at),
-    'revoked_at', rfc3339(k.revoked_at), 'devices', d.devices, 'last_run_at', rfc3339(d.last_run_at))
-FROM hosts h
-LEFT JOIN LATERAL (SELECT * FROM host_keys WHERE host_id = h.id ORDER BY revoked_at DESC LIMIT 1) k ON true,
-LATERAL (SELECT count(*) AS devices, max(last_run_at) AS last_run_at FROM devices WHERE host_id = h.id) d
-WHERE passes($1, 'host', h.name) AND ($1::jsonb->'label' IS NULL OR h.labels @> ($1::jsonb->'label'))
-ORDER BY h.name OFFSET $2 LIMIT $3;
-
--- name: revoke_host
--- $1 name, $2 actor
-SELECT revoke_host($1, $2) WHERE EXISTS (SELECT FROM hosts h JOIN host_keys k ON k.host_id = h.id WHERE h.name = $1);
-
--- name: release_host
--- $1 name, $2 false to take it back, $3 actor
-UPDATE hosts SET released_until = CASE WHEN $2 THEN now() + interval '1 day' END WHERE name = $1
-RETURNING audit($3, CASE WHEN $2 THEN 'release host' ELSE 'keep host' END, jsonb_build_object('host', name));
-
 -- name: audit
 -- $1 actor, $2 action, $3 subject
 SELECT audit($1, $2, $3);
 
 -- name: list_audit
-SELECT id, json_build_object('id', id, 'time', rfc3339(date_trunc('second', time)), 'actor', actor, 'action', action, 'subject', subject)
-FROM audit_log WHERE id > $2 AND time_passes($1, time, time) ORDER BY id LIMIT $3;
+-- The oldest first, with an id for the cursor; or the newest first, with a row number.
+WITH page AS (
+    (SELECT id AS place, * FROM audit_log WHERE $1::jsonb->>'order' IS DISTINCT FROM 'newest' AND id > $2 AND time_passes($1, time, time)
+     ORDER BY id LIMIT $3)
+    UNION ALL
+    (SELECT row_number() OVER (ORDER BY id DESC), * FROM audit_log WHERE $1::jsonb->>'order' = 'newest' AND time_passes($1, time, time)
+     ORDER BY id DESC OFFSET $2 LIMIT $3))
+SELECT place, json_build_object('id', id, 'time', rfc3339(date_trunc('second', time)), 'actor', actor, 'by', actor_name(actor),
+                                'action', action, 'subject', subject)
+FROM page ORDER BY place;

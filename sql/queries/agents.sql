@@ -42,66 +42,74 @@ SELECT json_build_object(
     'retired', ARRAY(SELECT json_build_object('uid', uid, 'platform', platform) FROM devices
                      WHERE host_id = $1 AND retired_at IS NOT NULL ORDER BY id));
 
+-- name: count_targets
+-- $1 filter
+SELECT json_build_object('hosts', count(DISTINCT host_id)) FROM request_targets($1, NULL);
+
 -- name: create_requests
--- $1 filter, $2 metrics, $3 profile, $4 actor, $5 the seconds of a burn. One for each host, or for each device if the
--- filter names devices; but a burn is of a whole host unless one device is named. Where the same is still open, that one
--- stands for it. Gives the counts, and the first hosts that have no daemon or do not allow the burn.
-WITH targets AS MATERIALIZED (
-    SELECT h.id AS host_id, NULL::bigint AS device_id FROM hosts h
-    WHERE $1::jsonb - 'host' - 'label' = '{}' AND device_passes($1, h.name, h.labels, NULL, NULL, NULL, NULL)
-    UNION ALL
-    SELECT DISTINCT host_id, CASE WHEN $5::integer IS NULL OR $1::jsonb ?| '{device,device_id}' THEN id END
-    FROM fleet($1) WHERE $1::jsonb - 'host' - 'label' <> '{}'),
-keyed AS MATERIALIZED (
-    SELECT t.*, coalesce($5 <= coalesce(a.allowed_burn_s, 0), true) AS allows FROM targets t LEFT JOIN agents a USING (host_id)
-    WHERE EXISTS (SELECT FROM host_keys k WHERE k.host_id = t.host_id AND k.revoked_at IS NULL)),
+-- $1 filter, $2 metrics, $3 profile, $4 actor, $5 the seconds of a burn, $6 the most hosts to ask, or else none is. Where the same is
+-- still open, that one stands for it. Gives the counts, and the first hosts that have no daemon or do not allow the burn.
+WITH keyed AS MATERIALIZED (SELECT * FROM request_targets($1, $5)),
 enrolled AS MATERIALIZED (SELECT * FROM keyed WHERE allows),
+counted AS MATERIALIZED (
+    SELECT count(DISTINCT host_id) AS hosts, count(*) AS requests, coalesce(count(DISTINCT host_id) <= $6::bigint, true) AS is_meant FROM enrolled),
 made AS (
     INSERT INTO run_requests (host_id, device_id, metrics, profile, token_id, burn_s)
-    SELECT host_id, device_id, $2, $3, token_of($4), $5 FROM enrolled t, commit_durably()
-    WHERE NOT EXISTS (SELECT FROM run_requests r
-                      WHERE r.host_id = t.host_id AND r.expires_at > now() AND r.done_at IS NULL
-                        AND (r.device_id, r.metrics, r.profile, r.burn_s) IS NOT DISTINCT FROM (t.device_id, $2::jsonb, $3::text, $5))
+    SELECT host_id, device_id, $2, $3, token_of($4), $5 FROM enrolled t, counted, commit_durably()
+    WHERE is_meant AND NOT EXISTS (
+        SELECT FROM run_requests r WHERE r.host_id = t.host_id AND r.expires_at > now() AND r.done_at IS NULL
+          AND (r.device_id, r.metrics, r.profile, r.burn_s) IS NOT DISTINCT FROM (t.device_id, $2::jsonb, $3::text, $5))
     RETURNING id),
 unwilling AS MATERIALIZED (SELECT name FROM hosts WHERE id IN (SELECT host_id FROM keyed WHERE NOT allows)),
 absent AS MATERIALIZED (
     SELECT h.name FROM hosts h LEFT JOIN agents a ON a.host_id = h.id
     WHERE h.id IN (SELECT host_id FROM enrolled) AND NOT has_daemon(a))
 SELECT json_build_object(
-    'hosts', count(DISTINCT host_id), 'requests', count(*), 'new', (SELECT count(*) FROM made),
+    'hosts', hosts, 'requests', requests, 'new', (SELECT count(*) FROM made), 'ids', ARRAY(SELECT id FROM made ORDER BY id),
     'hosts_without_daemon', (SELECT count(*) FROM absent),
     'first_without_daemon', ARRAY(SELECT name FROM absent ORDER BY name LIMIT 5),
     'hosts_not_allowing', (SELECT count(*) FROM unwilling),
     'first_not_allowing', ARRAY(SELECT name FROM unwilling ORDER BY name LIMIT 5)),
-    CASE WHEN count(*) > 0 THEN audit($4, 'request runs', $1::jsonb || jsonb_build_object('metrics', $2::jsonb, 'profile', $3::text)
-                                                            || jsonb_strip_nulls(jsonb_build_object('burn_s', $5))) END
-FROM enrolled;
+    CASE WHEN hosts > 0 AND is_meant THEN audit($4, 'request runs', $1::jsonb || jsonb_build_object(
+        'metrics', $2::jsonb, 'profile', $3::text, 'burn_s', $5, 'hosts', hosts)) END
+FROM counted;
+
+-- name: cancel_requests
+-- $1 filter, $2 an array of ids or NULL, $3 false to take it back, $4 actor
+WITH changed AS (
+    UPDATE run_requests SET is_cancelled = $3, done_at = CASE WHEN $3 THEN now() END
+    WHERE expires_at > now() AND CASE WHEN $3 THEN done_at IS NULL ELSE is_cancelled END
+      AND (host_id, id) IN (SELECT host_id, id FROM picked_requests($1))
+      AND ($2::jsonb IS NULL OR id IN (SELECT jsonb_array_elements($2)::numeric))
+    RETURNING host_id, id)
+SELECT json_build_object('hosts', count(DISTINCT host_id), 'ids', coalesce(array_agg(id ORDER BY id), '{}')),
+       CASE WHEN count(*) > 0 THEN audit($4, CASE WHEN $3 THEN 'cancel requests' ELSE 'resume requests' END,
+                                         $1::jsonb || jsonb_build_object('requests', count(*))) END
+FROM changed;
 
 -- name: list_requests
--- The newest first; the cursor is a row number. A request for a whole host passes wherever one of its devices does.
+-- The newest first; the cursor is a row number.
 SELECT row_number() OVER (ORDER BY r.id DESC), json_build_object(
     'id', r.id, 'host', h.name, 'device_id', d.id, 'uid', d.uid, 'platform', d.platform, 'model', d.model,
     'metrics', r.metrics, 'profile', r.profile, 'burn_s', r.burn_s, 'finding', r.finding_id, 'state', request_state(r), 'refusal', r.refusal,
     'created_at', rfc3339(r.created_at), 'expires_at', rfc3339(r.expires_at), 'done_at', rfc3339(r.done_at))
-FROM run_requests r JOIN hosts h ON h.id = r.host_id
+FROM picked_requests($1) r JOIN hosts h ON h.id = r.host_id
 LEFT JOIN devices d ON (d.host_id, d.id) = (r.host_id, r.device_id)
-WHERE passes($1, 'host', h.name) AND ($1::jsonb->'label' IS NULL OR h.labels @> ($1::jsonb->'label'))
-  AND ($1::jsonb - '{host,label,limit,cursor}'::text[] = '{}' OR EXISTS (
-      SELECT FROM fleet($1) f WHERE f.host_id = r.host_id AND f.id = coalesce(r.device_id, f.id)))
 ORDER BY r.id DESC OFFSET $2 LIMIT $3;
 
 -- name: list_agents
 -- Every enrolled host, by name; the cursor is a row number. Notices about a retired device are left out.
-SELECT row_number() OVER (ORDER BY h.name), json_build_object(
+WITH troubled AS MATERIALIZED (SELECT * FROM troubled_hosts), silenced AS MATERIALIZED (SELECT * FROM silenced_hosts),
+page AS (
+    SELECT * FROM hosts h WHERE id IN (SELECT * FROM picked_hosts($1)) AND EXISTS (SELECT FROM host_keys k WHERE k.host_id = h.id)
+    ORDER BY name OFFSET $2 LIMIT $3)
+SELECT $2 + row_number() OVER (ORDER BY h.name), json_build_object(
     'host', h.name, 'labels', h.labels, 'version', a.version, 'checked_in_at', rfc3339(a.checked_in_at),
     'daemon', has_daemon(a), 'next_run_at', CASE WHEN has_daemon(a) THEN rfc3339(a.next_run_at) END,
     'quiet_until', CASE WHEN a.quiet_until > now() THEN rfc3339(a.quiet_until) END, 'spooled', a.spooled,
     'released_until', CASE WHEN h.released_until > now() THEN rfc3339(h.released_until) END,
     'revoked', NOT EXISTS (SELECT FROM host_keys k WHERE k.host_id = h.id AND k.revoked_at IS NULL),
-    'allowed_burn_s', coalesce(a.allowed_burn_s, 0), 'notices', standing_notices(a))
-FROM hosts h LEFT JOIN agents a ON a.host_id = h.id
-WHERE EXISTS (SELECT FROM host_keys k WHERE k.host_id = h.id)
-  AND passes($1, 'host', h.name) AND ($1::jsonb->'label' IS NULL OR h.labels @> ($1::jsonb->'label'))
-  AND (NOT $1::jsonb ?| '{device,device_id,model,platform,driver}' OR h.id IN (SELECT host_id FROM fleet($1::jsonb - 'from')))
-  AND ($1::jsonb->>'with' IS NULL OR has_trouble(a))
-ORDER BY h.name OFFSET $2 LIMIT $3;
+    'allowed_burn_s', coalesce(a.allowed_burn_s, 0), 'notices', standing_notices(a),
+    'silent', coalesce(t.is_silent, false), 'silenced_until', rfc3339(q.until))
+FROM page h LEFT JOIN agents a ON a.host_id = h.id LEFT JOIN troubled t ON t.host_id = h.id LEFT JOIN silenced q ON q.host_id = h.id
+ORDER BY 1;

@@ -5,6 +5,14 @@
 SELECT version, turn, microseconds(clock_timestamp()), models.*
 FROM analysis_state, (SELECT is_large(sum(size)), coalesce(max(urgent_turn), 0) FROM model_reviews) models;
 
+-- name: show_analysis
+-- How far it has got, for a command on another machine that waits for it.
+SELECT json_build_object(
+    'time', rfc3339(clock_timestamp()), 'turn', turn, 'news_since', (SELECT rfc3339(min(noted_at)) FROM due_news),
+    'reviewed_turn', (SELECT coalesce(min(reviewed_turn), turn) FROM due_reviews), 'is_large', is_large, 'urgent_turn', urgent_turn)
+FROM analysis_state, (SELECT is_large(sum(size)), coalesce(max(urgent_turn), 0) AS urgent_turn FROM model_reviews) models
+WHERE $1::jsonb IS NOT NULL;
+
 -- name: tune_analysis
 -- Compiling these queries costs more than it saves.
 SELECT set_config('jit', 'off', true), set_config('work_mem', '32MB', true), set_config('enable_mergejoin', 'off', true),
@@ -40,12 +48,13 @@ FROM signals WHERE ($1::bigint[] IS NULL OR host_id = ANY ($1)) AND (NOT $2 OR u
 
 -- name: load_choices
 SELECT c.id, c.state, s.device_id, s.kind, s.metric, microseconds(s.since), microseconds(s.last), s.low, s.value
-FROM choices c JOIN chosen_signals s ON s.choice_id = c.id ORDER BY c.id;
+FROM choices c JOIN chosen_signals s ON s.choice_id = c.id WHERE c.undone_at IS NULL ORDER BY c.id;
 
 -- name: load_circumstances
--- $1 an array of [host, device, since, metric]
-SELECT c.* FROM jsonb_array_elements($1) WITH ORDINALITY AS a (item, place),
-                circumstances_of((item->0)::bigint, (item->1)::bigint, (item->>2)::timestamptz, item->>3) c
+-- $1 an array of [host, device, since, metric, all of the finding's hosts]
+SELECT c.*, event_before((item->0)::bigint, (item->1)::bigint, (item->>2)::timestamptz, ARRAY(SELECT DISTINCT jsonb_array_elements(item->4)::bigint))
+FROM jsonb_array_elements($1) WITH ORDINALITY AS a (item, place),
+     circumstances_of((item->0)::bigint, (item->1)::bigint, (item->>2)::timestamptz, item->>3) c
 ORDER BY place;
 
 -- name: forget_findings

@@ -1,20 +1,35 @@
 -- One device or one run, as one document.
 
 -- name: show_history
--- $1 filter. A few devices' results for one metric, what changed along them, and their cohorts' bands.
-WITH picked AS MATERIALIZED (
-    SELECT s.*, h.name AS host, d.uid, d.platform, d.model, p.cohort_id
-    FROM devices d JOIN hosts h ON h.id = d.host_id
-    LEFT JOIN device_histories p ON (p.host_id, p.device_id) = (d.host_id, d.id), series_of(d.host_id, d.id, $1::jsonb->>'metric') s
-    WHERE id_passes($1, d.id) AND device_passes($1, h.name, h.labels, d.uid, d.platform, d.model, d.driver)
-    ORDER BY h.name, d.uid, d.platform, s.method LIMIT 32)
+-- $1 filter. A few devices' results for one metric, what changed along them, and their cohorts' bands. A lone device's card brings
+-- along what it read on the hosts where it was before.
+WITH asked AS MATERIALIZED (
+    SELECT d.host_id, d.id, $1::jsonb AS period, false AS is_earlier FROM devices d JOIN hosts h ON h.id = d.host_id
+    WHERE id_passes($1, d.id) AND device_passes($1, h.name, h.labels, d.uid, d.platform, d.model, d.driver)),
+stays AS MATERIALIZED (SELECT a.id, s.* FROM asked a, stays_of(a.host_id, a.id) s WHERE $1::jsonb ? 'follow' AND (SELECT count(*) FROM asked) = 1),
+found AS MATERIALIZED (
+    SELECT s.*, h.name AS host, d.uid, d.platform, d.model, p.cohort_id, a.period, a.is_earlier
+    FROM (SELECT * FROM asked
+          UNION ALL
+          SELECT host_id, device_id, jsonb_build_object(
+              'from', greatest(since, ($1::jsonb->>'from')::timestamptz), 'to', least(last + interval '1 microsecond', ($1::jsonb->>'to')::timestamptz)), true
+          FROM stays WHERE device_id <> id AND since < (SELECT max(since) FROM stays own WHERE own.card = stays.card AND own.device_id = own.id)) a
+    JOIN devices d USING (host_id, id) JOIN hosts h ON h.id = d.host_id
+    LEFT JOIN device_histories p ON (p.host_id, p.device_id) = (d.host_id, d.id), series_of(d.host_id, d.id, $1::jsonb->>'metric') s),
+picked AS MATERIALIZED (SELECT * FROM found ORDER BY is_earlier, host, uid, platform, method LIMIT 32)
 SELECT json_build_object(
+    'total', (SELECT count(*) FROM found),
+    'events', ARRAY(
+        SELECT json_build_object('id', e.id, 'time', rfc3339(e.time), 'text', e.text) FROM events e
+        WHERE e.removed_at IS NULL AND time_passes($1, e.time, e.time)
+          AND EXISTS (SELECT FROM hosts_under(e.host_id, e.label) host WHERE host IN (SELECT host_id FROM asked))
+        ORDER BY e.time DESC LIMIT 200),
     'series', ARRAY(
         SELECT json_build_object(
             'device_id', s.device_id, 'host', s.host, 'uid', s.uid, 'model', s.model, 'platform', s.platform,
             'metric', s.metric, 'method', s.method, 'unit', s.unit, 'better', s.better,
             'description', left(s.description, 500), 'points', coalesce(past.points, '[]'),
-            'drivers', coalesce(past.drivers, '[]'),
+            'days', days_of(s.host_id, s.id, s.period, (past.points->0->>0)::timestamptz), 'drivers', coalesce(past.drivers, '[]'),
             'changes', ARRAY(
                 SELECT json_build_object('finding', g.finding_id, 'kind', g.kind, 'shape', g.shape,
                                          'since', rfc3339(g.since), 'until', rfc3339(g.until), 'change', g.change)
@@ -22,8 +37,8 @@ SELECT json_build_object(
                 WHERE (g.host_id, g.device_id, g.metric, g.method) = (s.host_id, s.device_id, s.metric, s.method)
                   AND g.kind IN ('regression', 'improvement', 'driver_regression') AND g.is_confirmed
                 ORDER BY g.since))
-        FROM picked s, past_of(s.host_id, s.id, $1) past
-        ORDER BY s.host, s.uid, s.platform, s.method),
+        FROM picked s, past_of(s.host_id, s.id, s.period) past
+        ORDER BY s.is_earlier, s.host, s.uid, s.platform, s.method),
     'bands', ARRAY(
         SELECT json_build_object('model', m.model, 'platform', m.platform, 'method', m.method, 'unit', m.unit,
                                  'devices', b.devices, 'points', b.band)

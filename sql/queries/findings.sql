@@ -1,8 +1,9 @@
 -- What analysis has found. These lists are ordered by meaning and not by a key, so their cursor is a row number.
 
 -- name: list_findings
+-- Within a state, the silenced ones come last.
 WITH page AS (
-    SELECT f.* FROM findings f
+    SELECT f.*, q.until AS silenced_until FROM findings f LEFT JOIN silenced_findings q ON q.finding_id = f.id
     WHERE finding_passes($1, f.id, f.kind, f.state) AND time_passes($1, f.since, f.until)
       AND (NOT f.is_routine OR $1::jsonb ?| '{state,id}')
       AND ($1::jsonb - '{id,kind,state,from,to,signals,form,limit,cursor}'::text[] = '{}' OR f.id IN (
@@ -10,16 +11,18 @@ WITH page AS (
           JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id) JOIN hosts h ON h.id = s.host_id
           WHERE metric_passes($1, s.metric) AND id_passes($1, d.id)
             AND device_passes($1, h.name, h.labels, d.uid, d.platform, d.model, d.driver)))
-    ORDER BY state_rank(f.state), f.severity DESC, f.id OFFSET $2 LIMIT $3)
-SELECT $2 + row_number() OVER (ORDER BY state_rank(f.state), f.severity DESC, f.id),
+    ORDER BY state_rank(f.state), q.until IS NOT NULL, f.severity DESC, f.id OFFSET $2 LIMIT $3)
+SELECT $2 + row_number() OVER (ORDER BY state_rank(f.state), f.silenced_until IS NOT NULL, f.severity DESC, f.id),
 CASE WHEN $1::jsonb->>'form' = 'brief' THEN json_build_object(
     'id', f.id, 'kind', f.kind, 'state', f.state, 'title', f.title, 'since', rfc3339(f.since), 'why', f.why,
-    'note', c.note)
+    'note', c.note, 'last_note', chosen.last_note, 'silenced_until', rfc3339(f.silenced_until))
 ELSE json_build_object(
-    'id', f.id, 'kind', f.kind, 'state', f.state, 'title', f.title, 'severity', f.severity,
+    'id', f.id, 'kind', f.kind, 'state', f.state, 'title', f.title, 'severity', f.severity, 'level', level_name(level_of(f.kind)),
     'since', rfc3339(f.since), 'until', rfc3339(f.until), 'hosts', f.hosts, 'devices', f.devices,
     'routine', f.is_routine, 'strength', f.strength, 'evidence', f.evidence, 'changes', f.changes, 'cause', f.cause, 'why', f.why,
-    'next_step', f.next_step, 'run', f.run_id, 'note', c.note, 'chosen_at', rfc3339(c.made_at),
+    'next_step', f.next_step, 'run', f.run_id, 'note', c.note, 'chosen_at', rfc3339(c.made_at), 'last_note', chosen.last_note,
+    'history', coalesce(chosen.history, '[]'), 'silenced_until', rfc3339(f.silenced_until),
+    'has_lapsed', coalesce(c.state <> 'open' AND f.state IN ('open', 'suspected'), false),
     'signal_count', (SELECT max(place) + 1 FROM signals WHERE finding_id = f.id),
     'signals', (
         SELECT coalesce(json_agg(json_build_object(
@@ -32,7 +35,12 @@ ELSE json_build_object(
         FROM signals s JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id) JOIN hosts h ON h.id = s.host_id
         WHERE s.finding_id = f.id
           AND s.place < coalesce(($1::jsonb->>'signals')::integer, CASE WHEN $1::jsonb ? 'id' THEN 1000 ELSE 20 END))) END
-FROM page f LEFT JOIN choices c ON c.id = f.choice_id
+FROM page f LEFT JOIN choices c ON c.id = f.choice_id, LATERAL (
+    SELECT json_agg(item ORDER BY id) AS history,
+           (array_agg(item ORDER BY id DESC) FILTER (WHERE note IS NOT NULL AND undone_at IS NULL))[1] AS last_note
+    FROM choices_of(f.id), json_build_object(
+        'id', id, 'time', rfc3339(made_at), 'by', actor_name(actor), 'action', choice_action(state), 'note', note,
+        'undone_at', rfc3339(undone_at), 'undone_by', actor_name(undone_by)) item) chosen
 ORDER BY 1;
 
 -- name: export_findings

@@ -36,6 +36,13 @@ COPY staged_values FROM STDIN;
 -- Locks the devices' rows first, as ingest does.
 DO $$ DECLARE clash record; BEGIN
     ANALYZE staged_devices, staged_runs, staged_series, staged_values;
+    SELECT min(host) AS one, max(host) AS other INTO clash FROM staged_devices WHERE EXISTS (SELECT FROM former_names)
+    GROUP BY present_name(host), uid, platform HAVING count(*) > 1 LIMIT 1;
+    IF FOUND THEN
+        RAISE '"%" and "%" are names of one host, now called "%"; use only one of them in a file', clash.one, clash.other,
+            present_name(clash.one) USING ERRCODE = 'CF409';
+    END IF;
+    UPDATE staged_devices SET host = present_name(host) WHERE host IN (SELECT name FROM former_names);
     INSERT INTO hosts (name) SELECT host FROM staged_devices EXCEPT SELECT name FROM hosts ORDER BY 1
     ON CONFLICT DO NOTHING;
     -- A new device is described as long ago; import_runs brings it up to date.

@@ -25,6 +25,13 @@ GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 1;
 -- name: gauge_devices
 SELECT id, host, uid, platform, model, driver, 1 FROM fleet($1) WHERE id > $3 ORDER BY id LIMIT $2;
 
+-- name: gauge_host_labels
+SELECT id, name, labels FROM hosts WHERE id > $3 AND id IN (SELECT * FROM picked_hosts($1)) ORDER BY id LIMIT $2;
+
+-- name: gauge_silences
+SELECT h.id, h.name, floor(extract(epoch FROM q.until)) FROM silenced_hosts q JOIN hosts h ON h.id = q.host_id
+WHERE h.id > $3 AND h.id IN (SELECT * FROM picked_hosts($1)) ORDER BY h.id LIMIT $2;
+
 -- name: gauge_last_runs
 SELECT id, f.host, f.uid, f.platform, f.model, floor(extract(epoch FROM d.ranked_at))
 FROM fleet($1) f JOIN devices d USING (host_id, id) WHERE id > $3 AND isfinite(d.ranked_at) ORDER BY id LIMIT $2;
@@ -49,4 +56,4 @@ SELECT (SELECT count(*) FROM (SELECT device_id FROM changed_devices UNION SELECT
        (SELECT count(*) FROM agents a WHERE has_trouble(a)),
        (SELECT count(*) FROM tokens t WHERE token_state(t) = 'live' AND last_used_at > now() - interval '7 days'
                                         AND expires_at < now() + interval '14 days'),
-       (SELECT count(*) FROM alerts WHERE id > (SELECT min(sent_to) FROM webhooks WHERE encode(sha256, 'hex') = ANY ($1)));
+       (SELECT coalesce(max((SELECT count(*) FROM alerts_for(routes, sent_to))), 0) FROM webhooks WHERE encode(sha256, 'hex') = ANY ($1));

@@ -1,18 +1,26 @@
 -- Counts and names across the fleet. Each takes $1 filter, and is a list (see reading.sql) or gives one document.
 
 -- name: show_summary
--- A silent agent is counted whenever it was last heard, so the time does not narrow that count.
+-- The time narrows only the counts of hosts, devices and models: what has not been heard of in it must not be overlooked.
+WITH unmeasured AS MATERIALIZED (
+    SELECT d.host AS name, d.id AS device_id
+    FROM device_histories p JOIN fleet($1::jsonb - 'from') d ON (d.host_id, d.id) = (p.host_id, p.device_id) WHERE NOT p.is_measured
+    UNION ALL
+    SELECT h.name, NULL FROM hosts h JOIN host_keys k ON k.host_id = h.id AND k.revoked_at IS NULL
+    WHERE h.id IN (SELECT * FROM picked_hosts($1)) AND NOT EXISTS (SELECT FROM devices WHERE host_id = h.id))
 SELECT json_build_object(
     'hosts', counted.hosts, 'devices', counted.devices, 'models', counted.models,
     'silent_hosts', (
-        SELECT count(DISTINCT s.host_id) FROM signals s JOIN fleet($1::jsonb - 'from') d ON (d.host_id, d.id) = (s.host_id, s.device_id)
-        WHERE s.shape = 'host_silent' AND s.until IS NULL),
-    'troubled_hosts', (
-        SELECT count(*) FROM agents a JOIN hosts h ON h.id = a.host_id
-        WHERE has_trouble(a) AND passes($1, 'host', h.name) AND ($1::jsonb->'label' IS NULL OR h.labels @> ($1::jsonb->'label'))
-          AND (NOT $1::jsonb ?| '{device,device_id,model,platform,driver}' OR h.id IN (SELECT host_id FROM fleet($1::jsonb - 'from')))),
+        SELECT count(*) FROM silent_hosts
+        WHERE NOT is_accepted AND host_id IN (SELECT * FROM picked_hosts($1)) AND host_id NOT IN (SELECT host_id FROM silenced_hosts)),
+    'troubled_hosts', (SELECT count(*) FROM troubled_hosts WHERE host_id IN (SELECT * FROM picked_hosts($1))),
+    'silenced_hosts', (SELECT count(*) FROM silenced_hosts WHERE host_id IN (SELECT * FROM picked_hosts($1))),
+    'unmeasured', (
+        SELECT json_build_object('devices', count(device_id), 'hosts', count(*) - count(device_id),
+                                 'first_hosts', ARRAY(SELECT DISTINCT name FROM unmeasured ORDER BY name LIMIT 5)) FROM unmeasured),
     'findings', (
         SELECT json_build_object('open', count(*) FILTER (WHERE state = 'open'),
+                                 'silenced', count(*) FILTER (WHERE state = 'open' AND id IN (SELECT finding_id FROM silenced_findings)),
                                  'suspected', count(*) FILTER (WHERE state = 'suspected'),
                                  'routine', count(*) FILTER (WHERE is_routine),
                                  'acknowledged', count(*) FILTER (WHERE state = 'acknowledged'),
@@ -49,7 +57,8 @@ SELECT json_build_object(
 -- name: show_search
 WITH asked AS (SELECT lower($1::jsonb->>'q') AS q)
 SELECT json_build_object(
-    'hosts', ARRAY(SELECT name FROM hosts WHERE strpos(lower(name), q) > 0 ORDER BY length(name), name LIMIT 6),
+    'hosts', ARRAY(SELECT name FROM hosts WHERE strpos(lower(name), q) > 0 OR id IN (SELECT host_id FROM former_names WHERE lower(name) = q)
+                   ORDER BY length(name), name LIMIT 6),
     'devices', ARRAY(
         SELECT json_build_object('id', d.id, 'host', h.name, 'uid', d.uid, 'model', d.model, 'platform', d.platform)
         FROM devices d JOIN hosts h ON h.id = d.host_id WHERE strpos(lower(h.name || ' ' || d.uid), q) > 0

@@ -32,6 +32,7 @@ WITH page AS (
     JOIN hosts h ON h.id = r.host_id
     WHERE id_passes($1, d.id)
       AND device_passes($1, h.name, h.labels, d.uid, d.platform, r.device->>'model', r.device->>'driver')
+      AND (NOT $1 ? 'left_out' OR (r.excluded_at IS NOT NULL AND (r.disturbed IS NULL) = ($1->>'left_out' = 'by_admin')))
       AND r.started_at >= coalesce($1->>'from', '-infinity')::timestamptz
       AND r.started_at < coalesce($1->>'to', 'infinity')::timestamptz
     ORDER BY r.started_at DESC, r.id OFFSET $2 LIMIT $3),
@@ -44,6 +45,13 @@ items AS MATERIALIZED (
     FROM page p JOIN runs r ON (r.host_id, r.id) = (p.host_id, p.id))
 SELECT place, item FROM (SELECT *, sum(octet_length(item::text)) OVER (ORDER BY place) AS bytes FROM items) counted
 WHERE bytes < 6 * 1024 * 1024 OR $3 IS NULL ORDER BY 1;
+
+-- name: list_readings
+-- By device. A retired one is there only if it is asked for by its id.
+SELECT d.id, json_build_object('device_id', d.id, 'host', h.name, 'uid', d.uid, 'model', d.model, 'runs', recent_health_of(d.host_id, d.id, $1))
+FROM devices d JOIN hosts h ON h.id = d.host_id
+WHERE d.id > $2 AND id_passes($1, d.id) AND passes($1, 'host', h.name) AND (d.retired_at IS NULL OR $1 ? 'device_id')
+ORDER BY d.id LIMIT $3;
 
 -- name: find_signed_run
 -- $1 id

@@ -19,7 +19,7 @@ WITH pinned AS (
                                                                    'tolerance', tolerance))),
 changed AS (
     INSERT INTO changed_devices SELECT DISTINCT ON (platform) host_id, device_id FROM device_histories JOIN pinned USING (model))
-SELECT model FROM pinned;
+SELECT json_build_object('model', model, 'pinned', true) FROM pinned;
 
 -- name: remove_reference
 -- $1 model, $2 actor. Gives no row if it has none.
@@ -28,7 +28,7 @@ WITH removed AS (
     RETURNING model, audit($2, 'remove reference', jsonb_build_object('model', model))),
 changed AS (
     INSERT INTO changed_devices SELECT DISTINCT ON (platform) host_id, device_id FROM device_histories JOIN removed USING (model))
-SELECT model FROM removed;
+SELECT json_build_object('model', model, 'pinned', false) FROM removed;
 
 -- name: list_references
 -- A list, as in findings.sql. `metrics` counts those that it gives a value for, so a 0 shows one that judges nothing.

@@ -21,7 +21,7 @@ SELECT json_build_object(
         FROM signals s JOIN findings f ON f.id = s.finding_id
         WHERE (s.host_id, s.device_id) = (d.host_id, d.id) AND s.until IS NULL ORDER BY f.severity DESC, f.id, s.place))
 FROM hosts h LEFT JOIN devices d ON d.host_id = h.id AND (d.retired_at IS NULL OR $1::jsonb ? 'device')
-WHERE passes($1, 'host', h.name) AND ($1::jsonb->'label' IS NULL OR h.labels @> ($1::jsonb->'label'))
+WHERE host_passes($1, h.name, h.labels)
   AND CASE WHEN d.id IS NULL THEN NOT $1::jsonb ? 'device' AND NOT EXISTS (SELECT FROM devices WHERE host_id = h.id)
            ELSE passes($1, 'device', d.uid) AND passes($1, 'model', d.model) END
 ORDER BY h.name, d.model, d.uid, d.platform LIMIT $2;

@@ -11,8 +11,9 @@ SELECT s.cohort_id, m.model, m.platform, coalesce(c.compute_units, 0)::bigint, c
        CASE WHEN $2 THEN (
            SELECT left(r.description, 500) FROM (SELECT host_id, device_id FROM series_histories WHERE measure_id = m.id LIMIT 1) p
            JOIN series_of(p.host_id, p.device_id, m.metric) r ON r.method = m.method) END,
-       s.places, s.shown_noises
+       s.places, s.shown_noises, coalesce(v.least_outlier, 0)::text
 FROM standings s JOIN measures m ON m.id = s.measure_id JOIN cohorts c ON c.id = s.cohort_id
+LEFT JOIN variances v ON (v.cohort_id, v.measure_id) = (s.cohort_id, s.measure_id)
 WHERE s.devices > 0 AND cohort_passes($1, c.id, c.model, c.platform) AND metric_passes($1, m.metric)
   AND (NOT $1::jsonb ?| '{host,device_id}' OR c.id IN (
       SELECT p.cohort_id FROM fleet($1::jsonb - 'from') d JOIN device_histories p ON (p.host_id, p.device_id) = (d.host_id, d.id)))

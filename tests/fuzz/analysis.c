@@ -132,7 +132,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     if (stored == 0)
         return 0;
-    AUTO_FREE char *stepwise = analyse(PASS_FINDINGS), *afresh = analyse(PASS_EVERYTHING);
+    AUTO_FREE char *stepwise = analyse(PASS_FINDINGS);
+    REQUIRE(pass_start_afresh(store, &(Error){0}));
+    AUTO_FREE char *afresh = analyse(PASS_NEWS);
     REQUIRE(text_equal(stepwise, afresh));
     free(sql("DELETE FROM measurements; DELETE FROM series; DELETE FROM runs; DELETE FROM run_ids; DELETE "
              "FROM devices;"

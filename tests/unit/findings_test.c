@@ -25,8 +25,8 @@ static void assert_says(const Lab *lab, Kind kind, const char *changes, const ch
     const Finding *finding = outcome_find(outcome, kind);
     assert_non_null(finding);
     json_t *changed = json_loads(changes, 0, NULL);
-    const Cause *cause = causes_infer(finding, changed, clues_find(finding, NULL).kind);
-    char *evidence = wording_evidence(finding, changed, "", NULL), *why = causes_explain(finding, cause);
+    const Cause *cause = causes_infer(finding, changed, clues_find(finding, NULL).kind, false);
+    char *evidence = wording_evidence(finding, changed, "", NULL), *why = causes_explain(finding, cause, "");
     char *all = text_format("%s [%s] %s", evidence, cause->name, why);
     if (!strstr(all, part) == is_said)
         assert_string_equal(all, part);

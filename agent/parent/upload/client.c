@@ -57,14 +57,14 @@ bool client_post(const Post *post, Answer *answer, Error *error) {
     texts_add(&headers, text_format(HEADER_SIGNATURE ": %s", post->seal->signature));
     if (post->token)
         texts_add(&headers, text_format("Authorization: Bearer %s", post->token));
-    HttpAnswer got = http_post(
-        curl, &(HttpPost){url, "clfleet-agent/" CLFLEET_VERSION, &headers, post->body, post->size,
-                          endpoint->patience_s ? endpoint->patience_s : TIMEOUT_S, endpoint->ca_file,
-                          text_equal(endpoint->proxy, "none") ? "" : endpoint->proxy, stop_is_asked});
+    AUTO(HttpAnswer) got = http_send(
+        curl, &(HttpRequest){url, "clfleet-agent/" CLFLEET_VERSION, &headers, post->body, post->size,
+                             endpoint->patience_s ? endpoint->patience_s : TIMEOUT_S, endpoint->ca_file,
+                             text_equal(endpoint->proxy, "none") ? "" : endpoint->proxy,
+                             .should_stop = stop_is_asked});
     *answer = got.code == CURLE_OK
                   ? (Answer){got.status, got.retry_after_s, json_loadb(got.body.data, got.body.size, 0, NULL)}
                   : (Answer){0};
-    buffer_free(&got.body);
     return got.code == CURLE_OK ||
            fail_as(error, ERROR_UNAVAILABLE, "cannot reach %s: %s%s", endpoint->server,
                    *got.detail ? got.detail : curl_easy_strerror(got.code),

@@ -1,4 +1,5 @@
 /* Fills one buffer after another, to find cold starts, slow regions, and memory that is only reported. */
+#include <math.h>
 #include <sodium.h>
 
 #include "agent/os/machine.h"
@@ -122,9 +123,11 @@ static bool run_rounds(Survey *survey, Error *error) {
     return true;
 }
 
-static void explain(const Survey *survey, const ChunkVerdict *verdict, Result *result) {
+/* The verdict goes by each chunk's best round. The note gives the medians, which are what the chart shows. */
+static void explain(const Survey *survey, const ChunkVerdict *verdict, const ChunkVerdict *drawn,
+                    Result *result) {
     static const char *const NAMES[] = {"steady", "cold_start", "slower_region", "spill"};
-    Label fastest = label_number(verdict->fastest), slowest = label_number(verdict->slowest);
+    Label fastest = label_number(drawn->fastest_warm), slowest = label_number(drawn->slowest);
     uint64_t used_bytes = survey->count * survey->chunk_bytes,
              reported_bytes = survey->harness->rig->device->memory_bytes;
     result->verdict = label_format("%s", NAMES[verdict->pattern]);
@@ -133,14 +136,24 @@ static void explain(const Survey *survey, const ChunkVerdict *verdict, Result *r
                            verdict->slow_count, survey->count, slowest.text, fastest.text,
                            verdict->pattern == CHUNKS_SPILL ? "they seem to have spilled into host memory"
                                                             : "part of the memory is slower than the rest");
-    else if (verdict->pattern == CHUNKS_COLD_START)
-        result_add_note(result,
-                        "Memory is steady once it is in use: every chunk gives %s to %s GB/s. The very first "
-                        "launch gave %s, which is normal where a driver maps memory at first use.",
-                        slowest.text, fastest.text, label_number(survey->chunks[0].cold).text);
+    else if (drawn->slow_count > 0)
+        result_add_note(
+            result,
+            "Warm, the chunks give %s to %s GB/s. Each slow one was fast in some round, so something else "
+            "disturbed it, and the memory is not at fault.",
+            slowest.text, fastest.text);
     else
-        result_add_note(result, "Memory is steady: every chunk gives %s to %s GB/s.", slowest.text,
-                        fastest.text);
+        result_add_note(result, "Memory is steady once it is in use: warm, every chunk gives %s to %s GB/s.",
+                        slowest.text, fastest.text);
+    double coldest = INFINITY, warmest = 0;
+    for (size_t i = 0; i < survey->count; i++) {
+        coldest = fmin(coldest, survey->chunks[i].cold);
+        warmest = fmax(warmest, survey->chunks[i].cold);
+    }
+    result_add_note(result,
+                    "Cold, a chunk's first fill gives %s to %s GB/s. That is slower where a driver maps "
+                    "memory at first use.",
+                    label_number(coldest).text, label_number(warmest).text);
     result_add_note(result, "%s of the %s reported were filled and checked; %s.",
                     label_bytes(used_bytes).text, label_bytes(reported_bytes).text,
                     survey->was_refused ? "the driver refused more" : "no more was tried");
@@ -153,8 +166,10 @@ static void report(const Survey *survey, Results *results) {
     result_add_curve(
         &results->of[TYPICAL],
         (Curve){CURVE_LINE, {"Bandwidth by chunk"}, {"chunk", "", false}, {"bandwidth", "GB/s", false}});
-    double typical[MOST_CHUNKS], cold[MOST_CHUNKS],
-        first_then_best[1 + MOST_CHUNKS] = {survey->chunks[0].cold};
+    double cold[MOST_CHUNKS],
+        first_then_best[1 + MOST_CHUNKS] = {survey->chunks[0].cold},
+                            first_then_typical[1 + MOST_CHUNKS] = {survey->chunks[0].cold},
+                            *typical = first_then_typical + 1;
     for (size_t i = 0; i < survey->count; i++) {
         cold[i] = survey->chunks[i].cold;
         typical[i] = stats_median(survey->chunks[i].warm, survey->rounds);
@@ -162,12 +177,13 @@ static void report(const Survey *survey, Results *results) {
         result_add_point(&results->of[TYPICAL], "warm", NULL, (double)i + 1, typical[i]);
         result_add_point(&results->of[TYPICAL], "cold", NULL, (double)i + 1, cold[i]);
     }
-    ChunkVerdict verdict = chunk_pattern_of(first_then_best, 1 + survey->count);
+    ChunkVerdict verdict = chunk_pattern_of(first_then_best, 1 + survey->count),
+                 drawn = chunk_pattern_of(first_then_typical, 1 + survey->count);
     evidence_add_values(typical, survey->count, &results->of[TYPICAL]);
     evidence_add_values(cold, survey->count, &results->of[COLD]);
     result_set_value(&results->of[SLOWEST], stats_quantile(typical, survey->count, 0));
     results->of[TYPICAL].buffer_bytes = survey->chunk_bytes;
-    explain(survey, &verdict, &results->of[TYPICAL]);
+    explain(survey, &verdict, &drawn, &results->of[TYPICAL]);
 }
 
 static bool run(const Harness *harness, Results *results, Error *error) {

@@ -11,6 +11,7 @@ ChunkVerdict chunk_pattern_of(const double *readings, size_t count) {
     ChunkVerdict verdict = {.fastest = readings[0], .slowest = INFINITY};
     for (size_t i = 1; i < count; i++) {
         verdict.fastest = fmax(verdict.fastest, readings[i]);
+        verdict.fastest_warm = fmax(verdict.fastest_warm, readings[i]);
         verdict.slowest = fmin(verdict.slowest, readings[i]);
     }
     for (size_t i = 1; i < count; i++)

@@ -12,8 +12,10 @@ typedef enum {
 
 typedef struct {
     ChunkPattern pattern;
-    double fastest, slowest; /* the latter without the first launch */
-    size_t slow_count;       /* of the readings after the first */
+    double fastest;
+    /* Of the readings after the first. */
+    double fastest_warm, slowest;
+    size_t slow_count;
 } ChunkVerdict;
 
 /* `readings` has the very first launch, and then at least one more. */

@@ -1,0 +1,35 @@
+#include "server/import/upload.h"
+
+#include "common/documents/document.h"
+#include "server/import/file.h"
+#include "server/import/load.h"
+
+#define PATIENCE_S 600 /* imports take turns */
+
+#define OPTION(name)                                                                                         \
+    { name, FIELD_TEXT, .limit = ACT_MOST_NAME_BYTES }
+
+json_t *upload_import(const Call *call, Error *error) {
+    static const Field BODY[] = {{"file", FIELD_TEXT, .required = true, .limit = ACT_MOST_NOTE_BYTES},
+                                 {"text", FIELD_TEXT, .required = true, .limit = DOCUMENT_MAX_BYTES},
+                                 {"modified_at", FIELD_TIME, .required = false},
+                                 OPTION("host"),
+                                 OPTION("time"),
+                                 OPTION("decimal"),
+                                 OPTION("date_order"),
+                                 {0}};
+    ImportOptions options;
+    if (!act_check(call, BODY, error) || !options_read(call->body, &options, error))
+        return NULL;
+    const char *name = text_field(call->body, "file"), *modified_at = text_field(call->body, "modified_at");
+    SourceFile source = {.text = text_field(call->body, "text"), .modified_at = clock_moment()};
+    if (modified_at)
+        clock_read(modified_at, &source.modified_at);
+    Batch batch = batch_new();
+    store_set_patience(PATIENCE_S);
+    json_t *reply = file_read_source(name, &source, &options, &batch, error)
+                        ? load_batch(call->store, &batch, name, call->actor, error)
+                        : NULL;
+    batch_free(&batch);
+    return reply;
+}
