@@ -42,7 +42,7 @@ function chunks({ memory }, random) {
     "GB/s",
     0.94 * memory,
     "Filling many buffers of 256 MiB, each on its own.",
-    "Memory is steady once it is in use: every chunk is as fast as the others.",
+    "Memory is steady once it is in use: warm, every chunk is as fast as the others. Cold, a chunk's first fill is slower.",
     {
       title: "Bandwidth by chunk",
       x: axis("chunk", "", "linear"),

@@ -1,14 +1,18 @@
-# Every server reports the whole fleet, hence the max.
+# Every server reports the whole fleet, hence the max. A host that is silenced in clfleet is silenced here too.
 groups:
   - name: clfleet-fleet
     rules:
       - alert: ClfleetDeviceBroken
-        expr: max by (host, device, kind) (clfleet_device_findings{state="open", kind=~"failure|health"}) > 0
+        expr: >-
+          max by (host, device, kind) (clfleet_device_findings{state="open", kind=~"failure|health"}) > 0
+          unless on (host) clfleet_host_silenced_until_timestamp_seconds
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.host }} {{ $labels.device }} has an open {{ $labels.kind }} finding"
       - alert: ClfleetDeviceSlow
-        expr: max by (host, device, kind) (clfleet_device_findings{state="open", kind=~"outlier|regression|unstable"}) > 0
+        expr: >-
+          max by (host, device, kind) (clfleet_device_findings{state="open", kind=~"outlier|regression|unstable"}) > 0
+          unless on (host) clfleet_host_silenced_until_timestamp_seconds
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.host }} {{ $labels.device }} has an open {{ $labels.kind }} finding"
@@ -23,7 +27,9 @@ groups:
         annotations:
           summary: "Hold {{ $labels.subject }} {{ $labels.version_to }} on {{ $labels.model }}"
       - alert: ClfleetHostSilent
-        expr: max by (host) (clfleet_device_findings{state="open", kind="silent"}) > 0
+        expr: >-
+          max by (host) (clfleet_device_findings{state="open", kind="silent"}) > 0
+          unless on (host) clfleet_host_silenced_until_timestamp_seconds
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.host }} has stopped reporting"
@@ -58,7 +64,7 @@ groups:
         for: 30m
         labels: { severity: warning }
         annotations:
-          summary: "A webhook takes no alerts"
+          summary: "A destination takes no alerts"
       - alert: ClfleetTokenExpiring
         expr: max(clfleet_tokens_expiring) > 0
         labels: { severity: info }

@@ -95,7 +95,7 @@ json_t *remote_call(const Settings *settings, const RemoteCall *call, Error *err
     if (!remote_send(settings, call, &answer, error))
         return NULL;
     AUTO(json_t) *reply = json_loadb(answer.body.data, answer.body.size, 0, NULL);
-    if (!json_is_object(reply))
+    if (json_object_size(reply) == 0)
         return fail_null(error, ERROR_FAILED, "%s did not answer as a clfleet server does",
                          settings_get(settings, "server"));
     return json_incref(reply);

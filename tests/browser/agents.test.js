@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
-import { launchBrowser, settled, tableOf, visit } from "../support/browser.js";
-import { Server } from "../support/server.js";
+import { card, launchBrowser, openAs, press, settled, tableOf, visit } from "../support/browser.js";
+import { Server, started } from "../support/server.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 const DAEMON = { check_in_s: 60, next_run_at: "2030-01-01T03:00:00Z" };
@@ -60,6 +60,68 @@ describe("agents on the dashboard", () => {
     );
     assert.match((await tableOf(page, "Enrolled hosts")).join(), /^lab-1,.*2030-01-01 03:00/);
     assert.equal(await page.getByRole("button", { name: "Measure now" }).count(), 0);
+  });
+
+  it("a silent agent is in trouble, and only those in trouble are asked, counted and cancelled", async (t) => {
+    const own = await started(t, await server.newDatabase());
+    const hosts = {};
+    for (const name of ["well", "broken", "silent", "stopped"]) {
+      hosts[name] = await own.newHost(name, { rack: "b4" });
+      for (let day = name === "silent" ? 19 : 9; day >= (name === "silent" ? 10 : 0); day--)
+        await hosts[name].report({ started_at: new Date(Date.now() - day * 86_400_000).toISOString() });
+      if (name !== "silent")
+        await hosts[name].checkIn({
+          daemon: DAEMON,
+          notices: name === "broken" ? [{ kind: "driver", message: "m" }] : [],
+        });
+    }
+    await own.sql(`UPDATE agents SET checked_in_at = now() - interval '2 hours', daemon_seen_at = now() - interval '2 hours'
+                   WHERE host_id = (SELECT id FROM hosts WHERE name = 'stopped')`);
+    await own.succeed("analyse");
+    const { page, problems } = await openAs(
+      browser,
+      own,
+      "operator",
+      "?view=agents&label=rack%3Db4&with=trouble",
+    );
+    const names = async () =>
+      (await tableOf(page, "Enrolled hosts")).map((row) => `${row[0]} ${row.at(-1).split(" ")[0]}`);
+    assert.deepEqual(await names(), ["broken driver", "silent silent", "stopped silent"]);
+    assert.match(await press(page, "Measure now (3 hosts)"), /^Asked 3 hosts/);
+    const open = async () =>
+      (await own.items("/api/v1/requests"))
+        .filter(({ state }) => state !== "cancelled")
+        .map(({ host }) => host)
+        .sort();
+    assert.deepEqual(await open(), ["broken", "silent", "stopped"]);
+    assert.equal(
+      (await hosts.broken.checkIn({ daemon: DAEMON, notices: [{ kind: "driver", message: "m" }] })).requests
+        .length,
+      1,
+    );
+    await press(page, "Cancel", card(page, "Requested runs").getByRole("row", { name: "broken" }));
+    assert.deepEqual(
+      (await hosts.broken.checkIn({ daemon: DAEMON, notices: [{ kind: "driver", message: "m" }] })).requests,
+      [],
+    );
+    await press(page, "Undo");
+    assert.match(await press(page, "Cancel all open"), /^Cancelled 3 requests/);
+    assert.deepEqual([await open(), problems], [[], []]);
+
+    await hosts.well.checkIn({ notices: [{ kind: "driver", message: "m" }] });
+    assert.match(await press(page, "Measure now (3 hosts)"), /^Not done: that would now ask 4 hosts/);
+    assert.deepEqual(await open(), []);
+
+    await page.getByRole("link", { name: "Fleet", exact: true }).click();
+    await page.locator(".tiles .bad", { hasText: "silent agent" }).click();
+    await page.getByRole("link", { name: /^silent/ }).click();
+    await press(page, "Accept as normal");
+    await page.getByRole("link", { name: "Fleet", exact: true }).click();
+    assert.deepEqual(
+      (await tableOf(page, "Agents in trouble")).map(([host]) => host),
+      ["broken", "stopped", "well"],
+    );
+    assert.equal(await page.locator(".tiles .bad").count(), 0);
   });
 
   it("a disturbed run says why", async () => {

@@ -1,8 +1,8 @@
 // An admin's morning, on the simulated fleet of `make demo`; demo/fleet.js has what is planted in it.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { after, afterEach, before, describe, it } from "node:test";
-import { card, everyPage, launchBrowser, settled, tableOf, visit } from "../support/browser.js";
+import { card, download, everyPage, launchBrowser, settled, tableOf, visit } from "../support/browser.js";
 import { records } from "../support/history.js";
 import { built, printed, ROOT, scratch, start } from "../support/programs.js";
 
@@ -41,13 +41,7 @@ describe("the dashboard on the demo fleet", () => {
   const textOf = (title) => card(page, title).innerText();
   const get = async (path) => (await (await page.request.get(`${url}/api/v1/${path}`)).json()).items;
   const rowOf = (rows, start) => rows.find(([first]) => first.startsWith(start));
-  async function download(name) {
-    const [file] = await Promise.all([
-      page.waitForEvent("download"),
-      page.getByLabel(name).or(page.getByText(name)).click(),
-    ]);
-    return readFileSync(await file.path(), "utf8");
-  }
+  const saved = (name) => download(page, page.getByLabel(name).or(page.getByText(name)));
 
   it("one click from the first page gives the slow device's cause, its chart and the next step", async () => {
     assert.equal(page.url(), `${url}/`);
@@ -134,10 +128,12 @@ describe("the dashboard on the demo fleet", () => {
     await press("Next");
     await page.getByText("26–50 of 64").waitFor();
     assert.equal((await tableOf(page, "Ranking"))[0][0], "node07 gpu1");
-    const rows = records(await download("Download standings as CSV"));
+    const rows = records(await saved("Download standings as CSV"));
     assert.deepEqual([rows.length, rows[0].host, rows[0].unit], [64, "node01", "GB/s"]);
     await pick("Split", "label:rack");
     assert.match(await textOf("Distribution"), /a1[^]*median of 16[^]*a4/);
+    const split = records(await saved("Download standings as CSV"));
+    assert.deepEqual([split[0]["label:rack"], split.at(-1)["label:rack"]], ["a1", "a4"]);
   });
 
   it("a run shows its samples, its studies and its signature, and gives the signed original", async () => {
@@ -156,7 +152,48 @@ describe("the dashboard on the demo fleet", () => {
       assert.ok((await card(page, title).getByRole("img").locator("circle, rect").count()) > 5, title);
     assert.match(await textOf("Timeline"), /idle[^]*leaves the device idle/);
     assert.match(await textOf("Signature"), /valid/);
-    assert.equal(JSON.parse(await download("Download the signed original")).id, run.id);
+    assert.equal(JSON.parse(await saved("Download the signed original")).id, run.id);
+  });
+
+  it("every name of a host, a device or a driver is a link", async () => {
+    for (const [name, query] of Object.entries(await everyPage(get))) {
+      await open(query);
+      const bare = await page.evaluate(() => {
+        const main = document.querySelector("main").cloneNode(true);
+        for (const linked of main.querySelectorAll("a, button, select, textarea")) linked.replaceWith(" ");
+        return [...main.querySelectorAll("*")].flatMap((element) =>
+          [...element.childNodes]
+            .filter((node) => node.nodeType === Node.TEXT_NODE)
+            .flatMap((node) => node.data.match(/\b(node\d\d|gpu\d|2\.[34]\.\d)\b/g) ?? []),
+        );
+      });
+      // A page's own subject needs no link.
+      assert.deepEqual(
+        bare,
+        {
+          host: [new URLSearchParams(query).get("name")],
+          device: [(await page.locator("h1").innerText()).split(" ")[1]],
+        }[name] ?? [],
+        name,
+      );
+    }
+    await open("?view=model");
+    await follow("2.4.0", card(page, "Ranking"));
+    await card(page, "Simulated X100: 2.3.1 → 2.4.0").waitFor();
+  });
+
+  it("a host's GPUs are compared with each other, and only what healthy siblings lack is badged", async () => {
+    await open("?view=host&name=node03");
+    await follow("Compare them");
+    assert.deepEqual(await page.locator(".sides p").allInnerTexts(), Array(4).fill("Simulated X100"));
+    const rows = await tableOf(page, "Every metric");
+    const badged = rows.flatMap((row) =>
+      [3, 5, 7].flatMap((column, i) =>
+        /slower|faster/.test(row[column]) ? `gpu${i + 1} ${row[0].split(/[. ]/)[0]}` : [],
+      ),
+    );
+    assert.deepEqual([...new Set(badged)], ["gpu3 compute"]);
+    assert.match(rows.join(), /as among healthy siblings/);
   });
 
   it("every page says that it is simulated, and holds on a phone in the dark", async () => {
@@ -196,10 +233,11 @@ describe("the dashboard on the demo fleet", () => {
       const own = () => get(`findings?host=${host}&kind=outlier,regression`);
       await open(`?view=finding&id=${(await own())[0].id}`);
       await press(choice);
-      await page.getByRole("button", { name: undo }).waitFor();
+      await page.getByRole("button", { name: undo, disabled: false }).waitFor();
       assert.deepEqual(await own(), []);
       await press(undo);
-      await page.getByRole("button", { name: undo }).waitFor({ state: "detached" });
+      await page.getByRole("button", { name: undo, disabled: true }).waitFor();
+      await settled(page);
       assert.equal((await own()).length, 1);
     }
   });

@@ -1,19 +1,29 @@
 // The dashboard with odd texts, odd documents, no data, no access and no database.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { after, before, describe, it } from "node:test";
-import { card, everyPage, launchBrowser, settled, tableOf, visit } from "../support/browser.js";
+import {
+  card,
+  download,
+  everyPage,
+  launchBrowser,
+  openAs,
+  settled,
+  tableOf,
+  visit,
+} from "../support/browser.js";
 import { dayTime } from "../support/fleet.js";
 import { failedResult, Server, simulatedResult, started } from "../support/server.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
+/** Its one destination has a label that no host has, so nothing is sent. */
+const NO_MAIL = ["--smtp-server", "smtp://127.0.0.1:1", "--email-from", "clfleet@example.org"];
 
 describe("the dashboard at its edges", () => {
   const server = new Server();
   let browser;
   before(async () => {
     browser = await launchBrowser();
-    await server.start();
+    await server.start(["--email", `ops@example.org label=a="${MARKUP}"`, ...NO_MAIL]);
     const axis = { label: MARKUP, unit: MARKUP };
     const curves = ["line", "bars", "spans"].map((kind) => ({
       ...{ kind, title: MARKUP, x: axis, y: axis },
@@ -47,19 +57,17 @@ describe("the dashboard at its edges", () => {
           ],
         });
     }
+    await server.act("events", { text: MARKUP, time: dayTime(1.5) });
+    await server.act("tokens", { scope: "read", name: MARKUP });
+    await server.act("references", { model: MARKUP, host: "=lab,2" });
+    await (await server.newHost("gone")).report({ device: { uid: MARKUP } });
+    await server.succeed("retire", "--host", "gone");
     await server.succeed("analyse");
   });
   after(() => Promise.all([browser?.close(), server.stop()]));
 
-  async function signedIn(query = "", scope = "read", options = {}) {
-    const visited = await visit(
-      browser,
-      `${server.url}/${query}#token=${await server.token(scope)}`,
-      options,
-    );
-    await settled(visited.page);
-    return visited;
-  }
+  const signedIn = (query = "", scope = "read", options = {}) =>
+    openAs(browser, server, scope, query, options);
 
   it("markup in names, labels, notes and curves stays text on every page", async () => {
     const pages = await everyPage((path) => server.items(`/api/v1/${path}`));
@@ -82,11 +90,7 @@ describe("the dashboard at its edges", () => {
     const { page } = await signedIn("?view=model&metric=custom.sum");
     assert.match(await card(page, "Distribution").innerText(), /1 failed, with no mark/);
     assert.deepEqual((await tableOf(page, "Ranking"))[0].slice(2, 7), ["–", "–", "–", "–", "failed"]);
-    const [file] = await Promise.all([
-      page.waitForEvent("download"),
-      page.getByLabel("Download standings").click(),
-    ]);
-    assert.match(readFileSync(await file.path(), "utf8"), /^"'=lab,2",/m);
+    assert.match(await download(page, page.getByLabel("Download standings")), /^"'=lab,2",/m);
   });
 
   it("curves and samples of the wrong form are left out, and the rest is drawn", async () => {
@@ -131,7 +135,7 @@ describe("the dashboard at its edges", () => {
       await page.getByRole("button", { name: "Sign in" }).click();
     };
     await submit("made-up");
-    await page.getByText("does not know that token").waitFor();
+    await page.getByText("does not know the token").waitFor();
     await submit(await server.token("enroll"));
     await page.getByText("for enrolling hosts").waitFor();
     await submit(await server.token("read"));

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, before, it } from "node:test";
-import { importRows, saved, simulateHistory } from "../support/history.js";
+import { importRows, saved, slowFrom } from "../support/history.js";
 import { assertFits } from "../support/openapi.js";
 import { assertExit, run, SERVER, until } from "../support/programs.js";
 import { webhookReceiver } from "../support/relay.js";
@@ -10,12 +10,6 @@ const owner = new Server();
 before(() => owner.start());
 after(() => owner.stop());
 
-const slowFrom = (model, first, last = Infinity, days = 30) =>
-  simulateHistory(model, { days }, (host, device, day) => ({
-    "memory.read": host === 0 && device === 0 && day >= first && day <= last ? 0.7 : 1,
-  }));
-const emptied = (server) =>
-  until(async () => (await server.read("/metrics")).text.includes("clfleet_alerts_waiting 0"));
 const events = (receiver) =>
   receiver.taken().flatMap(({ alerts }) => alerts.map(({ event, finding }) => `${event} ${finding.state}`));
 
@@ -32,7 +26,7 @@ it("a finding is told once when it opens and once when it resolves, and not whil
   const server = await started(t, await owner.newDatabase(), args);
   await importRows(server, slowFrom("M", 25, 30, 26));
   assert.equal((await server.items("/api/v1/findings"))[0].state, "suspected");
-  await emptied(server);
+  await server.alerted();
   assert.deepEqual(plain.tries, []);
 
   await importRows(server, slowFrom("M", 25, 30, 29));
@@ -40,10 +34,10 @@ it("a finding is told once when it opens and once when it resolves, and not whil
   const [{ id, title }] = await server.items("/api/v1/findings");
   await server.admin(`/api/v1/findings/${id}/acknowledge`);
   await server.succeed("analyse");
-  await emptied(server);
+  await server.alerted();
   await server.stop();
   await importRows(server, slowFrom("M", 25, 30, 38));
-  await emptied(await server.start(args));
+  await (await server.start(args)).alerted();
 
   assert.deepEqual(events(plain), ["opened open", "resolved resolved"]);
   for (const message of plain.taken()) assertFits(message, "components", "schemas", "AlertMessage");
@@ -66,7 +60,7 @@ it("a finding that is accepted, or whose device is retired, is closed under its 
   await importRows(server, [...slowFrom("A", 20), ...slowFrom("B", 20)]);
   await server.admin(`/api/v1/findings/${(await server.items("/api/v1/findings?model=A"))[0].id}/accept`);
   await server.succeed("retire", "--host", "B-0");
-  await emptied(server);
+  await server.alerted();
   assert.deepEqual(events(receiver), [
     "opened open",
     "opened open",
@@ -92,7 +86,7 @@ it("a message that is refused is sent again unchanged, holds up no other webhook
   await until(() => flaky.tries.length >= 2 && sound.tries.length === 1);
   assert.match((await server.read("/metrics")).text, /^clfleet_alerts_waiting 1$/m);
   isDown = false;
-  await emptied(server);
+  await server.alerted();
   assert.deepEqual(events(flaky), ["opened open"]);
   assert.equal(
     new Set(flaky.tries.map(({ headers, body }) => headers["idempotency-key"] + JSON.stringify(body))).size,
@@ -111,7 +105,7 @@ it("a storm is one digest, and what follows it waits for the next minute", async
     chat.url,
   ]);
   await importRows(server, Array.from({ length: 12 }, (_, i) => slowFrom(`M${i}`, 20)).flat());
-  await emptied(server);
+  await server.alerted();
   assert.deepEqual(
     plain.taken().map(({ kind, opened, alerts }) => [kind, opened, alerts.length]),
     [["digest", 12, 12]],
@@ -126,7 +120,7 @@ it("a storm is one digest, and what follows it waits for the next minute", async
   );
   assert.equal(plain.tries.length, 1);
   await server.sql("UPDATE webhooks SET minute_began = '-infinity', not_before = now()");
-  await emptied(server);
+  await server.alerted();
   assert.deepEqual(
     plain.taken().map(({ kind }) => kind),
     ["digest", "alert"],

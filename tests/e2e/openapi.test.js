@@ -1,12 +1,15 @@
 import assert from "node:assert/strict";
+import { createServer } from "node:http";
 import { after, before, it } from "node:test";
 import { burnResults } from "../support/burn.js";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { importRows, simulateHistory } from "../support/history.js";
 import { assertFits, DESCRIPTION } from "../support/openapi.js";
+import { listen } from "../support/relay.js";
 import { bearer, failedResult, Host, Server, simulatedResult, simulatedRun } from "../support/server.js";
 
 const server = new Server();
+const ends = [];
 const operations = Object.entries(DESCRIPTION.paths).flatMap(([path, methods]) =>
   Object.entries(methods).map(([method, operation]) => ({ path, method, ...operation })),
 );
@@ -17,7 +20,13 @@ const send = ({ method, path }, headers, query = "") =>
   server.request(method.toUpperCase(), path.replace("{id}", "0") + query, headers);
 
 before(async () => {
-  await server.start();
+  await server.start([
+    "--webhook",
+    `${await listen(
+      { after: (end) => ends.push(end) },
+      createServer((_, response) => response.end()),
+    )} weekly`,
+  ]);
   await importRows(
     server,
     simulateHistory("M", {}, (host, device, day) => ({
@@ -28,7 +37,7 @@ before(async () => {
   );
   await server.succeed("reference", "set", "--model", "M", "--host", "M-1");
 });
-after(() => server.stop());
+after(() => Promise.all([server.stop(), ...ends.map((end) => end())]));
 
 it("is served, and is valid OpenAPI", async () => {
   const { json } = await server.request("GET", "/api/v1/openapi.json");
@@ -62,11 +71,11 @@ it("gives each route the parameters that it takes", async () => {
 it("gives each route the access that it needs", async () => {
   for (const operation of operations) {
     const [scope] = operation.security[0]?.token ?? [];
-    for (const held of [undefined, "enroll", "read", "admin"]) {
+    for (const held of [undefined, "enroll", "read", "operator", "admin"]) {
       const { json } = await send(operation, held && bearer(await server.token(held)));
       const refusal = ["bad_token", "wrong_scope"].find((code) => code === json?.error?.code);
-      const expected =
-        !scope || held === scope || held === "admin" ? undefined : held ? "wrong_scope" : "bad_token";
+      const suffices = held === scope || held === "admin" || (held === "operator" && scope === "read");
+      const expected = !scope || suffices ? undefined : held ? "wrong_scope" : "bad_token";
       assert.equal(refusal, expected, `${nameOf(operation)} with ${held}`);
       if (json?.error) assertFits(json, "components", "schemas", "Error");
     }
@@ -131,11 +140,41 @@ it("fits a real request and reply of every route", async () => {
   await call("checkIn", { signer: host, body: checkIn });
   const [{ id }] = (await call("listFindings", { query: "?kind=regression" })).items;
   await call("listFindings", { query: "?form=brief" });
-  for (const name of ["getFinding", "acknowledge", "accept", "reopen"]) await call(name, { id });
+  for (const name of ["getFinding", "acknowledge", "accept", "reopen", "undoChoice"])
+    await call(name, { id });
   for (const name of ["getRun", "getSignedRun", "excludeRun", "includeRun"]) await call(name, { id: run.id });
-  for (const name of ["retireDevice", "restoreDevice"]) await call(name, { id: 1 });
+  await call("retireDevice", { id: 1 });
+  await call("listRetiredDevices");
+  await call("restoreDevice", { id: 1 });
+  for (const name of ["cancelRequests", "resumeRequests"]) await call(name, { body: { all: true } });
+  await call("addSilence", {
+    body: { host: "M-5", until: new Date(Date.now() + 3_600_000).toISOString(), reason: "r" },
+  });
+  await call("addEvent", { body: { label: { a: "b" }, time: "2025-01-20T12:00:00Z", text: "t" } });
+  await call("addEvent", { body: { text: "t" } });
+  for (const name of ["endSilence", "resumeSilence", "removeEvent", "restoreEvent"])
+    await call(name, { id: 1 });
+  const card = (day, name) => `2025-01-0${day}T00:00:00Z,${name},GPU-0123abcd,M,memory.read,500,GB/s`;
+  const text = [
+    "time,host,device,model,metric,value,unit",
+    ...[1, 2, 3].map((day) => card(day, "old")),
+    card(4, "new"),
+  ].join("\n");
+  await call("importFile", { body: { file: "simulated.csv", text } });
+  await server.analysed();
+  await call("listMoves", { query: "?host=new" });
+  await call("renameHost", { body: { host: "old", to: "older" } });
+  await call("labelHost", { body: { host: "older", labels: { a: "c", b: null } } });
+  await call("mergeHost", { body: { host: "older", into: "new" } });
+  await call("unmergeHost", { body: { host: "older" } });
+  await call("removeReference", { body: { model: "M" } });
+  await call("setReference", { body: { model: "M", label: { a: "b" }, tolerance: 0.05 } });
+  await call("revokeFoundToken", {
+    body: { token: (await call("createToken", { body: { scope: "operator", uses: 1 } })).token },
+  });
   for (const name of ["getHistory", "listDays", "getDistribution"])
     await call(name, { query: "?host=M-5&metric=memory.read" });
+  await call("listReadings", { query: "?host=M-0" });
   await call("compare", { query: `?of=host:M-1&of=host:M-5&of=run:${run.id}` });
   await call("getReport", { query: "?host=M-5&burn=10m" });
   await call("search", { query: "?q=M" });

@@ -1,5 +1,5 @@
 // The system's Chromium, kept off the network.
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
 
@@ -78,5 +78,37 @@ export async function everyPage(get) {
     host: view("host", ["name", host]),
     device: view("device", ["id", id]),
     run: view("run", ["id", run.id]),
+    "host settings": view("host-settings", ["name", host]),
+    ...Object.fromEntries(
+      ["maintenance", "left-out", "references", "alerts", "tokens", "audit"].map((name) => [
+        name,
+        view(name),
+      ]),
+    ),
   };
+}
+
+/** A page of the server, signed in with a token of that scope and loaded. */
+export async function openAs(browser, server, scope, query = "", options = {}) {
+  const visited = await visit(browser, `${server.url}/${query}#token=${await server.token(scope)}`, options);
+  await settled(visited.page);
+  return visited;
+}
+
+export const button = (within, name) => within.getByRole("button", { name, exact: true });
+
+/** Presses a button, and gives what the bar at the bottom then says. */
+export async function press(page, name, within = page) {
+  await Promise.all([
+    page.waitForResponse((reply) => reply.request().method() === "POST"),
+    button(within, name).first().click(),
+  ]);
+  await settled(page);
+  return page.locator(".outcome p").innerText();
+}
+
+/** The text of the file that a click on the control saves. */
+export async function download(page, control) {
+  const [file] = await Promise.all([page.waitForEvent("download"), control.click()]);
+  return readFileSync(await file.path(), "utf8");
 }

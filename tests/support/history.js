@@ -84,3 +84,9 @@ export const dayOf = (time) => Math.round((Date.parse(time) - Date.parse(dayTime
 export function assertNear(actual, expected, tolerance) {
   assert.ok(Math.abs(actual - expected) <= tolerance, `${actual} is not ${expected} ± ${tolerance}`);
 }
+
+/** A model whose first device loses 30% on some of its days. */
+export const slowFrom = (model, first, last = Infinity, days = 30) =>
+  simulateHistory(model, { days }, (host, device, day) => ({
+    "memory.read": host === 0 && device === 0 && day >= first && day <= last ? 0.7 : 1,
+  }));

@@ -124,6 +124,18 @@ export class Server {
     await until(async () => (await this.read("/api/v1/summary")).json.is_analysed);
   }
 
+  /** Waits until every destination has taken its alerts. */
+  async alerted() {
+    await until(async () => (await this.read("/metrics")).text.includes("clfleet_alerts_waiting 0"));
+  }
+
+  /** The reply of an admin's call under /api/v1/ that must succeed. */
+  async act(path, body) {
+    const { status, text, json } = await this.admin(`/api/v1/${path}`, body);
+    assert.ok(status < 300, text);
+    return json;
+  }
+
   /** On a new database in this one's cluster, which is quicker than a cluster of its own. */
   async newDatabase(name = `d${randomUUID().slice(0, 8)}`, options = "") {
     if (CITUS) return new Server(undefined, this.program);

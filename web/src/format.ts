@@ -5,12 +5,15 @@ export const NONE = "–";
 
 const numberFormats = new Map<number, Intl.NumberFormat>();
 
-/** Four digits or more. `like` sets the decimals, so that an interval's ends line up with their value. */
+/** A mean of equal counts may be a hair off. */
+const isWhole = (value: number): boolean => Math.abs(value - Math.round(value)) <= 1e-6 * Math.abs(value);
+
+/** Four digits or more, but no decimals for a whole number, which may be a count. `like` sets the decimals, so that an interval's ends line up with their value. */
 export function formatNumber(value: number | null | undefined, like = value): string {
   if (value == null) return NONE;
   const magnitude = like ? Math.floor(Math.log10(Math.abs(like))) : 3;
   if (magnitude < -4 || magnitude > 11) return value.toExponential(3);
-  const decimals = Math.max(0, 3 - magnitude);
+  const decimals = isWhole(value) && isWhole(like ?? 0) ? 0 : Math.max(0, 3 - magnitude);
   const format =
     numberFormats.get(decimals) ??
     new Intl.NumberFormat("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
@@ -81,6 +84,19 @@ export const shortUid = (uid: string): string =>
 
 export const deviceName = ({ host, uid }: { host: string; uid: string }): string =>
   `${host} ${shortUid(uid)}`;
+
+/** So that gpu10 comes after gpu9. */
+export const byModelAndUid = (a: { model: string; uid: string }, b: { model: string; uid: string }): number =>
+  a.model.localeCompare(b.model) || a.uid.localeCompare(b.uid, "en", { numeric: true });
+
+export const labelTexts = (labels: Record<string, string> | null): string[] =>
+  Object.entries(labels ?? {}).map(([key, value]) => `${key}=${value}`);
+
+/** The key and the value of KEY=VALUE. */
+export const splitLabel = (label: string): [string, string] => [
+  label.slice(0, label.indexOf("=")).trim(),
+  label.slice(label.indexOf("=") + 1).trim(),
+];
 
 export const driverName = (driver: string): string => driver || "unknown";
 

@@ -11,15 +11,18 @@ import { FindingPage } from "./pages/finding";
 import { FindingsPage } from "./pages/findings";
 import { FleetPage } from "./pages/fleet";
 import { HostPage } from "./pages/host";
+import { HostSettingsPage } from "./pages/manage/host";
+import { MANAGE_PAGES, ManagePage } from "./pages/manage/pages";
 import { ModelPage } from "./pages/model";
 import { RunPage } from "./pages/run";
 import { VariancePage } from "./pages/variance";
+import { SignInLink } from "./parts/links";
 import { Failure } from "./parts/load";
 import { Search } from "./parts/search";
 import { ThemeSwitch } from "./parts/theme";
 import { href, keptFilters, param } from "./route";
 
-const PAGES = [
+const PAGES: { view: string; tab?: string; Page: () => JSX.Element | null }[] = [
   { view: "", tab: "Fleet", Page: FleetPage },
   { view: "findings", tab: "Findings", Page: FindingsPage },
   { view: "model", tab: "Models", Page: ModelPage },
@@ -27,6 +30,8 @@ const PAGES = [
   { view: "variance", tab: "Variance", Page: VariancePage },
   { view: "compare", tab: "Compare", Page: ComparePage },
   { view: "agents", tab: "Agents", Page: AgentsPage },
+  ...MANAGE_PAGES.map(({ view }, i) => ({ view, tab: i === 0 ? "Manage" : undefined, Page: ManagePage })),
+  { view: "host-settings", Page: HostSettingsPage },
   { view: "finding", Page: FindingPage },
   { view: "host", Page: HostPage },
   { view: "device", Page: DevicePage },
@@ -56,6 +61,7 @@ interface Props {
 
 export function Frame({ access, onSignOut, children }: Props): JSX.Element {
   const filters = param("view") === "compare" ? {} : keptFilters();
+  const current = PAGES.find(({ view }) => view === param("view"))?.Page;
   return (
     <>
       <button class="skip" onClick={() => document.getElementById("main")?.focus()}>
@@ -73,11 +79,11 @@ export function Frame({ access, onSignOut, children }: Props): JSX.Element {
         {access?.may_read && (
           <>
             <nav aria-label="Pages">
-              {PAGES.filter(({ tab }) => tab).map(({ view, tab }) => (
+              {PAGES.filter(({ tab }) => tab).map(({ view, tab, Page }) => (
                 <a
                   key={view}
                   href={href(view, view === "compare" ? {} : filters)}
-                  aria-current={view === param("view") ? "page" : undefined}
+                  aria-current={Page === current ? "page" : undefined}
                 >
                   {tab}
                 </a>
@@ -88,12 +94,13 @@ export function Frame({ access, onSignOut, children }: Props): JSX.Element {
         )}
         <div class="account">
           <ThemeSwitch />
+          {access?.user && <small title={access.user}>{access.user}</small>}
           {access?.signed_in && (
             <button class="quiet" onClick={onSignOut}>
               Sign out
             </button>
           )}
-          {access?.may_read && !access.signed_in && <a href={href("sign-in")}>Sign in</a>}
+          {access?.may_read && !access.signed_in && !access.may_admin && <SignInLink>Sign in</SignInLink>}
         </div>
       </header>
       <main id="main" tabIndex={-1}>

@@ -21,13 +21,29 @@ export function api(path: string, params: Params = {}): string {
   return `api/v1/${path}${toQuery(params)}`;
 }
 
+/** An event on the window: the server has refused a request, because the sign-in has ended. */
+export const REFUSED = "clfleet-refused";
+
+let callsUnderWay = 0;
+
+function countCall(change: number): void {
+  callsUnderWay += change;
+  document.getElementById("main")?.setAttribute("aria-busy", String(callsUnderWay > 0));
+}
+
 export async function call<Reply>(url: string, options?: RequestInit): Promise<Reply> {
-  const response = await fetch(url, options).catch(() => {
-    throw new ApiError(0, "the server cannot be reached");
-  });
-  if (response.ok) return (await response.json()) as Reply;
-  const body = (await response.json().catch(() => null)) as { error?: { message: string } } | null;
-  throw new ApiError(response.status, body?.error?.message ?? `the server answered ${response.status}`);
+  countCall(1);
+  try {
+    const response = await fetch(url, options).catch(() => {
+      throw new ApiError(0, "the server cannot be reached");
+    });
+    if (response.ok) return (await response.json()) as Reply;
+    if (response.status === 401 && url !== api("sign-in")) dispatchEvent(new Event(REFUSED));
+    const body = (await response.json().catch(() => null)) as { error?: { message: string } } | null;
+    throw new ApiError(response.status, body?.error?.message ?? `the server answered ${response.status}`);
+  } finally {
+    countCall(-1);
+  }
 }
 
 export async function listAll<Item>(path: string, params: Params): Promise<Item[]> {
@@ -42,13 +58,13 @@ export async function listAll<Item>(path: string, params: Params): Promise<Item[
 }
 
 /** One of an admin's choices. */
-export function choose(path: string, body: object = {}): Promise<unknown> {
+export function choose<Reply>(path: string, body: object = {}): Promise<Reply> {
   return call(api(path), { method: "POST", headers: { "Clfleet-Intent": "1" }, body: JSON.stringify(body) });
 }
 
 export async function signIn(token: string): Promise<void> {
   // A header cannot carry anything else, and no token holds anything else.
-  if (!/^[!-~]+$/.test(token)) throw new ApiError(401, "that is not a token");
+  if (!/^[!-~]+$/.test(token)) throw new ApiError(401, "this server does not know the token");
   await call(api("sign-in"), { method: "POST", headers: { Authorization: `Bearer ${token}` } });
 }
 

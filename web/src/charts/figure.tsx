@@ -58,6 +58,7 @@ export function Figure({ options, of }: Props): JSX.Element {
       plot.addEventListener("input", () => plot.classList.toggle("pointing", Boolean(target())));
       plot.addEventListener("click", (event) => {
         const to = target();
+        if ((event.target as Element).closest("a")) return;
         if (to && (event as PointerEvent).pointerType !== "touch") navigate(to); // a tap shows the tip
       });
       element.replaceChildren(plot);

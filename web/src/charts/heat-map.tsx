@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import type { HeatCell, HeatMap } from "../api/types";
 import { formatChange, shortUid } from "../format";
-import { HostLink } from "../parts/basics";
+import { HostLink } from "../parts/links";
 import { href, keptFilters } from "../route";
 import { Legend } from "./figure";
 

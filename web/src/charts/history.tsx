@@ -1,8 +1,17 @@
 /** Devices' runs over time, in front of their cohort's band. */
 import * as Plot from "@observablehq/plot";
 import type { JSX } from "preact";
-import type { Band, Series } from "../api/types";
-import { direction, driverName, formatChange, formatTime, formatValue, shortUid } from "../format";
+import type { Band, History, Series } from "../api/types";
+import {
+  direction,
+  driverName,
+  formatChange,
+  formatCount,
+  formatTime,
+  formatValue,
+  shortUid,
+} from "../format";
+import { DeviceLink, driverHref, UidLink } from "../parts/links";
 import { href } from "../route";
 import { CHARACTER_PX, colourOf, dashesOf, domainOf, Figure, groupBy, type Key, Legend } from "./figure";
 
@@ -13,11 +22,13 @@ const DAY_MS = 86_400_000;
 interface Props {
   lines: [Series, ...Series[]];
   band: Band | undefined;
+  noted: History["events"];
 }
 
 interface Event {
   time: number;
   text: string;
+  to?: string;
 }
 
 /** A rule at each, and the text of those that have room for it. */
@@ -36,18 +47,19 @@ function events(
     .filter(({ time }) => time >= start && time <= end)
     .sort((a, b) => a.time - b.time);
   let free = -Infinity;
-  const labels = all.flatMap(({ time, text }) => {
+  const labels = all.flatMap(({ time, text, to }) => {
     const reach = ((text.length + 2) * CHARACTER_PX * (end - start)) / width / 2;
     const at = Math.max(start + reach, Math.min(time, end - reach));
     if (at - reach < free) return [];
     free = at + reach;
-    return [{ time: at, text }];
+    return [{ time: at, text, to }];
   });
   return [
     Plot.ruleX(all, { x: "time", stroke: colour, strokeDasharray: "3 3", insetTop: dy + 14 }),
     Plot.text(labels, {
       x: "time",
       text: "text",
+      href: "to",
       frameAnchor: "top",
       dy,
       fill: colour,
@@ -56,7 +68,26 @@ function events(
   ];
 }
 
-function optionsOf({ lines, band }: Props, width: number): Plot.PlotOptions {
+/** The days that are known only by their summaries, each drawn at its noon. */
+function daysOf(lines: Series[]): {
+  index: number;
+  time: number;
+  low: number | null;
+  value: number | null;
+  high: number | null;
+  failed: number;
+  title: string;
+}[] {
+  return lines.flatMap((line, index) =>
+    line.days.map(([day, low, value, high, measured, failed]) => ({
+      ...{ index, low, value, high, failed },
+      time: Date.parse(day) + DAY_MS / 2,
+      title: `${shortUid(line.uid)} ${day}\n${formatValue(value, line.unit)}, the mean of ${formatCount(measured, "run")}${failed ? `; ${failed} failed` : ""}`,
+    })),
+  );
+}
+
+function optionsOf({ lines, band, noted }: Props, width: number): Plot.PlotOptions {
   const [{ unit, metric }] = lines;
   const runs = lines.flatMap((line, index) =>
     line.points.map(([time, value, id, status]) => ({
@@ -68,8 +99,15 @@ function optionsOf({ lines, band }: Props, width: number): Plot.PlotOptions {
       title: `${shortUid(line.uid)} ${formatTime(time)}\n${value === null ? "" : formatValue(value, unit)} ${status === "ok" ? "" : status}`,
     })),
   );
-  const times = runs.map(({ time }) => time);
-  const [first, last] = [Math.min(...times), Math.max(...times)];
+  const days = daysOf(lines);
+  const times = [...runs, ...days].map(({ time }) => time);
+  const first = times.reduce((a, b) => Math.min(a, b));
+  // What was done since the last run belongs on the chart, if it is not long after.
+  const lastRun = times.reduce((a, b) => Math.max(a, b));
+  const last = Math.max(
+    lastRun,
+    ...noted.map(({ time }) => Date.parse(time)).filter((time) => time < lastRun + 7 * DAY_MS),
+  );
   // Around a lone run the axis shows days, since hours would not say which day.
   const leastSpan = first === last ? 10 * DAY_MS : LEAST_SPAN_MS;
   const room = Math.max((last - first) * 0.01, (leastSpan - (last - first)) / 2);
@@ -90,14 +128,21 @@ function optionsOf({ lines, band }: Props, width: number): Plot.PlotOptions {
   };
   const area = [...edge(span[0]), ...within, ...edge(span[1])];
   const domain = domainOf(
-    [...runs.flatMap(({ value }) => value ?? []), ...area.flatMap(({ low, high }) => [low, high])],
+    [
+      ...runs.flatMap(({ value }) => value ?? []),
+      ...[...area, ...days].flatMap(({ low, high }) => [low ?? [], high ?? []].flat()),
+    ],
     LEAST_DOMAIN,
   );
   const good = runs.filter(({ status }) => status === "ok");
   const place = { x: "time", y: ({ value }: { value: number | null }) => value ?? domain[0] };
   const colour = ({ index }: { index: number }): string => colourOf(index);
   const drivers = lines.flatMap((line) =>
-    line.drivers.map(({ time, to }) => ({ time: Date.parse(time), text: `driver ${driverName(to)}` })),
+    line.drivers.map(({ time, to }) => ({
+      time: Date.parse(time),
+      text: `driver ${driverName(to)}`,
+      to: driverHref(to),
+    })),
   );
   const changes = lines.flatMap((line) =>
     line.changes.map(({ since, shape, change }) => ({
@@ -107,8 +152,8 @@ function optionsOf({ lines, band }: Props, width: number): Plot.PlotOptions {
   );
   return {
     ariaLabel: `${metric} over time, in ${direction(lines[0])}`,
-    height: 270,
-    marginTop: 36,
+    height: noted.length > 0 ? 285 : 270,
+    marginTop: noted.length > 0 ? 51 : 36,
     marginLeft: 56,
     marginRight: 12,
     marginBottom: 34,
@@ -117,11 +162,30 @@ function optionsOf({ lines, band }: Props, width: number): Plot.PlotOptions {
     marks: [
       Plot.areaY(area, { x: "time", y1: "low", y2: "high", fill: "var(--band)" }),
       Plot.line(area, { x: "time", y: "median", stroke: "var(--rule)" }),
+      events(
+        noted.map(({ time, text }) => ({
+          time: Date.parse(time),
+          text: text.replace(/^(.{30}).{2,}/u, "$1…"),
+        })),
+        span,
+        width,
+        "var(--accent)",
+        -45,
+      ),
       events(drivers, span, width, "var(--muted)", -30),
       events(changes, span, width, "var(--bad)", -15),
+      Plot.ruleX(days, {
+        x: "time",
+        y1: "low",
+        y2: "high",
+        stroke: colour,
+        strokeWidth: 3,
+        strokeOpacity: 0.35,
+        strokeLinecap: "round",
+      }),
       lines.map((_, i) =>
         Plot.line(
-          good.filter(({ index }) => index === i),
+          [...days, ...good].filter(({ index, value }) => index === i && value !== null),
           { ...place, stroke: colourOf(i), strokeDasharray: dashesOf(i) },
         ),
       ),
@@ -131,19 +195,26 @@ function optionsOf({ lines, band }: Props, width: number): Plot.PlotOptions {
         { ...place, r: 3.5, stroke: "var(--muted)" },
       ),
       Plot.dot(
-        runs.filter(({ status }) => ["failed", "timeout"].includes(status)),
+        [
+          ...runs.filter(({ status }) => ["failed", "timeout"].includes(status)),
+          ...days.filter(({ failed }) => failed > 0).map(({ time }) => ({ time, value: null })),
+        ],
         { ...place, symbol: "times", r: 4, stroke: "var(--bad)", strokeWidth: 2 },
       ),
-      Plot.tip(runs, Plot.pointer({ ...place, title: "title" })),
+      Plot.tip([...runs, ...days], Plot.pointer({ ...place, title: "title" })),
     ],
   };
 }
 
-export function HistoryChart({ lines, band }: Props): JSX.Element {
+export function HistoryChart({ lines, band, noted }: Props): JSX.Element {
   const has = (...statuses: string[]): boolean =>
     lines.some(({ points }) => points.some(([, , , status]) => statuses.includes(status)));
   const keys: Key[] = lines.map((line, i) => ({
-    text: shortUid(line.uid),
+    text: lines.every(({ host }) => host === line.host) ? (
+      <UidLink device={line} />
+    ) : (
+      <DeviceLink device={line} metric={line.metric} />
+    ),
     colour: colourOf(i),
     dashes: dashesOf(i),
   }));
@@ -152,11 +223,18 @@ export function HistoryChart({ lines, band }: Props): JSX.Element {
       text: `the middle 80% of its cohort of ${band.devices.toLocaleString("en")}`,
       colour: "var(--band)",
     });
-  if (has("failed", "timeout")) keys.push({ text: "× no result", colour: "none" });
+  const days = lines.flatMap((line) => line.days);
+  const lastDay = days
+    .map(([day]) => day)
+    .sort()
+    .pop();
+  if (lastDay) keys.push({ text: `up to ${lastDay}, each day's mean and range`, colour: "none" });
+  if (has("failed", "timeout") || days.some(([, , , , , failed]) => failed > 0))
+    keys.push({ text: "× no result", colour: "none" });
   if (has("excluded")) keys.push({ text: "○ excluded", colour: "none" });
   return (
     <>
-      <Figure options={(width) => optionsOf({ lines, band }, width)} of={[lines[0], band]} />
+      <Figure options={(width) => optionsOf({ lines, band, noted }, width)} of={[lines[0], band]} />
       <Legend keys={keys} />
     </>
   );

@@ -3,7 +3,7 @@ import * as Plot from "@observablehq/plot";
 import type { JSX } from "preact";
 import type { Group, Mark } from "../api/types";
 import { deviceName, direction, formatBytes, formatChange, formatCount, formatValue } from "../format";
-import { HostLink } from "../parts/basics";
+import { DriverLink, HostLink } from "../parts/links";
 import { href, keptFilters, param } from "../route";
 import { CHARACTER_PX, domainOf, Figure } from "./figure";
 import { ShareBar } from "./inline";
@@ -43,13 +43,13 @@ function labelsOf(
   dots: Dot[],
   [low, high]: [number, number],
   width: number,
-): { value: number; name: string }[] {
-  const labels: { value: number; name: string; reach: number }[] = [];
-  for (const { value, name } of dots) {
+): Pick<Dot, "value" | "name" | "to">[] {
+  const labels: { value: number; name: string; to: string; reach: number }[] = [];
+  for (const { value, name, to } of dots) {
     const reach = (((name.length + 2) * CHARACTER_PX) / 2 / (width - 2 * MARGIN_PX)) * (high - low);
     const at = Math.min(Math.max(value, low + reach * 0.6), high - reach * 0.6);
     if (labels.every((label) => Math.abs(label.value - at) > label.reach + reach))
-      labels.push({ value: at, name, reach });
+      labels.push({ value: at, name, to, reach });
   }
   return labels;
 }
@@ -124,6 +124,7 @@ function Strip({ group, domain, hasAxis, marked }: StripProps): JSX.Element {
         Plot.text(labelsOf(named, domain, width), {
           x: "value",
           text: "name",
+          href: "to",
           frameAnchor: "top",
           dy: -15,
           fill: "var(--bad)",
@@ -163,6 +164,7 @@ function Name({ group }: { group: Group }): JSX.Element {
         {group.model}
       </a>
     );
+  if (param("split") === "driver") return <DriverLink driver={group.group} />;
   return param("split") === "host" ? <HostLink host={group.group} /> : <>{group.group || "not given"}</>;
 }
 

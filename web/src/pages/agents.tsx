@@ -8,6 +8,7 @@ import { Agents, Requests } from "../sections/agents";
 
 export function AgentsPage(): JSX.Element {
   const facets = useFacets();
+  const filter = { ...deviceFilters(), with: param("with") };
   return (
     <>
       <Heading title="Agents">
@@ -19,11 +20,11 @@ export function AgentsPage(): JSX.Element {
             ["trouble", "In trouble"],
           ]}
         />
-        <Filters facets={facets.reply} isTimeless />
-        <MeasureNow of={deviceFilters()} />
+        <Filters facets={facets.reply} />
+        <MeasureNow of={filter} />
       </Heading>
-      <Agents filter={{ ...deviceFilters(), with: param("with") }} />
-      <Requests filter={deviceFilters()} />
+      <Agents filter={filter} />
+      <Requests filter={filter} />
     </>
   );
 }

@@ -10,6 +10,7 @@ import { Whisker } from "../charts/inline";
 import { deviceName, formatFact, formatNumber, formatTime, inWords, NONE } from "../format";
 import { Badge, Card, Empty, Heading, MetricName } from "../parts/basics";
 import { Select } from "../parts/filters";
+import { DeviceLink, hostHref, Linked, type Name, namesOfDevice, namesOfDrivers } from "../parts/links";
 import { Loaded, useLoad } from "../parts/load";
 import { type Match, Search } from "../parts/search";
 import { type Column, type CsvRow, Download, pick, Table } from "../parts/table";
@@ -19,6 +20,7 @@ const LEAST_REACH = 0.05;
 const MILD: Record<string, string> = {
   noise: "within noise",
   unclear: "may be noise",
+  usual: "as among healthy siblings",
   slight: "real, but under 1%",
 };
 
@@ -27,6 +29,12 @@ function nameOf(side: Side): string {
   return side.kind === "run" ? `${deviceName(side)}, ${formatTime(side.time)}` : deviceName(side);
 }
 
+const SideLink = ({ side }: { side: Side }): JSX.Element => (
+  <a href={side.kind === "host" ? hostHref(side.host) : href(side.kind, { id: side.run ?? side.device_id })}>
+    {nameOf(side)}
+  </a>
+);
+
 function Sides({ sides }: { sides: Side[] }): JSX.Element {
   const others = (side: Side): string[] => sides.filter((other) => other !== side).map(({ of }) => of);
   return (
@@ -34,15 +42,7 @@ function Sides({ sides }: { sides: Side[] }): JSX.Element {
       {sides.map((side, i) => (
         <div key={i} class="card">
           <strong>
-            <a
-              href={
-                side.kind === "host"
-                  ? href("host", { name: side.host })
-                  : href(side.kind, { id: side.run ?? side.device_id })
-              }
-            >
-              {nameOf(side)}
-            </a>
+            <SideLink side={side} />
           </strong>
           <p class="muted">
             {side.devices > 1 && `${side.devices} × `}
@@ -126,7 +126,7 @@ function Metrics({ comparison: { sides, metrics } }: { comparison: Comparison })
       ),
     },
     ...sides.flatMap((side, i): Column<ComparedMetric>[] => [
-      { title: nameOf(side), isNumeric: true, cell: (row) => <Reading cell={row.sides[i]} /> },
+      { title: <SideLink side={side} />, isNumeric: true, cell: (row) => <Reading cell={row.sides[i]} /> },
       ...(i === 0
         ? []
         : [
@@ -177,13 +177,25 @@ function Setups({ sides }: { sides: Side[] }): JSX.Element {
     const value = new Map(Object.entries(side.setup ?? {})).get(key);
     return formatFact(key.endsWith("_bytes") && Number(value) > 0 ? Number(value) : value, key);
   };
+  const namesIn = (side: Side, key: string): Name[] =>
+    key === "driver"
+      ? namesOfDrivers(
+          ...valueOf(side, key)
+            .split(", ")
+            .filter((driver) => driver !== NONE),
+        )
+      : namesOfDevice(side);
   const keys = [...new Set(sides.flatMap(({ setup }) => Object.keys(setup ?? {})))].sort();
   const differing = keys.filter((key) => new Set(sides.map((side) => valueOf(side, key))).size > 1);
   const columns: Column<string>[] = [
     { title: "What", cell: inWords },
     ...sides.map((side) => ({
-      title: nameOf(side),
-      cell: (key: string) => <span class="prose">{valueOf(side, key)}</span>,
+      title: <SideLink side={side} />,
+      cell: (key: string) => (
+        <span class="prose">
+          <Linked text={valueOf(side, key)} names={namesIn(side, key)} />
+        </span>
+      ),
     })),
   ];
   return (
@@ -207,11 +219,11 @@ function Curves({ sides }: { sides: Side[] }): JSX.Element {
   return (
     <div class="pair">
       {charts.map((curves, i) => (
-        <Card key={i} title={curves[0].title}>
+        <Card key={i} title={curves[0].title || `${curves[0].y.label} by ${curves[0].x.label}`}>
           <CurveChart curves={curves} colours={curves.map(({ index }) => index)} />
           <Legend
             keys={curves.map(({ side, index }) => ({
-              text: side.kind === "host" ? deviceName(side) : nameOf(side),
+              text: side.kind === "host" ? <DeviceLink device={side} /> : <SideLink side={side} />,
               colour: colourOf(index),
             }))}
           />

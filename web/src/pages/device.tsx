@@ -1,18 +1,21 @@
 import type { JSX } from "preact";
 import { api } from "../api/client";
 import type { Agent, Device, List, Standing } from "../api/types";
-import { deviceName, driverName, formatBytes, formatCount } from "../format";
-import { Action } from "../parts/action";
-import { Age, Badge, Card, Empty, Heading, HostLink, MetricName } from "../parts/basics";
-import { chooseMetric, TimeFilter } from "../parts/filters";
+import { deviceName, formatBytes, formatCount, formatTime, shortUid } from "../format";
+import { Toggle } from "../parts/action";
+import { Age, Badge, Card, Empty, Heading, MetricName } from "../parts/basics";
+import { chooseMetric } from "../parts/filters";
+import { DriverLink, HostLink } from "../parts/links";
 import { Failure, Loaded, useLoad } from "../parts/load";
 import { BurnNow, MeasureNow } from "../parts/measure-now";
 import { ReportLink } from "../parts/report-link";
 import { type Column, Table } from "../parts/table";
-import { amended, filterStart, href, param } from "../route";
+import { TimeFilter } from "../parts/time-filter";
+import { amended, href, param, period } from "../route";
 import { Burns } from "../sections/burns";
 import { FindingsOf } from "../sections/findings";
 import { HistoryCard } from "../sections/history";
+import { Moves } from "../sections/moves";
 import { HealthAndRuns } from "../sections/runs";
 import { STANDING_COLUMNS, StandingsDownload } from "../sections/standings";
 
@@ -35,35 +38,40 @@ function Header({ device }: { device: Device }): JSX.Element {
   const agent = useLoad<List<Agent>>(api("agents", { host: device.host })).reply?.items[0];
   const facts = [
     device.platform,
-    `driver ${driverName(device.driver)}`,
     device.compute_units && formatCount(device.compute_units, "compute unit"),
     device.memory_bytes && formatBytes(device.memory_bytes),
   ];
   const lead = (
     <>
-      {device.retired_at && <Badge of="retired" />}{" "}
-      <a href={href("model", { model: device.model })}>{device.model}</a> on <HostLink host={device.host} /> ·{" "}
-      {facts.filter(Boolean).join(" · ")} · last run: <Age time={device.last_run_at} />
+      <a href={href("model", { model: device.model })}>{device.model}</a> on <HostLink host={device.host} /> ·
+      driver <DriverLink driver={device.driver} /> · {facts.flatMap((fact) => (fact ? `${fact} · ` : []))}last
+      run: <Age time={device.last_run_at} />
     </>
   );
   return (
-    <Heading title={deviceName(device)} lead={lead}>
+    <Heading
+      title={deviceName(device)}
+      shown={
+        <>
+          <HostLink host={device.host} /> {shortUid(device.uid)}
+        </>
+      }
+      lead={lead}
+    >
       <TimeFilter />
       <a class="button" href={href("compare", { of: `device:${device.id}` })}>
         Compare
       </a>
       <ReportLink of={{ host: device.host, device: device.uid }} />
-      {!device.retired_at && <MeasureNow of={{ device_id: String(device.id) }} />}
-      {!device.retired_at && <BurnNow of={{ device_id: String(device.id) }} agent={agent} />}
-      {device.retired_at ? (
-        <Action path={`devices/${device.id}/restore`} hint="Analysis takes it in again">
-          Restore
-        </Action>
-      ) : (
-        <Action path={`devices/${device.id}/retire`} hint="Analysis leaves it out; its runs stay">
-          Retire
-        </Action>
-      )}
+      <MeasureNow of={{ device_id: String(device.id) }} />
+      <BurnNow of={{ device_id: String(device.id) }} agent={agent} isOff={device.retired_at !== null} />
+      <Toggle
+        path={`devices/${device.id}`}
+        isOn={device.retired_at !== null}
+        on={["retire", `${deviceName(device)} is retired.`]}
+        off={["restore", `${deviceName(device)} is restored.`]}
+        hints={["Analysis leaves it out; its runs stay", "Analysis takes it in again"]}
+      />
     </Heading>
   );
 }
@@ -74,8 +82,10 @@ export function DevicePage(): JSX.Element {
   const devices = useLoad<List<Device>>(api("devices", filter));
   const standings = useLoad<List<Standing>>(api("standings", { ...filter, sort }));
   const device = devices.reply?.items[0];
-  // A retired device has no standings, and a history all the same.
-  const latest = useLoad<List<{ metric: string }>>(device?.retired_at ? api("latest", filter) : null);
+  // A device that is retired, or whose runs are all past retention, has no standings, and a history all the same.
+  const latest = useLoad<List<{ metric: string }>>(
+    standings.reply?.items.length === 0 ? api("latest", filter) : null,
+  );
   const rows = standings.reply?.items ?? [];
   const names = [...new Set([...rows, ...(latest.reply?.items ?? [])].map(({ metric }) => metric))].sort();
   const troubled = rows
@@ -83,14 +93,20 @@ export function DevicePage(): JSX.Element {
     .map(({ metric }) => metric)
     .sort();
   const metric = chooseMetric(troubled.length > 0 ? troubled : names);
-  const period = { ...filter, from: filterStart() };
+  const inTime = { ...filter, ...period() };
   if (devices.failure !== undefined) return <Failure message={devices.failure} />;
   if (devices.reply && !device) return <Failure message={`there is no device ${param("id")}`} />;
   return (
     <>
       <Loaded from={devices}>{() => device && <Header device={device} />}</Loaded>
-      <FindingsOf filter={period} />
-      {metric && <HistoryCard filter={period} metrics={names} metric={metric} />}
+      {device?.retired_at && (
+        <p class="card">
+          <Badge of="retired" /> Analysis has left this device out since {formatTime(device.retired_at)}.
+        </p>
+      )}
+      <Moves filter={filter} />
+      <FindingsOf filter={inTime} />
+      {metric && <HistoryCard filter={inTime} metrics={names} metric={metric} />}
       <Card title="Every metric" aside={<StandingsDownload filter={{ ...filter, sort }} />}>
         <Loaded from={standings}>
           {() =>
@@ -106,8 +122,8 @@ export function DevicePage(): JSX.Element {
           }
         </Loaded>
       </Card>
-      <Burns filter={period} />
-      <HealthAndRuns filter={period} />
+      <Burns filter={inTime} />
+      <HealthAndRuns filter={inTime} />
     </>
   );
 }

@@ -3,9 +3,10 @@ import type { JSX } from "preact";
 import { api, listAll } from "../api/client";
 import type { DriverUse, Judgement, List, MetricVerdict, Rollout } from "../api/types";
 import { ShareBar, Whisker } from "../charts/inline";
-import { driverName, formatChange, formatCount, formatInterval, formatNumber, formatTime } from "../format";
-import { Badge, Card, Empty, Heading, HostLink, MetricName } from "../parts/basics";
+import { formatChange, formatCount, formatInterval, formatNumber, formatTime } from "../format";
+import { Badge, Card, Empty, Heading, MetricName } from "../parts/basics";
 import { ModelFilter, UrlSelect, useFacets } from "../parts/filters";
+import { DriverLink, hostHref, HostLink, Linked, type Name, namesOfDrivers } from "../parts/links";
 import { Loaded, useLoad } from "../parts/load";
 import { type Column, type CsvRow, Download, Pager, paging, pick, Table } from "../parts/table";
 import { href, param } from "../route";
@@ -17,12 +18,17 @@ const ORDER: Judgement[] = ["slower", "faster", "no_change", "not_enough_data"];
 
 const NAMED_HOSTS = 8;
 
+const namesIn = (move: Rollout): Name[] => [
+  ...(move.subject === "driver" ? namesOfDrivers(move.version_from, move.version_to) : []),
+  ...move.reasons.flatMap(({ first_hosts }) => first_hosts.map((host): Name => [host, hostHref(host)])),
+];
+
 function Reasons({ move }: { move: Rollout }): JSX.Element {
   return (
     <ul class="reasons">
       {move.reasons.map(({ code, message, first_hosts }) => (
         <li key={code}>
-          {message}
+          <Linked text={message} names={namesIn(move)} />
           {code !== "slower" &&
             first_hosts.slice(0, NAMED_HOSTS).map((host, i) => (
               <small key={host}>
@@ -101,13 +107,22 @@ function Move({ move }: { move: Rollout }): JSX.Element {
       ),
       decision: move.decision,
     }));
+  const versions = `${isDriver ? "" : `${move.subject} `}${move.version_from} → ${move.version_to}`;
   return (
     <Card
-      title={`${move.model}: ${isDriver ? "" : `${move.subject} `}${move.version_from} → ${move.version_to}`}
+      title={`${move.model}: ${versions}`}
+      shown={
+        <>
+          {move.model}: <Linked text={versions} names={namesIn(move)} />
+        </>
+      }
       aside={<Download name={`${move.subject}-verdict`} rows={csv} />}
     >
       <p class="verdict">
-        <Badge of={move.decision} /> {move.rollback && <Badge of="rollback" />} <strong>{move.advice}</strong>
+        <Badge of={move.decision} /> {move.rollback && <Badge of="rollback" />}{" "}
+        <strong>
+          <Linked text={move.advice} names={namesIn(move)} />
+        </strong>
       </p>
       <Reasons move={move} />
       <p class="muted">
@@ -131,7 +146,14 @@ function Move({ move }: { move: Rollout }): JSX.Element {
 const USE_COLUMNS: Column<DriverUse>[] = [
   { title: "Model", cell: ({ model }) => <a href={href("model", { model, split: "driver" })}>{model}</a> },
   { title: "Platform", cell: ({ platform }) => platform },
-  { title: "Driver", cell: ({ driver }) => <strong>{driverName(driver)}</strong> },
+  {
+    title: "Driver",
+    cell: ({ driver }) => (
+      <strong>
+        <DriverLink driver={driver} />
+      </strong>
+    ),
+  },
   {
     title: "Share of the model",
     cell: ({ share }) => (

@@ -1,105 +1,32 @@
 /** One finding: what was seen, why, and what to do. */
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { api } from "../api/client";
 import type { Finding, Signal } from "../api/types";
-import {
-  deviceName,
-  formatChange,
-  formatCount,
-  formatInterval,
-  formatTime,
-  formatValue,
-  inWords,
-  NONE,
-} from "../format";
-import { Action } from "../parts/action";
-import { Badge, Card, DeviceLink, Heading } from "../parts/basics";
+import { formatChange, formatCount, formatInterval, formatTime, formatValue, inWords, NONE } from "../format";
+import { Badge, Card, Heading } from "../parts/basics";
+import { DeviceLink, Linked, type Name, namesOfDevice, namesOfDrivers } from "../parts/links";
 import { Loaded, useLoad } from "../parts/load";
 import { type Column, Table } from "../parts/table";
 import { amended, href, param } from "../route";
+import { Choices, OF_HOST, PastChoices } from "../sections/choices";
 import { Distribution } from "../sections/distribution";
 import { Histories } from "../sections/history";
-import { Health, useRuns } from "../sections/runs";
-import { useSession } from "../session";
+import { Moves } from "../sections/moves";
+import { Health } from "../sections/runs";
 
 const SIGNALS = 25;
-const NOTE_CHARACTERS = 1000;
-const OF_HOST = ["missing", "shared_key"];
 
-function Choices({ finding, signal }: { finding: Finding; signal: Signal }): JSX.Element {
-  const [note, setNote] = useState("");
-  const { state, run } = finding;
-  const body = note.trim() ? { note: note.trim() } : {};
-  const path = `findings/${finding.id}`;
-  if (!useSession().mayAdmin)
-    return (
-      <p class="muted">
-        To acknowledge or accept it, <a href={href("sign-in")}>sign in with an admin token</a>.
-      </p>
-    );
-  return (
-    <div class="choices">
-      {state !== "resolved" && (
-        <div class="controls">
-          <input
-            aria-label="Note"
-            placeholder="Note, such as a ticket"
-            maxLength={NOTE_CHARACTERS}
-            value={note}
-            onInput={(event) => setNote(event.currentTarget.value)}
-          />
-          {state !== "acknowledged" && (
-            <Action
-              path={`${path}/acknowledge`}
-              body={body}
-              isPrimary
-              hint="It stays listed, below the open ones"
-            >
-              Acknowledge
-            </Action>
-          )}
-          {state !== "accepted" && (
-            <Action path={`${path}/accept`} body={body} hint="It leaves the list until it gets worse">
-              Accept as normal
-            </Action>
-          )}
-          {(state === "acknowledged" || state === "accepted") && (
-            <Action path={`${path}/reopen`} body={body} hint="Takes that back">
-              Reopen
-            </Action>
-          )}
-        </div>
-      )}
-      {!["driver_regression", "pattern"].includes(finding.kind) && !OF_HOST.includes(signal.shape) && (
-        <div class="controls">
-          {run && finding.kind !== "silent" && (
-            <Action
-              path={`runs/${run}/exclude`}
-              then={href("run", { id: run })}
-              hint="Analysis leaves the run out. Its page can take that back."
-            >
-              Exclude its first run
-            </Action>
-          )}
-          <Action
-            path={`devices/${signal.device_id}/retire`}
-            then={href("device", { id: signal.device_id })}
-            hint="Analysis leaves the device out. Its page can take that back."
-          >
-            Retire {deviceName(signal)}
-          </Action>
-        </div>
-      )}
-    </div>
-  );
-}
-
-function Readings({ signal }: { signal: Signal }): JSX.Element {
-  return (
-    <Loaded from={useRuns({ device_id: signal.device_id })}>{({ items }) => <Health runs={items} />}</Loaded>
-  );
-}
+const namesIn = ({ signals, changes }: Finding): Name[] => [
+  ...signals.flatMap((signal) => [
+    ...namesOfDevice(signal),
+    ...namesOfDrivers(
+      signal.driver_from,
+      signal.driver_to,
+      signal.trait === "driver" ? signal.trait_value : null,
+    ),
+  ]),
+  ...changes.flatMap(({ what, from, to }) => (what === "driver" ? namesOfDrivers(from, to) : [])),
+];
 
 function Evidence({ finding, signal }: { finding: Finding; signal: Signal }): JSX.Element {
   const { metric, model, device_id } = signal;
@@ -120,8 +47,10 @@ function Evidence({ finding, signal }: { finding: Finding; signal: Signal }): JS
   const isReading = metric === null || metric.startsWith("health.") || signal.shape.startsWith("ecc");
   return (
     <Card title="Evidence" aside={aside}>
-      <p>{finding.evidence}</p>
-      {isReading && !OF_HOST.includes(signal.shape) && <Readings signal={signal} />}
+      <p>
+        <Linked text={finding.evidence} names={namesIn(finding)} />
+      </p>
+      {isReading && !OF_HOST.includes(signal.shape) && <Health filter={{ device_id }} />}
       {!isReading && showsCohort && <Distribution filter={{ model }} metric={metric} marked={device_id} />}
       {!isReading && (!showsCohort || signal.runs > 1) && (
         <Histories filter={{ device_id, metric }} isExplained={showsCohort} />
@@ -180,13 +109,20 @@ function Incident({ finding }: { finding: Finding }): JSX.Element {
   const signal = finding.signals[Number(param("signal"))] ?? finding.signals[0];
   const lead = (
     <>
-      <Badge of={finding.state} /> {inWords(finding.kind)} · since {formatTime(finding.since)}
+      <span class="state">
+        <Badge of={finding.state} />
+      </span>{" "}
+      {inWords(finding.kind)} · since {formatTime(finding.since)}
       {finding.until && ` until ${formatTime(finding.until)}`} · {finding.strength} evidence · {finding.id}
     </>
   );
   return (
     <>
-      <Heading title={finding.title} lead={lead} />
+      <Heading
+        title={finding.title}
+        shown={<Linked text={finding.title} names={namesIn(finding)} />}
+        lead={lead}
+      />
       <div class="pair">
         <Card title="Likely cause">
           <p>{finding.why}</p>
@@ -196,7 +132,10 @@ function Incident({ finding }: { finding: Finding }): JSX.Element {
                 <div key={what}>
                   <dt>{inWords(what)}</dt>
                   <dd>
-                    {from} → {to}
+                    <Linked
+                      text={`${from} → ${to}`}
+                      names={what === "driver" ? namesOfDrivers(from, to) : []}
+                    />
                   </dd>
                 </div>
               ))}
@@ -205,14 +144,11 @@ function Incident({ finding }: { finding: Finding }): JSX.Element {
         </Card>
         <Card title="Next step">
           <p>{finding.next_step.split("`").map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part))}</p>
-          {finding.note && (
-            <blockquote>
-              {finding.note} <small>{finding.chosen_at && formatTime(finding.chosen_at)}</small>
-            </blockquote>
-          )}
-          {signal && <Choices key={finding.state} finding={finding} signal={signal} />}
+          {signal && <Choices finding={finding} signal={signal} />}
         </Card>
       </div>
+      <PastChoices finding={finding} />
+      {signal && <Moves filter={{ device_id: signal.device_id }} />}
       {signal && <Evidence finding={finding} signal={signal} />}
       {signal && <Signals finding={finding} current={signal} />}
     </>

@@ -6,7 +6,8 @@ import { Card, Empty, Heading } from "../parts/basics";
 import { Filters, type Option, UrlSelect, useFacets } from "../parts/filters";
 import { Loaded, useLoad } from "../parts/load";
 import { Pager, paging } from "../parts/table";
-import { apiFilters, param } from "../route";
+import { TimeFilter } from "../parts/time-filter";
+import { deviceFilters, param, period } from "../route";
 import { FindingList } from "../sections/findings";
 
 const FINDINGS = 25;
@@ -33,7 +34,7 @@ const KINDS = [
 ];
 
 export function FindingsPage(): JSX.Element {
-  const filter = { ...apiFilters(), state: param("state"), kind: param("kind") };
+  const filter = { ...deviceFilters(), ...period(), state: param("state"), kind: param("kind") };
   const findings = useLoad<List<BriefFinding>>(
     api("findings", { ...filter, form: "brief", ...paging("findings", FINDINGS) }),
   );
@@ -57,6 +58,7 @@ export function FindingsPage(): JSX.Element {
         lead="Open ones are confirmed. Suspected ones rest on too few runs, and go if the next are normal; the stray runs that a large fleet has every day are listed only under that state."
       >
         <Filters facets={useFacets().reply} />
+        <TimeFilter />
       </Heading>
       <Card title="The most urgent first" aside={controls}>
         <Loaded from={findings}>

@@ -6,10 +6,12 @@ import { HeatTable } from "../charts/heat-map";
 import { formatCount } from "../format";
 import { Age, Card, Empty, Heading } from "../parts/basics";
 import { Filters, useFacets, useMetric } from "../parts/filters";
+import { HostLink } from "../parts/links";
 import { Failure, Loaded, useLoad } from "../parts/load";
 import { MeasureNow } from "../parts/measure-now";
 import { ReportLink } from "../parts/report-link";
 import { type CsvRow, Download, Pager, paging } from "../parts/table";
+import { TimeFilter } from "../parts/time-filter";
 import { apiFilters, deviceFilters, href, keptFilters, param, params } from "../route";
 import { TroubledAgents } from "../sections/agents";
 import { Distribution } from "../sections/distribution";
@@ -19,26 +21,76 @@ import { FirstSteps } from "./first-steps";
 
 const FINDINGS = 5;
 const HOSTS = 15;
+const NAMED_HOSTS = 5; // as many as the summary gives
 const HOSTS_PER_DOWNLOAD = 1000;
 
+/** It says that nothing needs you only if every host has been measured, and nothing is known against any. */
 function headline(summary: Summary): string {
-  const { findings, devices, is_analysed, analysis_troubles, troubled_hosts, held_rollouts } = summary;
-  if (findings.open > 0)
-    return `${formatCount(findings.open, "finding")} ${findings.open === 1 ? "needs" : "need"} you`;
+  const { findings, devices, is_analysed, analysis_troubles, troubled_hosts, held_rollouts, unmeasured } =
+    summary;
+  const open = findings.open - findings.silenced;
+  if (open > 0) return `${formatCount(open, "finding")} ${open === 1 ? "needs" : "need"} you`;
   if (analysis_troubles > 0) return "The findings may be out of date";
   if (held_rollouts > 0) return `${formatCount(held_rollouts, "rollout")} on hold`;
   if (troubled_hosts > 0) return `${formatCount(troubled_hosts, "agent")} in trouble`;
   if (findings.suspected > findings.routine)
     return `${formatCount(findings.suspected - findings.routine, "suspected finding")}, none confirmed`;
+  if (unmeasured.devices + unmeasured.hosts > 0 && unmeasured.devices >= devices)
+    return "Nothing has been measured";
+  if (unmeasured.devices > 0) return `${formatCount(unmeasured.devices, "device")} not measured`;
+  if (unmeasured.hosts > 0) return `${formatCount(unmeasured.hosts, "host")} not measured yet`;
+  if (findings.silenced > 0) return `${formatCount(findings.silenced, "open finding")} silenced`;
   if (devices === 0) return "No device passes the filters";
-  return is_analysed ? "Nothing needs you" : "Nothing so far";
+  if (!is_analysed) return "Nothing so far";
+  return findings.acknowledged > 0 ? "Nothing new needs you" : "Nothing needs you";
+}
+
+function Lead({ summary }: { summary: Summary }): JSX.Element {
+  const { last_run_at, is_analysed, held_rollouts, silenced_hosts, unmeasured } = summary;
+  return (
+    <>
+      {last_run_at && (
+        <>
+          Latest run: <Age time={last_run_at} />.{" "}
+        </>
+      )}
+      {is_analysed || "New runs are being analysed. "}
+      {held_rollouts > 0 && (
+        <>
+          <a href={href("drivers")}>{formatCount(held_rollouts, "rollout")} on hold</a>.{" "}
+        </>
+      )}
+      {silenced_hosts > 0 && (
+        <>
+          <a href={href("maintenance")}>{formatCount(silenced_hosts, "host")} silenced</a>.{" "}
+        </>
+      )}
+      {unmeasured.first_hosts.length > 0 && (
+        <>
+          Not measured, wholly or in part:
+          {unmeasured.first_hosts.map((host, i) => (
+            <span key={host}>
+              {i > 0 ? ", " : " "}
+              <HostLink host={host} />
+            </span>
+          ))}
+          {unmeasured.first_hosts.length < NAMED_HOSTS ? "." : " and perhaps more."}
+        </>
+      )}
+    </>
+  );
 }
 
 function Counts({ summary }: { summary: Summary }): JSX.Element {
   const findings = (state: string, kind?: string): string =>
     href("findings", { ...keptFilters(), state, kind });
   const tiles = [
-    { count: summary.findings.open, text: "open", to: findings("open"), tone: "bad" },
+    {
+      count: summary.findings.open,
+      text: "open",
+      to: findings("open"),
+      tone: summary.findings.open > summary.findings.silenced ? "bad" : "",
+    },
     {
       count: summary.findings.suspected,
       text: "suspected",
@@ -155,20 +207,13 @@ export function FleetPage(): JSX.Element {
         <FirstSteps enrolled={reply.enrolled_hosts} />
       </>
     );
-  const lead = reply?.last_run_at && (
-    <>
-      Latest run: <Age time={reply.last_run_at} />. {reply.is_analysed || "New runs are being analysed."}{" "}
-      {reply.held_rollouts > 0 && (
-        <a href={href("drivers")}>{formatCount(reply.held_rollouts, "rollout")} on hold</a>
-      )}
-    </>
-  );
   return (
     <>
-      <Heading title={reply ? headline(reply) : "Fleet"} lead={lead}>
+      <Heading title={reply ? headline(reply) : "Fleet"} lead={reply && <Lead summary={reply} />}>
         <Filters facets={facets.reply} />
+        <TimeFilter isOfPresent />
         {param("label") && <ReportLink of={{ label: params("label"), model: param("model") }} />}
-        <MeasureNow of={deviceFilters()} />
+        <MeasureNow of={apiFilters()} />
       </Heading>
       <Loaded from={summary}>{(counted) => <Counts summary={counted} />}</Loaded>
       <Worst />

@@ -2,13 +2,15 @@
 import type { JSX } from "preact";
 import { api } from "../api/client";
 import type { List, Standing } from "../api/types";
-import { direction, driverName } from "../format";
-import { Card, DeviceLink, Empty, Heading } from "../parts/basics";
+import { direction } from "../format";
+import { Card, Empty, Heading } from "../parts/basics";
 import { Filters, type Option, UrlSelect, useFacets, useMetric } from "../parts/filters";
+import { DeviceLink, DriverLink } from "../parts/links";
 import { Loaded, useLoad } from "../parts/load";
 import { MeasureNow } from "../parts/measure-now";
 import { type Column, Pager, paging, Table } from "../parts/table";
-import { apiFilters, deviceFilters, param, type Params } from "../route";
+import { TimeFilter } from "../parts/time-filter";
+import { apiFilters, param, type Params } from "../route";
 import { Distribution } from "../sections/distribution";
 import { STANDING_COLUMNS, StandingsDownload } from "../sections/standings";
 
@@ -16,7 +18,7 @@ const ROWS = 25;
 
 const COLUMNS: Column<Standing>[] = [
   { title: "Device", sort: "host", cell: (row) => <DeviceLink device={row} metric={row.metric} /> },
-  { title: "Driver", sort: "driver", cell: (row) => driverName(row.driver) },
+  { title: "Driver", sort: "driver", cell: (row) => <DriverLink driver={row.driver} /> },
   ...STANDING_COLUMNS,
 ];
 const UNIT: Column<Standing> = {
@@ -31,6 +33,11 @@ function Ranking({ filter }: { filter: Params }): JSX.Element {
   );
   const rows = standings.reply?.items ?? [];
   const isMixed = new Set(rows.map((row) => UNIT.cell(row))).size > 1;
+  const label: Column<Standing> = {
+    title: param("split").replace("label:", ""),
+    cell: (row) => row.label || "not given",
+  };
+  const columns = [...COLUMNS, ...(rows[0]?.label === undefined ? [] : [label]), ...(isMixed ? [UNIT] : [])];
   return (
     <Card
       title="Ranking"
@@ -45,7 +52,7 @@ function Ranking({ filter }: { filter: Params }): JSX.Element {
         {(list) => (
           <>
             {rows.length > 0 ? (
-              <Table columns={isMixed ? [...COLUMNS, UNIT] : COLUMNS} rows={rows} sort={sort} />
+              <Table columns={columns} rows={rows} sort={sort} />
             ) : (
               <Empty>There is nothing to rank.</Empty>
             )}
@@ -77,7 +84,8 @@ export function ModelPage(): JSX.Element {
     <>
       <Heading title={model || "Models"}>
         <Filters facets={facets.reply} model={model ?? ""} />
-        {model && <MeasureNow of={{ ...deviceFilters(), model }} />}
+        <TimeFilter isOfPresent />
+        {model && <MeasureNow of={filter} />}
       </Heading>
       <Card
         title="Distribution"
@@ -94,7 +102,7 @@ export function ModelPage(): JSX.Element {
           failure={facets.failure ?? names.failure}
         />
       </Card>
-      {model && metric && <Ranking filter={{ ...filter, metric }} />}
+      {model && metric && <Ranking filter={{ ...filter, metric, split: param("split") }} />}
     </>
   );
 }

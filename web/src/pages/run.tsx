@@ -4,17 +4,18 @@ import { useMemo } from "preact/hooks";
 import { api } from "../api/client";
 import { type Detail, readDetails } from "../api/document";
 import type { Result, Run } from "../api/types";
-import { CurveChart } from "../charts/curve";
 import { Samples } from "../charts/samples";
-import { deviceName, driverName, formatNumber, formatTime, NONE } from "../format";
-import { Action } from "../parts/action";
-import { Badge, Card, DeviceLink, Empty, FactList, Heading, MetricName, MetricNote } from "../parts/basics";
+import { deviceName, formatNumber, formatTime, NONE } from "../format";
+import { Toggle } from "../parts/action";
+import { Badge, Card, Empty, FactList, Heading, MetricName, MetricNote } from "../parts/basics";
 import { chooseMetric, UrlSelect } from "../parts/filters";
+import { deviceHref, DeviceLink, driverHref, DriverLink, hostHref } from "../parts/links";
 import { Loaded, useLoad } from "../parts/load";
 import { type Column, type CsvRow, Download, pick, Table } from "../parts/table";
 import { readingsOf } from "../readings";
 import { amended, href, param } from "../route";
 import { Mismatches } from "../sections/burns";
+import { Notes, Studies } from "../sections/studies";
 
 const SIGNATURES = {
   valid:
@@ -27,14 +28,6 @@ const SIGNATURES = {
 
 const hasOriginal = (run: Run): boolean => run.signature === "valid" || run.signature === "invalid";
 
-const Notes = ({ detail }: { detail: Detail | undefined }): JSX.Element => (
-  <>
-    {detail?.notes.map((note) => (
-      <p key={note}>{note}</p>
-    ))}
-  </>
-);
-
 function Header({ run }: { run: Run }): JSX.Element {
   const neighbour = (id: string | null, text: string): JSX.Element | null =>
     id ? (
@@ -44,12 +37,19 @@ function Header({ run }: { run: Run }): JSX.Element {
     ) : null;
   const lead = (
     <>
-      {run.excluded_at && <Badge of="excluded" />} <DeviceLink device={run} /> · {run.model} · driver{" "}
-      {driverName(run.driver)}
+      {run.model} · driver <DriverLink driver={run.driver} />
     </>
   );
   return (
-    <Heading title={`Run of ${deviceName(run)}, ${formatTime(run.started_at)}`} lead={lead}>
+    <Heading
+      title={`Run of ${deviceName(run)}, ${formatTime(run.started_at)}`}
+      shown={
+        <>
+          Run of <DeviceLink device={run} />, {formatTime(run.started_at)}
+        </>
+      }
+      lead={lead}
+    >
       {neighbour(run.previous, "Earlier")}
       {neighbour(run.next, "Later")}
       <a
@@ -58,15 +58,13 @@ function Header({ run }: { run: Run }): JSX.Element {
       >
         Compare
       </a>
-      {run.excluded_at ? (
-        <Action path={`runs/${run.id}/include`} hint="Analysis takes it in again">
-          Include
-        </Action>
-      ) : (
-        <Action path={`runs/${run.id}/exclude`} hint="Analysis leaves it out; it stays stored">
-          Exclude
-        </Action>
-      )}
+      <Toggle
+        path={`runs/${run.id}`}
+        isOn={run.excluded_at !== null}
+        on={["exclude", "The run is excluded."]}
+        off={["include", "The run is included."]}
+        hints={["Analysis leaves it out; it stays stored", "Analysis takes it in again"]}
+      />
     </Heading>
   );
 }
@@ -88,21 +86,6 @@ function Measurement({ result, detail }: { result: Result; detail: Detail | unde
       <Notes detail={detail} />
       <FactList facts={detail?.facts ?? {}} />
     </>
-  );
-}
-
-function Studies({ details }: { details: Detail[] }): JSX.Element {
-  return (
-    <div class="pair">
-      {details.flatMap((detail) =>
-        detail.curves.map((curve, i) => (
-          <Card key={`${detail.metric} ${i}`} title={curve.title} aside={<small>{detail.metric}</small>}>
-            <CurveChart curves={[curve]} />
-            {i === 0 && <Notes detail={detail} />}
-          </Card>
-        )),
-      )}
-    </div>
   );
 }
 
@@ -177,7 +160,16 @@ function Provenance({ run }: { run: Run }): JSX.Element {
         />
       </Card>
       <Card title="Set-up">
-        <FactList facts={{ ...run.device, ...run.context, ...readings }} />
+        <FactList
+          facts={{ ...run.device, ...run.context, ...readings }}
+          links={
+            new Map([
+              ["uid", deviceHref(run)],
+              ["driver", driverHref(run.driver)],
+              ["hostname", hostHref(run.host)],
+            ])
+          }
+        />
       </Card>
     </>
   );
@@ -197,6 +189,11 @@ function Contents({ run }: { run: Run }): JSX.Element {
         <p class="card">
           <Badge of="disturbed" /> The agent says: {run.disturbed}.{" "}
           {run.excluded_at ? "Analysis leaves this run out." : "An admin has included it all the same."}
+        </p>
+      )}
+      {run.excluded_at && !run.disturbed && (
+        <p class="card">
+          <Badge of="excluded" /> Analysis has left this run out since {formatTime(run.excluded_at)}.
         </p>
       )}
       {run.signature === "invalid" && (

@@ -17,7 +17,7 @@ export function SignIn({ refusal, onToken }: Props): JSX.Element {
   return (
     <form class="card narrow" onSubmit={submit}>
       <h1>Sign in</h1>
-      <p>Paste a read or admin token. To make one, run this on the server:</p>
+      <p>Paste a read, operator or admin token. To make one, run this on the server:</p>
       <pre>clfleet-server token create --scope read</pre>
       <div class="controls">
         <input

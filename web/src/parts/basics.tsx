@@ -1,23 +1,24 @@
 /** The small pieces that pages are made of. */
 import type { ComponentChildren, JSX } from "preact";
-import type { DeviceName, Facts, Metric } from "../api/types";
-import { deviceName, direction, explain, formatAge, formatFact, formatTime, inWords } from "../format";
-import { href } from "../route";
+import type { Facts, Metric } from "../api/types";
+import { direction, explain, formatAge, formatFact, formatTime, inWords } from "../format";
 import { useTitle } from "../session";
 
 interface HeadingProps {
   title: string;
+  /** The title with its links. */
+  shown?: ComponentChildren;
   lead?: ComponentChildren;
   /** Controls, which stand beside the title. */
   children?: ComponentChildren;
 }
 
-export function Heading({ title, lead, children }: HeadingProps): JSX.Element {
+export function Heading({ title, shown, lead, children }: HeadingProps): JSX.Element {
   useTitle(title);
   return (
     <header class="heading">
       <div>
-        <h1>{title}</h1>
+        <h1>{shown ?? title}</h1>
         {lead && <p class="muted">{lead}</p>}
       </div>
       <div class="controls">{children}</div>
@@ -27,17 +28,20 @@ export function Heading({ title, lead, children }: HeadingProps): JSX.Element {
 
 export function Card({
   title,
+  shown,
   aside,
   children,
 }: {
   title: string;
+  /** The title with its links. */
+  shown?: ComponentChildren;
   aside?: ComponentChildren;
   children: ComponentChildren;
 }): JSX.Element {
   return (
     <section class="card" aria-label={title}>
       <header>
-        <h2>{title}</h2>
+        <h2>{shown ?? title}</h2>
         {aside && <div class="controls">{aside}</div>}
       </header>
       {children}
@@ -73,6 +77,12 @@ const TONES: Record<string, string> = {
   faster: "good",
   valid: "good",
   no_change: "good",
+  silent: "bad",
+  present: "bad",
+  gone: "good",
+  silenced: "doubt",
+  active: "doubt",
+  live: "good",
 };
 
 /** A state or a verdict. Its word carries the meaning, and the colour only repeats it. */
@@ -87,18 +97,6 @@ export function Age({ time }: { time: string }): JSX.Element {
     </time>
   );
 }
-
-export function DeviceLink({ device, metric }: { device: DeviceName; metric?: string | null }): JSX.Element {
-  return (
-    <a href={href("device", { id: device.device_id, metric })} title={device.uid}>
-      {deviceName(device)}
-    </a>
-  );
-}
-
-export const HostLink = ({ host }: { host: string }): JSX.Element => (
-  <a href={href("host", { name: host })}>{host}</a>
-);
 
 export function MetricName({ of, to }: { of: Metric; to?: string }): JSX.Element {
   return (
@@ -116,7 +114,8 @@ export function MetricNote({ of, children }: { of: Metric; children?: ComponentC
   );
 }
 
-export function FactList({ facts }: { facts: Facts }): JSX.Element {
+/** `links` has where a fact of that name leads. */
+export function FactList({ facts, links }: { facts: Facts; links?: Map<string, string> }): JSX.Element {
   return (
     <dl class="facts">
       {Object.entries(facts)
@@ -124,7 +123,13 @@ export function FactList({ facts }: { facts: Facts }): JSX.Element {
         .map(([name, value]) => (
           <div key={name}>
             <dt>{inWords(name.replace(/_bytes$/, ""))}</dt>
-            <dd>{formatFact(value, name)}</dd>
+            <dd>
+              {links?.has(name) ? (
+                <a href={links.get(name)}>{formatFact(value, name)}</a>
+              ) : (
+                formatFact(value, name)
+              )}
+            </dd>
           </div>
         ))}
     </dl>

@@ -52,17 +52,6 @@ export function UrlSelect({
   );
 }
 
-const PERIODS: Option[] = [
-  ["", "Any time"],
-  ["1", "Last 24 hours"],
-  ["7", "Last 7 days"],
-  ["30", "Last 30 days"],
-  ["90", "Last 90 days"],
-  ["365", "Last year"],
-];
-
-export const TimeFilter = (): JSX.Element => <UrlSelect name="days" label="Time" options={PERIODS} />;
-
 export const useFacets = (): Loading<Facets> => useLoad(api("facets", { model: param("model") }));
 
 /** With `current`, one model is always chosen. */
@@ -104,7 +93,6 @@ function LabelFilter({ labels }: { labels: string[] }): JSX.Element {
       ))}
       {labels.length > 0 && (
         <Select
-          key={chosen.join()}
           label="Label"
           value=""
           options={[["", chosen.length ? "Add a label" : "All labels"], ...labels]}
@@ -118,16 +106,14 @@ function LabelFilter({ labels }: { labels: string[] }): JSX.Element {
 interface FiltersProps {
   facets: Facets | undefined;
   model?: string;
-  isTimeless?: boolean;
 }
 
-export function Filters({ facets, model, isTimeless }: FiltersProps): JSX.Element {
+export function Filters({ facets, model }: FiltersProps): JSX.Element {
   return (
     <>
       <ModelFilter facets={facets} current={model} />
       <UrlSelect name="driver" label="Driver" options={[["", "All drivers"], ...(facets?.drivers ?? [])]} />
       <LabelFilter labels={facets?.labels ?? []} />
-      {isTimeless || <TimeFilter />}
     </>
   );
 }

@@ -5,9 +5,11 @@ import { messageOf } from "../api/client";
 import type { List } from "../api/types";
 import { saveCsv, type Value } from "../csv";
 import { amend, param, type Params } from "../route";
+import { useSession } from "../session";
+import { Button } from "./button";
 
 export interface Column<Row> {
-  title: string;
+  title: ComponentChildren;
   cell: (row: Row) => ComponentChildren;
   isNumeric?: boolean;
   /** The API's name for the order by this column. */
@@ -34,16 +36,16 @@ export function Pager({
   const turn = (to: number): void => amend({ [`${name}_at`]: to > 0 ? to : null });
   return (
     <nav class="pager" aria-label={`Pages of ${name}`}>
-      <button disabled={start === 0} onClick={() => turn(start - limit)}>
+      <Button isOff={start === 0} onPress={() => turn(start - limit)}>
         Previous
-      </button>
+      </Button>
       <span>
         {list.items.length > 0 ? `${start + 1}–${start + list.items.length}` : "none"}
         {list.total !== undefined && ` of ${list.total.toLocaleString("en")}`}
       </span>
-      <button disabled={!list.next} onClick={() => turn(start + limit)}>
+      <Button isOff={!list.next} onPress={() => turn(start + limit)}>
         Next
-      </button>
+      </Button>
     </nav>
   );
 }
@@ -60,38 +62,29 @@ export function pick<Name extends string>(item: Partial<Record<Name, Value>>, ..
 export function Download({
   name,
   rows,
+  children = "CSV",
 }: {
   name: string;
+  children?: string;
   rows: () => CsvRow[] | Promise<CsvRow[]>;
 }): JSX.Element {
-  const [state, setState] = useState<{ isBusy?: boolean; failure?: string }>({});
+  const { tell } = useSession();
+  const [isBusy, setBusy] = useState(false);
   const save = async (): Promise<void> => {
-    setState({ isBusy: true });
+    setBusy(true);
     try {
       const all = await rows();
       const columns = [...new Set(all.flatMap(Object.keys))];
       saveCsv(name, [columns, ...all.map((row) => columns.map((column) => row[column]))]);
-      setState({});
     } catch (error) {
-      setState({ failure: messageOf(error) });
+      tell({ text: `Not saved: ${messageOf(error)}.`, hasFailed: true });
     }
+    setBusy(false);
   };
   return (
-    <>
-      {state.failure && (
-        <span class="fault" role="alert">
-          Not saved: {state.failure}.
-        </span>
-      )}
-      <button
-        class="quiet"
-        disabled={state.isBusy}
-        onClick={() => void save()}
-        aria-label={`Download ${name} as CSV`}
-      >
-        CSV
-      </button>
-    </>
+    <Button class="quiet" isOff={isBusy} onPress={() => void save()} aria-label={`Download ${name} as CSV`}>
+      {children}
+    </Button>
   );
 }
 
@@ -121,9 +114,11 @@ interface Props<Row> {
   rows: Row[];
   sort?: string;
   isCurrent?: (row: Row) => boolean;
+  /** For rows with controls, which must stay with their row. */
+  keyOf?: (row: Row) => string | number;
 }
 
-export function Table<Row>({ columns, rows, sort, isCurrent }: Props<Row>): JSX.Element {
+export function Table<Row>({ columns, rows, sort, isCurrent, keyOf }: Props<Row>): JSX.Element {
   return (
     <div class="scroller">
       <table>
@@ -136,7 +131,7 @@ export function Table<Row>({ columns, rows, sort, isCurrent }: Props<Row>): JSX.
         </thead>
         <tbody>
           {rows.map((row, i) => (
-            <tr key={i} aria-current={isCurrent?.(row) || undefined}>
+            <tr key={keyOf?.(row) ?? i} aria-current={isCurrent?.(row) || undefined}>
               {columns.map(({ cell, isNumeric }, j) => (
                 <td key={j} class={isNumeric ? "number" : undefined}>
                   {cell(row)}

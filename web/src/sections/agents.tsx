@@ -1,20 +1,34 @@
 /** How agents are, and what has been asked of them. */
 import type { JSX } from "preact";
 import { api, listAll } from "../api/client";
-import type { Agent, List, Notice, RunRequest } from "../api/types";
-import { formatSpan, formatTime, NONE, shortUid } from "../format";
-import { Age, Badge, Card, Empty, HostLink } from "../parts/basics";
+import type { Agent, ChangedRequests, List, RunRequest } from "../api/types";
+import { formatCount, formatSpan, formatTime, NONE } from "../format";
+import { Action, type Choice } from "../parts/action";
+import { Age, Badge, Card } from "../parts/basics";
+import { HostLink, UidLink } from "../parts/links";
+import { ListCard } from "../parts/list-card";
 import { Loaded, useLoad } from "../parts/load";
-import { type Column, type CsvRow, Download, Pager, paging, pick, Table } from "../parts/table";
+import { pickersOf } from "../parts/measure-now";
+import { type Column, type CsvRow, Download, pick, Table } from "../parts/table";
 import { href, keptFilters, type Params } from "../route";
 
-const AGENTS = 25;
 const REQUESTS = 10;
 const TROUBLED = 5;
 
-function Notices({ notices }: { notices: Notice[] }): JSX.Element {
+function Notices({ notices, silent, silenced_until }: Agent): JSX.Element {
+  if (notices.length === 0 && !silent && !silenced_until) return <>{NONE}</>;
   return (
     <>
+      {silent && (
+        <div class="prose">
+          <Badge of="silent" /> It has stopped reporting.
+        </div>
+      )}
+      {silenced_until && (
+        <div class="prose">
+          <Badge of="silenced" /> until {formatTime(silenced_until)}
+        </div>
+      )}
       {notices.map(({ kind, message, since }) => (
         <div key={kind + message} class="prose" title={since && `Since ${formatTime(since)}`}>
           <Badge of={kind === "busy" ? kind : "suspected"}>{kind}</Badge> {message}
@@ -33,7 +47,7 @@ function nextRun({ daemon, next_run_at, quiet_until, revoked }: Agent): string {
 const HOST: Column<{ host: string }> = { title: "Host", cell: ({ host }) => <HostLink host={host} /> };
 const NOTICES: Column<Agent> = {
   title: "Notices",
-  cell: ({ notices }) => (notices.length > 0 ? <Notices notices={notices} /> : NONE),
+  cell: Notices,
 };
 const CHECKED_IN: Column<Agent> = {
   title: "Checked in",
@@ -47,10 +61,20 @@ const OF_AGENT: Column<Agent>[] = [
   NOTICES,
 ];
 
+const cancellation = (body: object): Choice<ChangedRequests> => ({
+  post: ["requests/cancel", body],
+  done: ({ ids }) => `Cancelled ${formatCount(ids.length, "request")}. A run that has begun goes on.`,
+  undo: ({ ids }) => ["requests/resume", { ids }],
+});
+
 const OF_REQUEST: Column<RunRequest>[] = [
   { title: "Asked", cell: ({ created_at }) => <Age time={created_at} /> },
   HOST,
-  { title: "Device", cell: ({ uid }) => (uid === null ? "all" : shortUid(uid)) },
+  {
+    title: "Device",
+    cell: ({ device_id, uid }) =>
+      device_id === null || uid === null ? "all" : <UidLink device={{ device_id, uid }} />,
+  },
   {
     title: "Metrics",
     cell: ({ metrics, burn_s }) => (
@@ -59,7 +83,29 @@ const OF_REQUEST: Column<RunRequest>[] = [
       </span>
     ),
   },
-  { title: "By", cell: ({ finding }) => (finding ? "the server, for a suspected finding" : "an admin") },
+  {
+    title: "By",
+    cell: ({ finding }) =>
+      finding ? (
+        <>
+          the server, for a <a href={href("finding", { id: finding })}>suspected finding</a>
+        </>
+      ) : (
+        "an admin"
+      ),
+  },
+  {
+    title: "",
+    cell: ({ id, state }) => (
+      <Action
+        {...cancellation({ ids: [id] })}
+        isOff={state !== "waiting" && state !== "sent"}
+        hint="The daemon drops it at its next check-in"
+      >
+        Cancel
+      </Action>
+    ),
+  },
   {
     title: "State",
     cell: ({ state, refusal }) => (
@@ -72,29 +118,23 @@ const OF_REQUEST: Column<RunRequest>[] = [
 
 const toCsv = (agent: Agent): CsvRow => ({
   ...pick(agent, "host", "version", "checked_in_at", "next_run_at", "quiet_until", "spooled"),
+  silent: agent.silent ? "yes" : "no",
   notices: agent.notices.map(({ message }) => message).join("; "),
 });
 
 export function Agents({ filter }: { filter: Params }): JSX.Element {
-  const agents = useLoad<List<Agent>>(api("agents", { ...filter, ...paging("agents", AGENTS) }));
   const download = (
     <Download name="agents" rows={async () => (await listAll<Agent>("agents", filter)).map(toCsv)} />
   );
   return (
-    <Card title="Enrolled hosts" aside={download}>
-      <Loaded from={agents}>
-        {(list) => (
-          <>
-            {list.items.length > 0 ? (
-              <Table columns={[HOST, ...OF_AGENT]} rows={list.items} />
-            ) : (
-              <Empty>No enrolled host passes the filters.</Empty>
-            )}
-            <Pager name="agents" limit={AGENTS} list={list} />
-          </>
-        )}
-      </Loaded>
-    </Card>
+    <ListCard<Agent>
+      title="Enrolled hosts"
+      path="agents"
+      filter={filter}
+      columns={[HOST, ...OF_AGENT]}
+      aside={download}
+      empty="No enrolled host passes the filters."
+    />
   );
 }
 
@@ -125,18 +165,23 @@ export function TroubledAgents({ filter }: { filter: Params }): JSX.Element | nu
 
 /** Nothing if there are none. */
 export function Requests({ filter }: { filter: Params }): JSX.Element | null {
-  const requests = useLoad<List<RunRequest>>(api("requests", { ...filter, ...paging("requests", REQUESTS) }));
-  if (requests.failure === undefined && !requests.reply?.items.length) return null;
+  const cancelAll = (
+    <Action
+      {...cancellation({ ...pickersOf(filter), all: true })}
+      hint="Every open request that passes the filters, also those on other pages"
+    >
+      Cancel all open
+    </Action>
+  );
   return (
-    <Card title="Requested runs">
-      <Loaded from={requests}>
-        {(list) => (
-          <>
-            <Table columns={OF_REQUEST} rows={list.items} />
-            <Pager name="requests" limit={REQUESTS} list={list} />
-          </>
-        )}
-      </Loaded>
-    </Card>
+    <ListCard<RunRequest>
+      title="Requested runs"
+      path="requests"
+      filter={filter}
+      limit={REQUESTS}
+      columns={OF_REQUEST}
+      keyOf={({ id }) => id}
+      aside={cancelAll}
+    />
   );
 }

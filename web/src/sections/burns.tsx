@@ -4,8 +4,9 @@ import { api, MOST_SIDES } from "../api/client";
 import type { Mismatch } from "../api/document";
 import type { Burn, List } from "../api/types";
 import { groupBy } from "../charts/figure";
-import { formatNumber, formatSpan, formatTime, NONE, shortUid } from "../format";
+import { formatNumber, formatSpan, NONE } from "../format";
 import { Badge, Card } from "../parts/basics";
+import { RunLink, UidLink } from "../parts/links";
 import { Loaded, useLoad } from "../parts/load";
 import { type Column, Pager, paging, Table } from "../parts/table";
 import { href, type Params } from "../route";
@@ -35,11 +36,9 @@ function Outcome({ status, seconds, reason, excluded_at }: Burn): JSX.Element {
 const COLUMNS: Column<Burn>[] = [
   {
     title: "Started",
-    cell: ({ run, started_at }) => (
-      <a href={href("run", { id: run, metric: "burn.passed" })}>{formatTime(started_at)}</a>
-    ),
+    cell: ({ run, started_at }) => <RunLink id={run} time={started_at} metric="burn.passed" />,
   },
-  { title: "Device", cell: ({ uid }) => shortUid(uid) },
+  { title: "Device", cell: (burn) => <UidLink device={burn} /> },
   { title: "Outcome", cell: Outcome },
   figure("Matrix, GFLOP/s", "burn.matrix"),
   figure("Vector, GFLOP/s", "burn.vector"),

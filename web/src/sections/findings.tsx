@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { api } from "../api/client";
 import type { BriefFinding, List } from "../api/types";
-import { inWords } from "../format";
+import { formatTime, inWords } from "../format";
 import { Age, Badge, Card } from "../parts/basics";
 import { useLoad, Loaded } from "../parts/load";
 import { Pager, paging } from "../parts/table";
@@ -17,7 +17,18 @@ export function FindingList({ findings }: { findings: BriefFinding[] }): JSX.Ele
           <Badge of={finding.state} />
           <div>
             <a href={href("finding", { id: finding.id })}>{finding.title}</a>
-            <p class="muted">{finding.note ? `Note: ${finding.note}` : finding.why}</p>
+            <p class="muted">{finding.why}</p>
+            {finding.last_note && (
+              <p>
+                Note: {finding.last_note.note}{" "}
+                <small>
+                  {finding.last_note.by}, <Age time={finding.last_note.time} />
+                </small>
+              </p>
+            )}
+            {finding.silenced_until && (
+              <p class="muted">Silenced until {formatTime(finding.silenced_until)}.</p>
+            )}
           </div>
           <small>
             {inWords(finding.kind)}

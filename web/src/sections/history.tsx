@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
-import { api } from "../api/client";
+import { api, listAll } from "../api/client";
 import type { History, Series } from "../api/types";
 import { groupBy } from "../charts/figure";
 import { HistoryChart } from "../charts/history";
 import { Card, Empty, MetricNote } from "../parts/basics";
 import { UrlSelect } from "../parts/filters";
 import { Loaded, useLoad } from "../parts/load";
+import { type CsvRow, Download } from "../parts/table";
 import type { Params } from "../route";
 
 /** Only these share an axis. */
@@ -18,12 +19,12 @@ const kindOf = ({
   JSON.stringify([model, platform, method, unit]);
 
 export function Histories({ filter, isExplained }: { filter: Params; isExplained?: boolean }): JSX.Element {
-  const history = useLoad<History>(api("history", filter));
+  const history = useLoad<History>(api("history", { ...filter, follow: filter.device_id ? "card" : null }));
   return (
     <Loaded from={history}>
-      {({ series, bands }) => {
+      {({ series, bands, events, total }) => {
         const charts = groupBy(
-          series.filter(({ points }) => points.length > 0),
+          series.filter(({ points, days }) => points.length + days.length > 0),
           kindOf,
         );
         charts.sort((a, b) => b.length - a.length);
@@ -41,7 +42,16 @@ export function Histories({ filter, isExplained }: { filter: Params; isExplained
                 </small>
               </h3>
             )}
-            <HistoryChart lines={lines} band={bands.find((band) => kindOf(band) === kindOf(lines[0]))} />
+            <HistoryChart
+              lines={lines}
+              band={bands.find((band) => kindOf(band) === kindOf(lines[0]))}
+              noted={events}
+            />
+            {i === charts.length - 1 && total > series.length && (
+              <p class="muted">
+                These are {series.length} of {total} histories. Each device's page has its own.
+              </p>
+            )}
           </div>
         ));
       }}
@@ -66,6 +76,9 @@ export function HistoryCard({
       <a class="button quiet" href={api("measurements.csv", shown)} aria-label="Download history as CSV">
         CSV
       </a>
+      <Download name="days" rows={async () => await listAll<CsvRow>("days", shown)}>
+        Daily CSV
+      </Download>
     </>
   );
   return (

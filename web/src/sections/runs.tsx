@@ -1,23 +1,22 @@
 /** The runs of a device or a host, and the health readings taken with them. */
 import type { JSX } from "preact";
 import { api, listAll } from "../api/client";
-import type { List, ListedRun } from "../api/types";
+import type { DeviceReadings, List, ListedRun } from "../api/types";
 import { Sparkline } from "../charts/inline";
-import { groupBy } from "../charts/figure";
-import { driverName, formatFact, formatTime, shortUid } from "../format";
+import { byModelAndUid, formatFact, formatTime } from "../format";
 import { Badge, Card, Empty } from "../parts/basics";
-import { Loaded, type Loading, useLoad } from "../parts/load";
+import { DriverLink, RunLink, UidLink } from "../parts/links";
+import { Loaded, useLoad } from "../parts/load";
 import { type Column, type CsvRow, Download, Pager, paging, pick, Table } from "../parts/table";
 import { describeHealth, readingsOf } from "../readings";
 import { href, type Params } from "../route";
 
 const RUNS = 15;
 
-export const useRuns = (filter: Params): Loading<List<ListedRun>> =>
-  useLoad(api("runs", { ...filter, ...paging("runs", RUNS) }));
+type Readings = DeviceReadings["runs"][number];
 
 /** `runs` are one device's, the newest first. */
-function Gauges({ runs }: { runs: [ListedRun, ...ListedRun[]] }): JSX.Element {
+function Gauges({ runs }: { runs: [Readings, ...Readings[]] }): JSX.Element {
   const past = runs.map(readingsOf).reverse();
   return (
     <dl class="facts">
@@ -38,24 +37,53 @@ function Gauges({ runs }: { runs: [ListedRun, ...ListedRun[]] }): JSX.Element {
   );
 }
 
-export function Health({ runs }: { runs: ListedRun[] }): JSX.Element {
-  const devices = groupBy(
-    runs.filter((run) => run.excluded_at === null && readingsOf(run).length > 0),
-    (run) => run.device_id,
-  );
-  if (devices.length === 0) return <Empty>These runs carry no health readings.</Empty>;
+/** Each device's latest readings in the filter's time. */
+export function Health({ filter }: { filter: Params }): JSX.Element {
+  const devices = useLoad<List<DeviceReadings>>(api("readings", filter));
   return (
-    <>
-      {devices.map((own) => (
-        <div key={own[0].device_id}>
-          <p class="muted">
-            {devices.length > 1 && <strong>{shortUid(own[0].uid)} </strong>}
-            Under load, on {formatTime(own[0].started_at)}.
-          </p>
-          <Gauges runs={own} />
-        </div>
-      ))}
-    </>
+    <Loaded from={devices}>
+      {({ items, next }) => {
+        const all = [...items]
+          .sort(byModelAndUid)
+          .map((device) => ({ ...device, runs: device.runs.filter((run) => readingsOf(run).length > 0) }));
+        const without = all.filter(({ runs }) => runs.length === 0);
+        if (without.length === all.length) return <Empty>These runs carry no health readings.</Empty>;
+        return (
+          <>
+            {all.map(
+              ({ runs: [latest, ...earlier], ...device }) =>
+                latest && (
+                  <div key={device.device_id}>
+                    <p class="muted">
+                      {all.length > 1 && (
+                        <strong>
+                          <UidLink device={device} />{" "}
+                        </strong>
+                      )}
+                      Under load, on <RunLink id={latest.id} time={latest.started_at} />.
+                    </p>
+                    <Gauges runs={[latest, ...earlier]} />
+                  </div>
+                ),
+            )}
+            {without.length > 0 && (
+              <p class="muted">
+                Without readings:
+                {without.map((device) => (
+                  <span key={device.device_id}>
+                    {" "}
+                    <UidLink device={device} />
+                  </span>
+                ))}
+              </p>
+            )}
+            {next !== null && (
+              <p class="muted">These are the first {all.length} devices. Each device's page has its own.</p>
+            )}
+          </>
+        );
+      }}
+    </Loaded>
   );
 }
 
@@ -76,10 +104,10 @@ function columnsOf(runs: ListedRun[]): Column<ListedRun>[] {
   return [
     {
       title: "Started",
-      cell: (run) => <a href={href("run", { id: run.id })}>{formatTime(run.started_at)}</a>,
+      cell: (run) => <RunLink id={run.id} time={run.started_at} />,
     },
-    { title: "Device", cell: (run) => shortUid(run.uid) },
-    { title: "Driver", cell: (run) => driverName(run.driver) },
+    { title: "Device", cell: (run) => <UidLink device={run} /> },
+    { title: "Driver", cell: (run) => <DriverLink driver={run.driver} /> },
     { title: "Kernel", cell: (run) => formatFact(run.context.kernel) },
     { title: "Health", cell: describeHealth },
     {
@@ -109,11 +137,11 @@ function columnsOf(runs: ListedRun[]): Column<ListedRun>[] {
 }
 
 export function HealthAndRuns({ filter }: { filter: Params }): JSX.Element {
-  const runs = useRuns(filter);
+  const runs = useLoad<List<ListedRun>>(api("runs", { ...filter, ...paging("runs", RUNS) }));
   return (
     <>
       <Card title="Health">
-        <Loaded from={runs}>{({ items }) => <Health runs={items} />}</Loaded>
+        <Health filter={filter} />
       </Card>
       <Card
         title="Runs"

@@ -49,9 +49,10 @@ export const STANDING_COLUMNS: Column<Standing>[] = [
 ];
 
 export function StandingsDownload({ filter }: { filter: Params }): JSX.Element {
+  const split = String(filter.split ?? "");
   const rows = async (): Promise<CsvRow[]> =>
-    (await listAll<Standing>("standings", filter)).map((row) =>
-      pick(
+    (await listAll<Standing>("standings", filter)).map((row) => ({
+      ...pick(
         row,
         "host",
         "uid",
@@ -70,6 +71,7 @@ export function StandingsDownload({ filter }: { filter: Params }): JSX.Element {
         "noise",
         "standing",
       ),
-    );
+      ...(row.label !== undefined && { [split]: row.label }),
+    }));
   return <Download name="standings" rows={rows} />;
 }
