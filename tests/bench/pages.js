@@ -30,7 +30,7 @@ async function measureTraffic() {
 /** False if a page misses a target. */
 export async function timePages(server) {
   const browser = await launchBrowser();
-  const { page, problems } = await visit(browser, `${server.url}/#token=${await server.token("read")}`);
+  const { page, problems } = await visit(browser, `${server.url}/#token=${await server.token("admin")}`);
   const table = {};
   let ok = true;
   await settled(page);

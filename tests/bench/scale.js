@@ -24,7 +24,7 @@ const targetsOf = (devices) =>
 /** What Chromium asks the API for, on every page and in the search box. */
 async function recordRequests(server) {
   const browser = await launchBrowser();
-  const { page } = await visit(browser, `${server.url}/#token=${await server.token("read")}`);
+  const { page } = await visit(browser, `${server.url}/#token=${await server.token("admin")}`);
   const paths = new Set(["/api/v1/search?q=node12"]);
   await settled(page);
   page.on("request", (request) => paths.add(request.url().slice(server.url.length)));
@@ -38,7 +38,7 @@ async function recordRequests(server) {
 
 /** Reads the reply to its end, and keeps none of it. */
 async function timeOne(server, path) {
-  const headers = bearer(await server.token("read"));
+  const headers = bearer(await server.token("admin"));
   const began = performance.now();
   let bytes = 0;
   await new Promise((resolve, reject) =>

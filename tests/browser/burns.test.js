@@ -25,7 +25,7 @@ describe("burns and reports on the dashboard", () => {
       "gpu0,passed 10 min,800,000",
       "gpu1,failed simulated wrong_result,–",
     ]);
-    await card(page, "Burns").getByRole("row", { name: /gpu1/ }).getByRole("link").click();
+    await card(page, "Burns").getByRole("row", { name: /gpu1/ }).getByRole("link").first().click();
     assert.deepEqual(await tableOf(page, "Wrong results"), [
       ["12.5 s", "burn.matrix", "3", "work-item 77 on compute unit 5", "0x00000001", "0x00000003"],
     ]);

@@ -16,8 +16,8 @@ describe("choices on the dashboard", () => {
   });
   after(() => Promise.all([browser?.close(), server.stop()]));
 
-  async function openFinding(model, options) {
-    await importRows(server, slowFrom(model, 20));
+  async function openFinding(model, options, rows = slowFrom(model, 20)) {
+    await importRows(server, rows);
     const [finding] = await findingsOf(server, model);
     return {
       finding,
@@ -112,17 +112,16 @@ describe("choices on the dashboard", () => {
   });
 
   it("every note stays, with who wrote it, and none stands in place of the cause", async () => {
-    const { page, finding } = await openFinding("notes");
+    const fading = (days) =>
+      simulateHistory("notes", { days }, (host, device, day) => ({
+        "memory.read": host + device ? 1 : 1 - 0.006 * day,
+      }));
+    const { page, finding } = await openFinding("notes", {}, fading(30));
     await page.getByLabel("Note").fill("ticket 1");
     await press(page, "Acknowledge");
     await server.succeed("acknowledge", finding.id, "--note", "riser ordered");
     await press(page, "Accept as normal");
-    await importRows(
-      server,
-      simulateHistory("notes", { days: 36 }, (host, device, day) => ({
-        "memory.read": host + device || day < 20 ? 1 : day < 30 ? 0.7 : 0.4,
-      })),
-    );
+    await importRows(server, fading(60));
     await page.reload();
     const past = await card(page, "Who did what").innerText();
     assert.match(
@@ -132,7 +131,7 @@ describe("choices on the dashboard", () => {
     await page.goto(`${server.url}/?view=findings&model=notes`);
     assert.match(
       await page.locator(".findings li").innerText(),
-      /^open[^]*Memory is slow[^]*Note: riser ordered/,
+      /^open[^]*slower bit by bit[^]*Note: riser ordered/,
     );
   });
 

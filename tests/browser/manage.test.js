@@ -29,10 +29,9 @@ describe("managing a fleet from the dashboard", () => {
       timezoneId: "Europe/Berlin",
     });
     await page.getByRole("link", { name: "Settings" }).click();
-    assert.match(
-      await fill(page, "Save the labels", { "KEY=VALUE": "rack=b4, row=2" }),
-      /^Not done: .*a line of its own/,
-    );
+    await page.getByLabel("KEY=VALUE").fill("rack=b4, row=2");
+    await button(page, "Save the labels").click();
+    await page.getByText(/^Not done: .*a line of its own/).waitFor();
     await fill(page, "Save the labels", { "KEY=VALUE": " rack = b4 \n\nrow=2" });
     await fill(page, "Save the labels", { "KEY=VALUE": "rack=b5" });
     await press(page, "Undo");
@@ -147,6 +146,7 @@ describe("managing a fleet from the dashboard", () => {
   });
 
   it("a token is made, and revoked only after a question; the audit log has both, the newest first", async () => {
+    for (let i = 0; i < 25; i++) await server.act("tokens", { name: `older ${i}`, scope: "read" });
     const { page } = await openAs(browser, server, "admin", "?view=tokens");
     await fill(page, "Create", { "whom it is for": "night shift" });
     const token = await page.locator("pre").innerText();

@@ -215,6 +215,22 @@ describe("what the studies say", () => {
     assert.ok(slowest.value <= result.buffer_bytes / 1e9 / 0.1);
   });
 
+  it("the notes on chunks give the ranges that their chart has", () => {
+    const chunks = byMetric(smoke.results)["memory.chunks"];
+    for (const [name, note] of [
+      ["warm", chunks.notes[0]],
+      ["cold", chunks.notes[2]],
+    ]) {
+      const drawn = seriesOf(chunks)[name].map((point) => point[1]);
+      const said = /([\d.]+) (?:to|GB\/s against) ([\d.]+)/.exec(note).slice(1);
+      const errors = [said[0] / Math.min(...drawn), said[1] / Math.max(...drawn)];
+      assert.ok(
+        errors.every((ratio) => Math.abs(ratio - 1) < 0.01),
+        `${note} ${drawn}`,
+      );
+    }
+  });
+
   it("thorough fills a GPU until it is refused, and says how much that was", async () => {
     const [{ facts, notes, buffer_bytes }] = (
       await agent.measure(["--profile", "thorough", "--only", "memory.chunks"], faulty("small-gpu"))

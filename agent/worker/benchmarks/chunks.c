@@ -139,12 +139,15 @@ static void explain(const Survey *survey, const ChunkVerdict *verdict, const Chu
     else if (drawn->slow_count > 0)
         result_add_note(
             result,
-            "Warm, the chunks give %s to %s GB/s. Each slow one was fast in some round, so something else "
-            "disturbed it, and the memory is not at fault.",
+            "Warm, the chunks give %s to %s GB/s. Each slow one was fast in some round, so the likely cause "
+            "is other work on the device.",
             slowest.text, fastest.text);
     else
         result_add_note(result, "Memory is steady once it is in use: warm, every chunk gives %s to %s GB/s.",
                         slowest.text, fastest.text);
+    result_add_note(result, "%s of the %s reported were filled and checked; %s.",
+                    label_bytes(used_bytes).text, label_bytes(reported_bytes).text,
+                    survey->was_refused ? "the driver refused more" : "no more was tried");
     double coldest = INFINITY, warmest = 0;
     for (size_t i = 0; i < survey->count; i++) {
         coldest = fmin(coldest, survey->chunks[i].cold);
@@ -154,9 +157,6 @@ static void explain(const Survey *survey, const ChunkVerdict *verdict, const Chu
                     "Cold, a chunk's first fill gives %s to %s GB/s. That is slower where a driver maps "
                     "memory at first use.",
                     label_number(coldest).text, label_number(warmest).text);
-    result_add_note(result, "%s of the %s reported were filled and checked; %s.",
-                    label_bytes(used_bytes).text, label_bytes(reported_bytes).text,
-                    survey->was_refused ? "the driver refused more" : "no more was tried");
     result_add_fact(result, "used_bytes", (double)used_bytes);
     result_add_fact(result, "reported_bytes", (double)reported_bytes);
     result_add_fact(result, "refused", survey->was_refused);
