@@ -153,7 +153,8 @@ static const Cause
                   "a name of its own."},
     VANISHED =
         {"device",
-         "Its host still reports, but not this device: it fell off the bus, lost its driver or was removed.",
+         "Its host still reports, but not this device: it fell off the bus, lost its driver, or was removed "
+         "or moved to another host.",
          "Look for it in `lspci` and the kernel log. If it was removed or has moved to another host, retire "
          "it here."},
     SILENT = {"host", "The host is down, its agent is not run, or it cannot reach the server.",

@@ -160,7 +160,8 @@ describe("the dashboard on the demo fleet", () => {
       await open(query);
       const bare = await page.evaluate(() => {
         const main = document.querySelector("main").cloneNode(true);
-        for (const linked of main.querySelectorAll("a, button, select, textarea, [aria-label=tip]")) linked.replaceWith(" ");
+        for (const linked of main.querySelectorAll("a, button, select, textarea, [aria-label=tip]"))
+          linked.replaceWith(" ");
         return [...main.querySelectorAll("*")].flatMap((element) =>
           [...element.childNodes]
             .filter((node) => node.nodeType === Node.TEXT_NODE)

@@ -9,7 +9,12 @@ import { ROOT, run, scratch } from "../support/programs.js";
 import { Server, started } from "../support/server.js";
 
 /** The digest of sql/functions and sql/views at each revision. Add one when DEFINITIONS_REVISION is raised. */
-const REVISIONS = { 1: "8b69134faec43524", 2: "bfcb5bcff5686061", 3: "ab822266003cc803" };
+const REVISIONS = {
+  1: "8b69134faec43524",
+  2: "bfcb5bcff5686061",
+  3: "ab822266003cc803",
+  4: "209a7281c675c726",
+};
 
 const FILES = ["functions", "views"].flatMap((folder) =>
   readdirSync(join(ROOT, "sql", folder))

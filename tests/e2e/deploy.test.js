@@ -1,6 +1,8 @@
 // The files under deploy/, each with the real program that reads it. tests/rehearsal has what needs a whole system.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { chmodSync, chownSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, before, it } from "node:test";
 import { saved } from "../support/history.js";
@@ -11,7 +13,7 @@ import { bearer, Server } from "../support/server.js";
 
 const deployed = (path) => readFileSync(join(ROOT, "deploy", path), "utf8");
 const server = new Server();
-before(() => server.start(["--trusted-proxy", "127.0.0.1"]));
+before(() => server.start(["--trusted-proxy", "127.0.0.1", "--user-header", "X-Forwarded-User"]));
 after(() => server.stop());
 
 it("every setting that the configuration files show is taken once its ; is gone", async () => {
@@ -21,10 +23,21 @@ it("every setting that the configuration files show is taken once its ; is gone"
   await server.succeed("host", "list", "--config", enabled("server"));
 });
 
-it("nginx, as configured, carries an agent, a browser's cookie, its address and a body of the largest size", async (t) => {
+it("nginx, as configured, carries an agent, a browser's cookie, its address, its user and a body of the largest size", async (t) => {
   const [{ file, key, cert }, port, folder] = [await selfSigned(), await freePort(), scratch()];
   chmodSync(folder, 0o755);
+  // In the place of oauth2-proxy: it knows one cookie, and its form tells where it would lead.
+  const signOn = createServer(({ url, headers }, reply) =>
+    url === "/oauth2/auth"
+      ? reply
+          .writeHead(headers.cookie === "good=1" ? 202 : 401, { "X-Auth-Request-User": "night-shift" })
+          .end()
+      : reply.end(`${url} ${headers["x-auth-request-redirect"]}`),
+  ).listen(0, "127.0.0.1");
+  t.after(() => signOn.close());
+  await once(signOn, "listening");
   const site = deployed("nginx/clfleet.conf")
+    .replace(/#include .*/, () => deployed("nginx/sign-on.inc").replaceAll("4180", signOn.address().port))
     .replace("127.0.0.1:8470", new URL(server.url).host)
     .replace("listen 443", `listen 127.0.0.1:${port}`)
     .replace("/etc/clfleet/cert.pem", file)
@@ -68,6 +81,12 @@ it("nginx, as configured, carries an agent, a browser's cookie, its address and 
     await server.sql("SELECT actor->>'address' FROM audit_log WHERE action = 'sign in'"),
     "127.0.0.9",
   );
+
+  const posing = (path, more) => front.request("GET", path, { "X-Forwarded-User": "lab-admin", ...more });
+  assert.equal((await posing("/clfleet/api/v1/summary")).status, 401);
+  assert.equal((await posing("/fleet/api/v1/sign-in", { Cookie: "good=1" })).json.user, "night-shift");
+  const { status, text } = await posing("/fleet/?view=agents");
+  assert.deepEqual([status, text], [403, "/oauth2/sign_in /fleet/?view=agents"]);
 });
 
 it("Prometheus takes its configuration and rules, which name only metrics that the server has", async () => {

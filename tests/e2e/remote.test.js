@@ -4,7 +4,7 @@ import { after, before, describe, it } from "node:test";
 import { importRows, saved, simulateHistory, slowFrom } from "../support/history.js";
 import { assertExit, run, SERVER, succeed } from "../support/programs.js";
 import { impostor, selfSigned, webhookReceiver } from "../support/relay.js";
-import { assertError, bearer, CITUS, Host, Server, simulatedRun, started } from "../support/server.js";
+import { assertError, bearer, Host, Server, simulatedRun, started } from "../support/server.js";
 
 const server = new Server();
 const HEADER = "time,host,device,model,metric,value,unit,driver,kernel";
@@ -237,9 +237,9 @@ describe("on every route of the server's table", () => {
     await host.checkIn();
     await own.analysed();
     await own.alerted();
-    const whole = await contents(own, CITUS ? "^[a-z_]+$" : ".");
+    const whole = await contents(own);
     assert.deepEqual(await walkBothWays(read), [[], []]);
-    assert.equal(await contents(own, CITUS ? "^[a-z_]+$" : "."), whole);
+    assert.equal(await contents(own), whole);
 
     const keys = await contents(own, "^(tokens|host_keys|hosts|pinned_references)$");
     const [byToken, byCookie] = await walkBothWays(operator);

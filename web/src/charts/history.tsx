@@ -17,6 +17,7 @@ import { CHARACTER_PX, colourOf, dashesOf, domainOf, Figure, groupBy, type Key, 
 
 const LEAST_DOMAIN = 0.04;
 const LEAST_SPAN_MS = 3_600_000;
+const LISTED_EVENTS = 5;
 const DAY_MS = 86_400_000;
 
 interface Props {
@@ -231,6 +232,9 @@ export function HistoryChart({ lines, band, noted }: Props): JSX.Element {
   if (lastDay) keys.push({ text: `up to ${lastDay}, each day's mean and range`, colour: "none" });
   if (has("failed", "timeout") || days.some(([, , , , , failed]) => failed > 0))
     keys.push({ text: "× no result", colour: "none" });
+  // The chart has no room for every event's text, nor for the whole of a long one.
+  for (const { time, text } of noted.slice(0, LISTED_EVENTS).reverse())
+    keys.push({ text: `${formatTime(time)}: ${text}`, colour: "var(--accent)", dashes: "3 3" });
   if (has("excluded")) keys.push({ text: "○ excluded", colour: "none" });
   return (
     <>

@@ -84,7 +84,7 @@ function Move({ move }: { move: Rollout }): JSX.Element {
       cell: ({ uncorrected }) => formatChange(uncorrected),
     },
     { title: "Before", isNumeric: true, cell: ({ before }) => formatNumber(before) },
-    { title: "Moved", isNumeric: true, cell: ({ moved }) => moved },
+    { title: "Moved", isNumeric: true, cell: ({ moved }) => moved.toLocaleString("en") },
   ];
   const csv = (): CsvRow[] =>
     rows.map((row) => ({
@@ -129,7 +129,7 @@ function Move({ move }: { move: Rollout }): JSX.Element {
         {formatCount(move.moved, "device")} on {formatCount(move.hosts, "host")} moved, from{" "}
         {formatTime(move.since).slice(0, 10)} on.{" "}
         {move.stayed > 0
-          ? `${move.stayed} serve as controls, each on days when it kept its ${move.subject}.`
+          ? `${move.stayed.toLocaleString("en")} serve as controls, each on days when it kept its ${move.subject}.`
           : "None stayed, so anything else that changed then is counted too."}
         {unjudged > 0 &&
           unjudged < rows.length &&

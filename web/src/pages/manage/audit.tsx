@@ -25,16 +25,18 @@ function linkOf({ action, subject }: AuditEntry, name: string, text: string): st
       : undefined;
 }
 
-const textOf = (value: unknown): string =>
-  typeof value === "object" && !Array.isArray(value)
+function textOf(name: string, value: unknown): string {
+  if (name === "metrics" && Array.isArray(value) && value.length === 0) return "the usual";
+  return typeof value === "object" && !Array.isArray(value)
     ? labelTexts(value as Record<string, string>).join(", ") || "none"
     : formatFact(value);
+}
 
 function Subject(entry: AuditEntry): JSX.Element {
   return (
     <span class="prose">
       {Object.entries(entry.subject).map(([name, value], i) => {
-        const text = textOf(value);
+        const text = textOf(name, value);
         const to = linkOf(entry, name, text);
         return (
           <span key={name}>
