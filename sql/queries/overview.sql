@@ -7,13 +7,14 @@ WITH unmeasured AS MATERIALIZED (
     FROM device_histories p JOIN fleet($1::jsonb - 'from') d ON (d.host_id, d.id) = (p.host_id, p.device_id) WHERE NOT p.is_measured
     UNION ALL
     SELECT h.name, NULL FROM hosts h JOIN host_keys k ON k.host_id = h.id AND k.revoked_at IS NULL
-    WHERE h.id IN (SELECT * FROM picked_hosts($1)) AND NOT EXISTS (SELECT FROM devices WHERE host_id = h.id))
+    WHERE h.id IN (SELECT * FROM picked_hosts($1)) AND NOT EXISTS (SELECT FROM devices WHERE host_id = h.id)),
+troubled AS MATERIALIZED (SELECT * FROM troubled_hosts)
 SELECT json_build_object(
     'hosts', counted.hosts, 'devices', counted.devices, 'models', counted.models,
     'silent_hosts', (
-        SELECT count(*) FROM silent_hosts
-        WHERE NOT is_accepted AND host_id IN (SELECT * FROM picked_hosts($1)) AND host_id NOT IN (SELECT host_id FROM silenced_hosts)),
-    'troubled_hosts', (SELECT count(*) FROM troubled_hosts WHERE host_id IN (SELECT * FROM picked_hosts($1))),
+        SELECT count(*) FROM (SELECT host_id FROM silent_hosts WHERE NOT is_accepted UNION SELECT host_id FROM troubled WHERE is_silent) silent
+        WHERE host_id IN (SELECT * FROM picked_hosts($1)) AND host_id NOT IN (SELECT host_id FROM silenced_hosts)),
+    'troubled_hosts', (SELECT count(*) FROM troubled WHERE host_id IN (SELECT * FROM picked_hosts($1))),
     'silenced_hosts', (SELECT count(*) FROM silenced_hosts WHERE host_id IN (SELECT * FROM picked_hosts($1))),
     'unmeasured', (
         SELECT json_build_object('devices', count(device_id), 'hosts', count(*) - count(device_id),

@@ -113,14 +113,20 @@ describe("agents on the dashboard", () => {
     assert.deepEqual(await open(), []);
 
     await page.getByRole("link", { name: "Fleet", exact: true }).click();
-    await page.locator(".tiles .bad", { hasText: "silent agent" }).click();
-    await page.getByRole("link", { name: /^silent/ }).click();
+    await page.locator(".tiles .bad", { hasText: /^2 silent agents/ }).click();
+    await card(page, "Enrolled hosts").getByRole("link", { name: "silent" }).click();
+    await card(page, "Findings")
+      .getByRole("link", { name: /^silent/ })
+      .click();
     await press(page, "Accept as normal");
     await page.getByRole("link", { name: "Fleet", exact: true }).click();
     assert.deepEqual(
       (await tableOf(page, "Agents in trouble")).map(([host]) => host),
       ["broken", "stopped", "well"],
     );
+    await hosts.stopped.checkIn({ daemon: DAEMON });
+    await page.reload();
+    await settled(page);
     assert.equal(await page.locator(".tiles .bad").count(), 0);
   });
 

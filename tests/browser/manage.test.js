@@ -69,8 +69,14 @@ describe("managing a fleet from the dashboard", () => {
     await go(page, `?view=finding&id=${(await findingsOf(server, "M"))[0].id}`);
     assert.match(await card(page, "Likely cause").innerText(), /right after “BIOS updated”/);
     assert.match(await card(page, "Evidence").getByRole("img").textContent(), /BIOS updated/);
-    await go(page, "?view=host&name=M-1");
-    assert.doesNotMatch(await card(page, "History").getByRole("img").textContent(), /BIOS/);
+    assert.match(
+      await card(page, "Evidence").locator(".legend").innerText(),
+      /2025-01-20 12:00: BIOS updated/,
+    );
+    for (const query of ["name=M-1", "name=M-0&from=2025-01-22"]) {
+      await go(page, `?view=host&${query}`);
+      assert.doesNotMatch(await card(page, "History").textContent(), /BIOS/);
+    }
     await go(page, "?view=maintenance");
     await press(page, "Remove");
     assert.deepEqual([await server.items("/api/v1/events"), problems], [[], []]);

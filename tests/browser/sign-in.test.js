@@ -94,5 +94,8 @@ describe("signing in", () => {
     await page.goto(`${behind.url}/?view=tokens`);
     await page.getByText("are for admins").waitFor();
     assert.deepEqual(problems, []);
+    await page.route("**/api/**", (route) => route.fulfill({ status: 403, body: "the proxy's own form" }));
+    await page.getByRole("link", { name: "Findings" }).click();
+    await page.getByText("reload the page to sign in").first().waitFor();
   });
 });

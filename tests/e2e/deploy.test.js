@@ -37,7 +37,10 @@ it("nginx, as configured, carries an agent, a browser's cookie, its address, its
   t.after(() => signOn.close());
   await once(signOn, "listening");
   const site = deployed("nginx/clfleet.conf")
-    .replace(/#include .*/, () => deployed("nginx/sign-on.inc").replaceAll("4180", signOn.address().port))
+    .replace(
+      /#include .*/,
+      `include ${saved(deployed("nginx/sign-on.conf").replaceAll("4180", signOn.address().port))};`,
+    )
     .replace("127.0.0.1:8470", new URL(server.url).host)
     .replace("listen 443", `listen 127.0.0.1:${port}`)
     .replace("/etc/clfleet/cert.pem", file)

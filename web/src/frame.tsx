@@ -100,7 +100,9 @@ export function Frame({ access, onSignOut, children }: Props): JSX.Element {
               Sign out
             </button>
           )}
-          {access?.may_read && !access.signed_in && !access.may_admin && <SignInLink>Sign in</SignInLink>}
+          {access?.may_read && !access.signed_in && !access.may_admin && (
+            <SignInLink>{access.user ? "Use a token" : "Sign in"}</SignInLink>
+          )}
         </div>
       </header>
       <main id="main" tabIndex={-1}>

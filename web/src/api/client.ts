@@ -40,7 +40,10 @@ export async function call<Reply>(url: string, options?: RequestInit): Promise<R
     if (response.ok) return (await response.json()) as Reply;
     if (response.status === 401 && url !== api("sign-in")) dispatchEvent(new Event(REFUSED));
     const body = (await response.json().catch(() => null)) as { error?: { message: string } } | null;
-    throw new ApiError(response.status, body?.error?.message ?? `the server answered ${response.status}`);
+    const plain = [401, 403].includes(response.status)
+      ? "a proxy has refused it; reload the page to sign in there again"
+      : `the server answered ${response.status}`;
+    throw new ApiError(response.status, body?.error?.message ?? plain);
   } finally {
     countCall(-1);
   }

@@ -103,12 +103,7 @@ function optionsOf({ lines, band, noted }: Props, width: number): Plot.PlotOptio
   const days = daysOf(lines);
   const times = [...runs, ...days].map(({ time }) => time);
   const first = times.reduce((a, b) => Math.min(a, b));
-  // What was done since the last run belongs on the chart, if it is not long after.
-  const lastRun = times.reduce((a, b) => Math.max(a, b));
-  const last = Math.max(
-    lastRun,
-    ...noted.map(({ time }) => Date.parse(time)).filter((time) => time < lastRun + 7 * DAY_MS),
-  );
+  const last = [...times, ...noted.map(({ time }) => Date.parse(time))].reduce((a, b) => Math.max(a, b));
   // Around a lone run the axis shows days, since hours would not say which day.
   const leastSpan = first === last ? 10 * DAY_MS : LEAST_SPAN_MS;
   const room = Math.max((last - first) * 0.01, (leastSpan - (last - first)) / 2);
@@ -207,7 +202,18 @@ function optionsOf({ lines, band, noted }: Props, width: number): Plot.PlotOptio
   };
 }
 
-export function HistoryChart({ lines, band, noted }: Props): JSX.Element {
+/** What was done since the last run belongs on the chart too, if it is not long after. */
+function eventsDuring({ lines, noted }: Props): Props["noted"] {
+  const times = lines.flatMap(({ days, points }) => [...days, ...points].map(([time]) => Date.parse(time)));
+  return noted.filter(({ time }) => {
+    const moment = Date.parse(time);
+    return times.some((run) => run <= moment) && times.some((run) => moment < run + 7 * DAY_MS);
+  });
+}
+
+export function HistoryChart(props: Props): JSX.Element {
+  const { lines, band } = props;
+  const noted = eventsDuring(props);
   const has = (...statuses: string[]): boolean =>
     lines.some(({ points }) => points.some(([, , , status]) => statuses.includes(status)));
   const keys: Key[] = lines.map((line, i) => ({

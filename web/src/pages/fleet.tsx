@@ -98,7 +98,16 @@ function Counts({ summary }: { summary: Summary }): JSX.Element {
       tone: summary.findings.suspected > summary.findings.routine ? "doubt" : "",
     },
     { count: summary.findings.acknowledged, text: "acknowledged", to: findings("acknowledged") },
-    { count: summary.silent_hosts, text: "silent agents", to: findings("", "silent"), tone: "bad" },
+    {
+      count: summary.silent_hosts,
+      text: "silent agents",
+      // An imported host has a finding but no agent, and a daemon that has just stopped has no finding yet.
+      to:
+        summary.troubled_hosts > 0
+          ? href("agents", { ...keptFilters(), with: "trouble" })
+          : findings("", "silent"),
+      tone: "bad",
+    },
     { count: summary.hosts, text: "hosts", to: href("model", { ...keptFilters(), split: "host" }) },
     { count: summary.devices, text: "devices", to: href("model", keptFilters()) },
   ];
