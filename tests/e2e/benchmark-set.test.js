@@ -76,6 +76,22 @@ describe("the whole set", () => {
     }
   });
 
+  it("the notes on chunks give the ranges that their chart has", () => {
+    const chunks = byMetric(smoke.results)["memory.chunks"];
+    for (const [name, note] of [
+      ["warm", chunks.notes[0]],
+      ["cold", chunks.notes[2]],
+    ]) {
+      const drawn = seriesOf(chunks)[name].map((point) => point[1]);
+      const said = /([\d.]+) (?:to|GB\/s against) ([\d.]+)/.exec(note).slice(1);
+      const errors = [said[0] / Math.min(...drawn), said[1] / Math.max(...drawn)];
+      assert.ok(
+        errors.every((ratio) => Math.abs(ratio - 1) < 0.01),
+        `${note} ${drawn}`,
+      );
+    }
+  });
+
   it("quick is the bandwidths, fp32, transfers and launches, and --only reaches the rest", async () => {
     const metrics = async (...args) =>
       (await agent.measure(["--profile", "quick", ...args], faulty("no-compiler"))).results.map(
@@ -213,22 +229,6 @@ describe("what the studies say", () => {
     assert.equal(result.verdict, "spill");
     assert.match(result.notes[0], /^[23] of 3 chunks stay slow.*host memory/);
     assert.ok(slowest.value <= result.buffer_bytes / 1e9 / 0.1);
-  });
-
-  it("the notes on chunks give the ranges that their chart has", () => {
-    const chunks = byMetric(smoke.results)["memory.chunks"];
-    for (const [name, note] of [
-      ["warm", chunks.notes[0]],
-      ["cold", chunks.notes[2]],
-    ]) {
-      const drawn = seriesOf(chunks)[name].map((point) => point[1]);
-      const said = /([\d.]+) (?:to|GB\/s against) ([\d.]+)/.exec(note).slice(1);
-      const errors = [said[0] / Math.min(...drawn), said[1] / Math.max(...drawn)];
-      assert.ok(
-        errors.every((ratio) => Math.abs(ratio - 1) < 0.01),
-        `${note} ${drawn}`,
-      );
-    }
   });
 
   it("thorough fills a GPU until it is refused, and says how much that was", async () => {
