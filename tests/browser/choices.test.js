@@ -3,12 +3,13 @@ import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { button, card, launchBrowser, openAs, press, settled, tableOf } from "../support/browser.js";
 import { findingsOf, importRows, simulateHistory, slowFrom } from "../support/history.js";
+import { PLAIN_SERVER } from "../support/programs.js";
 import { Server } from "../support/server.js";
 
 const PHONE = { viewport: { width: 375, height: 700 } };
 
 describe("choices on the dashboard", () => {
-  const server = new Server();
+  const server = new Server(undefined, PLAIN_SERVER);
   let browser;
   before(async () => {
     browser = await launchBrowser();

@@ -5,10 +5,11 @@ import { button, card, launchBrowser, openAs, press, settled, tableOf } from "..
 import { findingsOf, importRows, slowFrom } from "../support/history.js";
 import { mailReceiver } from "../support/mail.js";
 import { cardUid, importSwap } from "../support/moves.js";
+import { PLAIN_SERVER } from "../support/programs.js";
 import { bearer, Server, started } from "../support/server.js";
 
 describe("managing a fleet from the dashboard", () => {
-  const server = new Server();
+  const server = new Server(undefined, PLAIN_SERVER);
   let browser;
   before(async () => {
     browser = await launchBrowser();

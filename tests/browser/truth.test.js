@@ -4,10 +4,11 @@ import { after, before, describe, it } from "node:test";
 import { button, card, download, launchBrowser, openAs, settled, tableOf } from "../support/browser.js";
 import { dayTime } from "../support/fleet.js";
 import { importRows, records, simulateHistory } from "../support/history.js";
+import { PLAIN_SERVER } from "../support/programs.js";
 import { failedResult, Server, simulatedResult, started } from "../support/server.js";
 
 describe("the dashboard tells the truth", () => {
-  const server = new Server();
+  const server = new Server(undefined, PLAIN_SERVER);
   let browser;
   before(async () => {
     browser = await launchBrowser();
