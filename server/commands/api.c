@@ -18,6 +18,21 @@ bool api_is_remote(const Settings *settings) {
     return settings_get(settings, "server");
 }
 
+/* An empty list could otherwise pass for good news. */
+static bool look_up_host(const Settings *settings, json_t *filter, Error *error) {
+    const char *given = settings_get(settings, "host");
+    AUTO(json_t) *asked = json_pack("{ss}", "host", given),
+                 *hosts = api_list(settings, "hosts", asked, error);
+    json_t *name = json_object_get(json_array_get(hosts, 0), "host");
+    if (hosts && !name)
+        log_warning("there is no host %s", given);
+    else if (json_is_string(name) && !text_equal(json_string_value(name), given)) {
+        log_warning("%s is now called %s", given, json_string_value(name));
+        json_object_set(filter, "host", name);
+    }
+    return hosts;
+}
+
 json_t *api_filter(const Settings *settings, Error *error) {
     AUTO(json_t) *filter = json_object();
     for (const char *const *name = NAMES("host", "device", "model", "platform", "driver", "metric", "state",
@@ -28,7 +43,8 @@ json_t *api_filter(const Settings *settings, Error *error) {
             error_add_context(error, "--%s", *name);
             return NULL;
         }
-    return json_incref(filter);
+    return !settings_get(settings, "host") || look_up_host(settings, filter, error) ? json_incref(filter)
+                                                                                    : NULL;
 }
 
 bool api_set_text(json_t *body, const char *name, const char *text, Error *error) {

@@ -40,6 +40,8 @@ bool command_retire(const Settings *settings, Error *error) {
     bool undo = settings_is_on(settings, "undo");
     AUTO(json_t) *filter = api_filter(settings, error),
                  *devices = filter ? api_list(settings, "devices", filter, error) : NULL;
+    if (devices && !text_equal(text_field(filter, "host"), settings_get(settings, "host")))
+        return fail_invalid(error, "'retire' needs the host's present name");
     bool ok = devices && (json_array_size(devices) > 0 ||
                           fail_as(error, ERROR_ABSENT,
                                   "no device matches; the host's page on the dashboard has the uids"));

@@ -15,6 +15,9 @@ LATERAL (SELECT count(*) AS devices, max(last_run_at) AS last_run_at FROM device
 WHERE (NOT $1::jsonb ? 'host' OR h.name = (SELECT present_name($1::jsonb->>'host'))) AND host_passes($1::jsonb - 'host', h.name, h.labels)
 ORDER BY h.name OFFSET $2 LIMIT $3;
 
+-- name: find_present_name
+SELECT present_name($1);
+
 -- name: revoke_host
 -- $1 name, $2 actor
 SELECT json_build_object('revoked', revoke_host($1, $2))

@@ -45,6 +45,14 @@ it("a renamed host keeps its finding, its choice and its key, and its old name s
     [[id, "acknowledged", "gpu-a gpu0"]],
   );
 
+  assert.equal((await server.items("/api/v1/findings?host=R-0"))[0].id, id);
+  const [former, unknown] = await Promise.all(
+    ["R-0", "R-00"].map((name) => server.command("findings", "--host", name)),
+  );
+  assert.match(former.stderr + former.stdout, /R-0 is now called gpu-a[^]*gpu-a gpu0: became/);
+  assert.match(unknown.stderr, /there is no host R-00/);
+  assertExit(await server.command("retire", "--host", "R-0"), 2, /present name/);
+
   assert.match(await importRows(server, rows), / 0 of them new/);
   assert.equal((await host.enroll()).status, 200);
   await host.checkIn();
