@@ -56,6 +56,7 @@ static ErrorKind kind_of(const char *state) {
         {"53", ERROR_UNAVAILABLE},    /* out of disk, memory or connections */
         {"55P03", ERROR_UNAVAILABLE}, /* a lock timed out */
         {"57", ERROR_UNAVAILABLE},    /* cancelled, or shutting down */
+        {"58030", ERROR_UNAVAILABLE}, /* an I/O error, as when Citus loses a worker during a COPY */
     };
     if (!state)
         return ERROR_UNAVAILABLE; /* from libpq itself: the server is gone */

@@ -7,7 +7,7 @@ import { simulateFleet } from "../support/fleet.js";
 import { importRows } from "../support/history.js";
 import { startLoad, UNLIMITED } from "../support/load.js";
 import { assertExit, scratch, until } from "../support/programs.js";
-import { failedResult, Server, started } from "../support/server.js";
+import { failedResult, Server, simulatedRun, started } from "../support/server.js";
 
 const portsOf = (nodes) => nodes.map(({ port }) => port);
 const VIEWS = ["daily", "devices", "findings", "latest", "measurements", "runs", "signals"];
@@ -104,6 +104,14 @@ it(
     await load.assertAllStoredOnce(server, 503, "none");
   },
 );
+
+it("the error of a worker that is lost during a COPY gives 503, which a kill meets only by chance", async (t) => {
+  const server = await started(t, new Server());
+  const host = await server.newHost();
+  await server.sql(`CREATE FUNCTION lose() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE io_error; END';
+                    CREATE TRIGGER lose BEFORE INSERT ON run_ids EXECUTE FUNCTION lose()`);
+  assert.equal((await host.post(simulatedRun())).status, 503);
+});
 
 it("a run commits on the coordinator and on its worker in two phases", { skip: NO_CITUS }, async (t) => {
   const nodes = await startCitus(t, "citus.recover_2pc_interval=-1");
