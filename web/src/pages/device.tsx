@@ -5,6 +5,7 @@ import { deviceName, formatBytes, formatCount, formatTime, shortUid } from "../f
 import { Toggle } from "../parts/action";
 import { Age, Badge, Card, Empty, Heading, MetricName } from "../parts/basics";
 import { chooseMetric } from "../parts/filters";
+import { waysOfDevice } from "../parts/left-out";
 import { DriverLink, HostLink } from "../parts/links";
 import { Failure, Loaded, useLoad } from "../parts/load";
 import { BurnNow, MeasureNow } from "../parts/measure-now";
@@ -66,11 +67,9 @@ function Header({ device }: { device: Device }): JSX.Element {
       <MeasureNow of={{ device_id: String(device.id) }} />
       <BurnNow of={{ device_id: String(device.id) }} agent={agent} isOff={device.retired_at !== null} />
       <Toggle
-        path={`devices/${device.id}`}
-        isOn={device.retired_at !== null}
-        on={["retire", `${deviceName(device)} is retired.`]}
-        off={["restore", `${deviceName(device)} is restored.`]}
-        hints={["Analysis leaves it out; its runs stay", "Analysis takes it in again"]}
+        ways={waysOfDevice({ ...device, device_id: device.id })}
+        names={["Retire", "Restore"]}
+        isOut={device.retired_at !== null}
       />
     </Heading>
   );

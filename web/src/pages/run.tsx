@@ -9,6 +9,7 @@ import { deviceName, formatNumber, formatTime, NONE } from "../format";
 import { Toggle } from "../parts/action";
 import { Badge, Card, Empty, FactList, Heading, MetricName, MetricNote } from "../parts/basics";
 import { chooseMetric, UrlSelect } from "../parts/filters";
+import { waysOfRun } from "../parts/left-out";
 import { deviceHref, DeviceLink, driverHref, DriverLink, hostHref } from "../parts/links";
 import { Loaded, useLoad } from "../parts/load";
 import { type Column, type CsvRow, Download, pick, Table } from "../parts/table";
@@ -58,13 +59,7 @@ function Header({ run }: { run: Run }): JSX.Element {
       >
         Compare
       </a>
-      <Toggle
-        path={`runs/${run.id}`}
-        isOn={run.excluded_at !== null}
-        on={["exclude", "The run is excluded."]}
-        off={["include", "The run is included."]}
-        hints={["Analysis leaves it out; it stays stored", "Analysis takes it in again"]}
-      />
+      <Toggle ways={waysOfRun(run.id)} names={["Exclude", "Include"]} isOut={run.excluded_at !== null} />
     </Heading>
   );
 }

@@ -5,6 +5,7 @@ import { choose, messageOf } from "../api/client";
 import { navigate } from "../route";
 import { useSession } from "../session";
 import { Button } from "./button";
+import type { Ways } from "./left-out";
 import { holdPointer } from "./pointer-guard";
 
 export type Post = [path: string, body?: object];
@@ -82,33 +83,22 @@ export function Action<Reply>({
 }
 
 interface ToggleProps {
-  path: string;
-  /** The path's last word and what to say afterwards, for each way. */
-  on: [verb: string, done: string];
-  off: [verb: string, done: string];
-  hints: [string, string];
-  isOn: boolean;
+  ways: Ways;
+  names: [out: string, back: string];
+  isOut: boolean;
 }
 
 /** Two buttons, of which one applies. A single one that changed its meaning would undo itself at a second click. */
-export function Toggle({ path, on, off, hints, isOn }: ToggleProps): JSX.Element {
-  const button = (
-    [verb, done]: ToggleProps["on"],
-    [opposite]: ToggleProps["on"],
-    hint: string,
-    isOff: boolean,
-  ): JSX.Element => (
-    <Action post={[`${path}/${verb}`]} undo={[`${path}/${opposite}`]} done={done} hint={hint} isOff={isOff}>
-      {verb.replace(/^./, (first) => first.toUpperCase())}
+export const Toggle = ({ ways, names, isOut }: ToggleProps): JSX.Element => (
+  <>
+    <Action {...ways.out} isOff={isOut}>
+      {names[0]}
     </Action>
-  );
-  return (
-    <>
-      {button(on, off, hints[0], isOn)}
-      {button(off, on, hints[1], !isOn)}
-    </>
-  );
-}
+    <Action {...ways.back} isOff={!isOut}>
+      {names[1]}
+    </Action>
+  </>
+);
 
 interface FormProps<Reply> {
   button: string;

@@ -5,6 +5,7 @@ import type { Finding, PastChoice, Signal } from "../api/types";
 import { deviceName, formatTime } from "../format";
 import { Action } from "../parts/action";
 import { Card } from "../parts/basics";
+import { waysOfDevice, waysOfRun } from "../parts/left-out";
 import { deviceHref, SignInLink } from "../parts/links";
 import { href } from "../route";
 import { useSession } from "../session";
@@ -61,7 +62,6 @@ function States({ finding }: { finding: Finding }): JSX.Element {
 
 export function Choices({ finding, signal }: { finding: Finding; signal: Signal }): JSX.Element {
   const { run, kind } = finding;
-  const device = `devices/${signal.device_id}`;
   if (!useSession().mayOperate)
     return (
       <p class="muted">
@@ -74,23 +74,11 @@ export function Choices({ finding, signal }: { finding: Finding; signal: Signal 
       {!["driver_regression", "pattern"].includes(kind) && !OF_HOST.includes(signal.shape) && (
         <div class="controls">
           {run && kind !== "silent" && (
-            <Action
-              post={[`runs/${run}/exclude`]}
-              undo={[`runs/${run}/include`]}
-              done="The run is excluded."
-              then={href("run", { id: run })}
-              hint="Analysis leaves the run out"
-            >
+            <Action {...waysOfRun(run, "Analysis leaves the run out").out} then={href("run", { id: run })}>
               Exclude its first run
             </Action>
           )}
-          <Action
-            post={[`${device}/retire`]}
-            undo={[`${device}/restore`]}
-            done={`${deviceName(signal)} is retired.`}
-            then={deviceHref(signal)}
-            hint="Analysis leaves the device out"
-          >
+          <Action {...waysOfDevice(signal, "Analysis leaves the device out").out} then={deviceHref(signal)}>
             Retire {deviceName(signal)}
           </Action>
         </div>

@@ -1,9 +1,10 @@
 /** What analysis leaves out, and the way back. */
 import type { JSX } from "preact";
 import type { ListedRun, RetiredDevice } from "../../api/types";
-import { deviceName, formatTime, NONE } from "../../format";
+import { formatTime, NONE } from "../../format";
 import { Action } from "../../parts/action";
 import { UrlSelect } from "../../parts/filters";
+import { waysOfDevice, waysOfRun } from "../../parts/left-out";
 import { DeviceLink, RunLink } from "../../parts/links";
 import { type Kept, ListCard } from "../../parts/list-card";
 import type { Column } from "../../parts/table";
@@ -20,13 +21,7 @@ const OF_DEVICE: Column<Kept<RetiredDevice>>[] = [
   {
     title: "",
     cell: (device) => (
-      <Action
-        post={[`devices/${device.device_id}/restore`]}
-        undo={[`devices/${device.device_id}/retire`]}
-        done={`${deviceName(device)} is restored.`}
-        isOff={device.isGone}
-        hint="Analysis takes it in again"
-      >
+      <Action {...waysOfDevice(device).back} isOff={device.isGone}>
         Restore
       </Action>
     ),
@@ -42,13 +37,7 @@ const OF_RUN: Column<Kept<ListedRun>>[] = [
   {
     title: "",
     cell: ({ id, isGone }) => (
-      <Action
-        post={[`runs/${id}/include`]}
-        undo={[`runs/${id}/exclude`]}
-        done="The run is included."
-        isOff={isGone}
-        hint="Analysis takes it in again"
-      >
+      <Action {...waysOfRun(id).back} isOff={isGone}>
         Include
       </Action>
     ),
