@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/os/clock.h"
 #include "common/text.h"
 #include "common/uuid.h"
 
@@ -13,6 +12,20 @@
 json_t *fields_get(const json_t *object, const char *key) {
     json_t *value = json_object_get(object, key);
     return json_is_null(value) ? NULL : value;
+}
+
+long long fields_integer(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+double fields_number(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+Moment fields_moment(const json_t *object, const char *key, Moment otherwise) {
+    Moment moment = 0;
+    return text_field(object, key) && clock_read(text_field(object, key), &moment) ? moment : otherwise;
 }
 
 static bool holds_nul(const json_t *string) {

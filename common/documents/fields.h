@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "common/error.h"
+#include "common/os/clock.h"
 
 typedef enum {
     FIELD_TEXT,    /* not blank, no NUL, at most `limit` bytes */
@@ -36,3 +37,8 @@ json_t *fields_pick(const json_t *object, const char *const *names);
 
 /* The value under `key`, borrowed, or NULL if it is missing or null. */
 json_t *fields_get(const json_t *object, const char *key);
+
+/* The value under `key`. Where it is missing or of another type, they give 0, NAN and `otherwise`. */
+long long fields_integer(const json_t *object, const char *key);
+double fields_number(const json_t *object, const char *key);
+Moment fields_moment(const json_t *object, const char *key, Moment otherwise);

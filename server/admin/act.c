@@ -54,3 +54,10 @@ json_t *act_settle(const Call *call, json_t *reply, Error *error) {
     error_add_context(error, "it is done, but the findings do not show it yet");
     return NULL;
 }
+
+json_t *act_toggle(const Call *call, const char *query, const char *what, const char *ending, Error *error) {
+    Parameters parameters = PARAMETERS(call->argument, act_is(call, ending), call->actor->json);
+    return act_check_id(call, what, error)
+               ? act_settle(call, act_run(call, query, parameters, what, error), error)
+               : NULL;
+}

@@ -2,12 +2,13 @@
  * and the command line do the same. docs/api.md has the fields. */
 #pragma once
 
+#include "common/documents/document.h"
 #include "common/documents/fields.h"
 #include "server/admin/actor.h"
 #include "server/store/store.h"
 
 #define ACT_MOST_NOTE_BYTES 4096
-#define ACT_MOST_NAME_BYTES 255
+#define ACT_MOST_NAME_BYTES DOCUMENT_MOST_NAME_BYTES
 
 typedef struct {
     Store *store;
@@ -42,3 +43,7 @@ json_t *act_run(const Call *call, const char *query, Parameters parameters, cons
 /* Takes over a reply, which may be NULL, and gives it back once the findings and the alerts show the change.
  */
 json_t *act_settle(const Call *call, json_t *reply, Error *error);
+
+/* A whole act on the `what` whose id is the argument. The query takes that id, whether the path has this
+ * `ending`, and the actor. */
+json_t *act_toggle(const Call *call, const char *query, const char *what, const char *ending, Error *error);

@@ -74,10 +74,7 @@ json_t *choices_exclude_run(const Call *call, Error *error) {
 }
 
 json_t *choices_retire_device(const Call *call, Error *error) {
-    Parameters parameters = PARAMETERS(call->argument, act_is(call, "/retire"), call->actor->json);
-    return act_check_id(call, "device", error)
-               ? act_settle(call, act_run(call, "retire_device", parameters, "device", error), error)
-               : NULL;
+    return act_toggle(call, "retire_device", "device", "/retire", error);
 }
 
 json_t *choices_analyse(const Call *call, Error *error) {

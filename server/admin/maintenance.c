@@ -1,6 +1,7 @@
 #include "server/admin/maintenance.h"
 
 #include "common/documents/document.h"
+#include "common/documents/fields.h"
 #include "common/os/clock.h"
 
 #define MOST_TEXT_BYTES 200
@@ -28,14 +29,6 @@ static json_t *add(const Call *call, const char *query, const char *time, const 
                    error);
 }
 
-/* 0 if the body does not have it. */
-static Moment moment_of(const Call *call, const char *name) {
-    Moment moment = 0;
-    if (text_field(call->body, name))
-        clock_read(text_field(call->body, name), &moment);
-    return moment;
-}
-
 json_t *maintenance_add_silence(const Call *call, Error *error) {
     static const Field BODY[] = {HOST_OR_LABEL,
                                  {"until", FIELD_TIME, .required = true},
@@ -43,7 +36,7 @@ json_t *maintenance_add_silence(const Call *call, Error *error) {
                                  {0}};
     if (!act_check(call, BODY, error) || !check_whom(call, false, error))
         return NULL;
-    Moment until = moment_of(call, "until"), now = clock_moment();
+    Moment until = fields_moment(call->body, "until", 0), now = clock_moment();
     if (until <= now || until > now + LONGEST_SILENCE_DAYS * DAY)
         return fail_null(error, ERROR_INVALID, "until: must lie within the next %d days, and %s does not",
                          LONGEST_SILENCE_DAYS, clock_format(until).text);
@@ -57,8 +50,9 @@ json_t *maintenance_add_event(const Call *call, Error *error) {
                                  {0}};
     if (!act_check(call, BODY, error) || !check_whom(call, true, error))
         return NULL;
-    const Timestamp time = clock_format(moment_of(call, "time"));
-    if (moment_of(call, "time") > clock_moment() + DAY)
+    Moment moment = fields_moment(call->body, "time", 0);
+    const Timestamp time = clock_format(moment);
+    if (moment > clock_moment() + DAY)
         return fail_null(error, ERROR_INVALID,
                          "time: an event is something that has happened, and %s is still to come", time.text);
     return act_settle(call,
@@ -67,18 +61,10 @@ json_t *maintenance_add_event(const Call *call, Error *error) {
                       error);
 }
 
-static json_t *toggle(const Call *call, const char *query, const char *what, const char *ending,
-                      Error *error) {
-    Parameters parameters = PARAMETERS(call->argument, act_is(call, ending), call->actor->json);
-    return act_check_id(call, what, error)
-               ? act_settle(call, act_run(call, query, parameters, what, error), error)
-               : NULL;
-}
-
 json_t *maintenance_end_silence(const Call *call, Error *error) {
-    return toggle(call, "end_silence", "silence", "/end", error);
+    return act_toggle(call, "end_silence", "silence", "/end", error);
 }
 
 json_t *maintenance_remove_event(const Call *call, Error *error) {
-    return toggle(call, "remove_event", "event", "/remove", error);
+    return act_toggle(call, "remove_event", "event", "/remove", error);
 }

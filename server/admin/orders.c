@@ -70,8 +70,8 @@ static bool read_order(json_t *order, json_t *filter, Error *error) {
 }
 
 static bool check_counts(const json_t *counts, const json_t *most_hosts, Error *error) {
-    long long hosts = json_integer_value(json_object_get(counts, "hosts"));
-    if (hosts == 0 && json_integer_value(json_object_get(counts, "hosts_not_allowing")) > 0)
+    long long hosts = fields_integer(counts, "hosts");
+    if (hosts == 0 && fields_integer(counts, "hosts_not_allowing") > 0)
         return fail_as(
             error, ERROR_CONFLICT,
             "no such host allows a burn of that length; set 'allow-burn' in its agent.ini, and restart "

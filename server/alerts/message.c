@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/documents/fields.h"
+
 static size_t count_of(const json_t *alerts, const char *event) {
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(alerts); i++)
@@ -108,10 +110,6 @@ static void add_storm(Lines *lines, const json_t *alerts, const char *public_url
         add_line(lines, text_format("- and %zu more", count - listed), "");
 }
 
-static size_t figure(const json_t *weekly, const char *name) {
-    return (size_t)json_integer_value(json_object_get(weekly, name));
-}
-
 /* It counts what was measured, so that a quiet week is not taken for a good one. */
 static void add_weekly(Lines *lines, const json_t *weekly, const char *public_url) {
     static const char *const TROUBLES[][2] = {
@@ -119,23 +117,25 @@ static void add_weekly(Lines *lines, const json_t *weekly, const char *public_ur
         {"held_rollouts", "Rollouts on hold"},
         {"analysis_troubles", "Reasons why the findings may be out of date"}};
     const json_t *findings = json_object_get(weekly, "findings");
-    size_t open = figure(weekly, "open"), devices = figure(weekly, "devices"),
-           hosts = figure(weekly, "hosts");
+    size_t open = (size_t)fields_integer(weekly, "open"), devices = (size_t)fields_integer(weekly, "devices"),
+           hosts = (size_t)fields_integer(weekly, "hosts");
     add_line(lines,
-             text_format("clfleet, the week to %.10s: %zu open finding%s, %zu of %zu device%s measured.",
-                         text_field(weekly, "to"), open, text_plural(open), figure(weekly, "measured"),
-                         devices, text_plural(devices)),
+             text_format("clfleet, the week to %.10s: %zu open finding%s, %lld of %zu device%s measured.",
+                         text_field(weekly, "to"), open, text_plural(open),
+                         fields_integer(weekly, "measured"), devices, text_plural(devices)),
              "");
     link_last(lines, public_url, NULL);
     add_line(lines,
-             text_format("On %zu host%s, %zu opened and %zu ended. Besides the open ones, %zu acknowledged "
-                         "and %zu silenced still last.",
-                         hosts, text_plural(hosts), figure(weekly, "opened"), figure(weekly, "ended"),
-                         figure(weekly, "acknowledged"), figure(weekly, "silenced")),
+             text_format(
+                 "On %zu host%s, %lld opened and %lld ended. Besides the open ones, %lld acknowledged "
+                 "and %lld silenced still last.",
+                 hosts, text_plural(hosts), fields_integer(weekly, "opened"), fields_integer(weekly, "ended"),
+                 fields_integer(weekly, "acknowledged"), fields_integer(weekly, "silenced")),
              "");
     for (size_t i = 0; i < COUNT_OF(TROUBLES); i++)
-        if (figure(weekly, TROUBLES[i][0]) > 0)
-            add_line(lines, text_format("%s: %zu.", TROUBLES[i][1], figure(weekly, TROUBLES[i][0])), "");
+        if (fields_integer(weekly, TROUBLES[i][0]) > 0)
+            add_line(lines, text_format("%s: %lld.", TROUBLES[i][1], fields_integer(weekly, TROUBLES[i][0])),
+                     "");
     for (size_t i = 0; i < json_array_size(findings); i++)
         add_finding(lines, text_copy("- "), json_array_get(findings, i), public_url);
     if (open > json_array_size(findings))

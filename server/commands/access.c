@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <math.h>
 
+#include "common/documents/fields.h"
 #include "common/os/log.h"
 #include "server/admin/tokens.h"
 #include "server/commands/api.h"
@@ -27,8 +28,8 @@ bool command_token_create(const Settings *settings, Error *error) {
     if (!token)
         return false;
     const char *end = text_field(token, "expires_at");
-    log_info("Token %lld %s%s.", json_integer_value(json_object_get(token, "id")),
-             end ? "expires at " : "never expires", end ? end : "");
+    log_info("Token %lld %s%s.", fields_integer(token, "id"), end ? "expires at " : "never expires",
+             end ? end : "");
     return api_say(settings, "%s", text_field(token, "token"));
 }
 
@@ -41,7 +42,7 @@ bool command_token_revoke(const Settings *settings, Error *error) {
     return reply &&
            api_say(settings,
                    "Token %lld is revoked, and its sign-ins have ended. Hosts that it let in stay enrolled.",
-                   json_integer_value(json_object_get(reply, "id")));
+                   fields_integer(reply, "id"));
 }
 
 bool command_token_list(const Settings *settings, Error *error) {

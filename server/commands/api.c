@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/documents/fields.h"
 #include "common/os/clock.h"
 #include "common/os/log.h"
 #include "server/commands/database.h"
@@ -79,11 +80,14 @@ static const Route *find_route(const char *method, const char *path, char **argu
     return fail_null(error, ERROR_ABSENT, "there is no route %s", whole);
 }
 
-static json_t *list_here(const Settings *settings, const char *path, const json_t *filter, Error *error) {
-    AUTO_FREE char *argument = NULL, *text = allocated(json_dumps(filter, 0));
+static json_t *list_here(const Settings *settings, const char *path, json_t *filter, Error *error) {
+    AUTO_FREE char *argument = NULL;
     const Route *route = find_route("GET", path, &argument, error);
     Store *store = route ? database_open(settings, error) : NULL;
-    AUTO(Rows) *rows = store ? store_query(store, route->query, PARAMETERS(text, "0", NULL), error) : NULL;
+    if (!store || !filter_follow_renames(filter, store, error))
+        return NULL;
+    AUTO_FREE char *text = allocated(json_dumps(filter, 0));
+    AUTO(Rows) *rows = store_query(store, route->query, PARAMETERS(text, "0", NULL), error);
     json_t *items = rows ? json_array() : NULL;
     for (size_t row = 0; row < rows_count(rows); row++)
         json_array_append_new(items, allocated(json_loads(rows_text(rows, row, 1), 0, NULL)));
@@ -120,10 +124,14 @@ static json_t *act_here(const Settings *settings, const char *path, json_t *body
     return store ? route->act(&(Call){store, &actor, route->pattern, argument, body}, error) : NULL;
 }
 
+static json_t *act_there(const Settings *settings, const char *path, const json_t *body, Error *error) {
+    AUTO_FREE char *text = allocated(json_dumps(body, JSON_COMPACT | JSON_REAL_PRECISION(15)));
+    return remote_call(settings, &(RemoteCall){path, .body = text}, error);
+}
+
 json_t *api_act(const Settings *settings, const char *path, json_t *body, Error *error) {
     AUTO(json_t) *given = body ? json_incref(body) : json_object();
-    AUTO_FREE char *text = allocated(json_dumps(given, JSON_COMPACT | JSON_REAL_PRECISION(15)));
-    json_t *reply = api_is_remote(settings) ? remote_call(settings, &(RemoteCall){path, .body = text}, error)
+    json_t *reply = api_is_remote(settings) ? act_there(settings, path, given, error)
                                             : act_here(settings, path, given, error);
     if (reply && settings_is_on(settings, "json"))
         print_json(reply);
@@ -147,13 +155,6 @@ bool api_say(const Settings *settings, const char *format, ...) {
     return true;
 }
 
-static Moment moment_in(const json_t *state, const char *name) {
-    Moment moment = END_OF_TIME;
-    if (text_field(state, name))
-        clock_read(text_field(state, name), &moment);
-    return moment;
-}
-
 /* The steps of pass_run, which the server takes by itself: the news so far, their reviews, and a review that
  * those made urgent. */
 static bool await_server(const Settings *settings, PassKind kind, bool *is_behind, Error *error) {
@@ -165,13 +166,13 @@ static bool await_server(const Settings *settings, PassKind kind, bool *is_behin
         AUTO(json_t) *state = remote_call(settings, &(RemoteCall){.path = "analysis"}, error);
         if (!state)
             return false;
-        start = start ? start : moment_in(state, "time");
-        while (step == 0 ? moment_in(state, "news_since") > start
-                         : json_integer_value(json_object_get(state, "reviewed_turn")) >= awaited) {
+        start = start ? start : fields_moment(state, "time", END_OF_TIME);
+        while (step == 0 ? fields_moment(state, "news_since", END_OF_TIME) > start
+                         : fields_integer(state, "reviewed_turn") >= awaited) {
             if (step == COUNT_OF(TURNS) ||
                 (kind == PASS_FINDINGS && json_is_true(json_object_get(state, "is_large"))))
                 return true;
-            awaited = json_integer_value(json_object_get(state, TURNS[step++]));
+            awaited = fields_integer(state, TURNS[step++]);
         }
     }
     log_warning("the server has not yet analysed its latest runs");

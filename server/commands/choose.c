@@ -48,8 +48,7 @@ bool command_retire(const Settings *settings, Error *error) {
     for (size_t i = 0; ok && i < json_array_size(devices); i++) {
         const json_t *device = json_array_get(devices, i);
         AUTO_FREE char *path =
-            text_format("devices/%lld/%s", json_integer_value(json_object_get(device, "id")),
-                        undo ? "restore" : "retire");
+            text_format("devices/%lld/%s", fields_integer(device, "id"), undo ? "restore" : "retire");
         AUTO(json_t) *reply = api_act(settings, path, NULL, error);
         ok = reply &&
              api_say(settings, "%s %s (%s) is %s.", text_field(device, "host"), text_field(device, "uid"),

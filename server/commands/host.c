@@ -58,7 +58,7 @@ bool command_host_merge(const Settings *settings, Error *error) {
         return fail_invalid(error, "'host merge' needs either --into, the host that stays, or --undo");
     AUTO(json_t) *body = api_body(settings, NAMES("into"), error),
                  *reply = act_on_host(settings, undo ? "hosts/unmerge" : "hosts/merge", body, error);
-    size_t runs = (size_t)json_integer_value(json_object_get(reply, "runs"));
+    size_t runs = (size_t)fields_integer(reply, "runs");
     if (text_field(reply, "revoked_key"))
         log_info("A host has one key, so the older of the two is revoked: %s",
                  text_field(reply, "revoked_key"));

@@ -24,13 +24,10 @@ typedef struct {
     size_t stored, added, refused;
 } Import;
 
-static size_t count_of(const json_t *summary, const char *name) {
-    return (size_t)json_integer_value(json_object_get(summary, name));
-}
-
 static void report(const Import *import, const char *path, const json_t *summary) {
     const json_t *skipped = json_object_get(summary, "skipped");
-    size_t runs = count_of(summary, "runs"), devices = count_of(summary, "devices");
+    size_t runs = (size_t)fields_integer(summary, "runs"),
+           devices = (size_t)fields_integer(summary, "devices");
     for (size_t i = 0; i < json_array_size(skipped); i++)
         log_warning("%s: %s", path, json_string_value(json_array_get(skipped, i)));
     if (settings_is_on(import->settings, "json"))
@@ -38,14 +35,12 @@ static void report(const Import *import, const char *path, const json_t *summary
     else if (text_field(summary, "signed"))
         print_line("%s: %s", path, text_field(summary, "signed"));
     else
-        print_line("%s: %zu measurements, %zu of them new, in %zu run%s of %zu device%s, from %.10s to "
+        print_line("%s: %lld measurements, %lld of them new, in %zu run%s of %zu device%s, from %.10s to "
                    "%.10s; %zu skipped",
-                   path, count_of(summary, "measurements"), count_of(summary, "new"), runs, text_plural(runs),
-                   devices, text_plural(devices), text_field(summary, "from"), text_field(summary, "to"),
-                   json_array_size(skipped));
-    Moment last = 0;
-    if (text_field(summary, "to") && clock_read(text_field(summary, "to"), &last) &&
-        last > clock_moment() + DAY)
+                   path, fields_integer(summary, "measurements"), fields_integer(summary, "new"), runs,
+                   text_plural(runs), devices, text_plural(devices), text_field(summary, "from"),
+                   text_field(summary, "to"), json_array_size(skipped));
+    if (fields_moment(summary, "to", 0) > clock_moment() + DAY)
         log_warning("%s: holds runs from the future, which count as the latest until then", path);
 }
 
@@ -131,7 +126,7 @@ static bool import_file(Import *import, const char *path, Error *error) {
         log_error("%s: %s", path, error->message);
     import->stored += summary != NULL;
     import->refused += summary == NULL;
-    import->added += count_of(summary, "new");
+    import->added += (size_t)fields_integer(summary, "new");
     return !database_is_interrupted() || fail(error, "interrupted after %s", path);
 }
 

@@ -26,18 +26,14 @@ static bool read_end(const Settings *settings, json_t *body, Error *error) {
            set_time(body, settings, "until", error);
 }
 
-static long long number_of(const json_t *reply, const char *name) {
-    return json_integer_value(json_object_get(reply, name));
-}
-
 bool command_silence_add(const Settings *settings, Error *error) {
     AUTO(json_t) *body = api_body(settings, NAMES("host", "reason"), error),
                  *reply = body && api_set_label(body, settings, error) && read_end(settings, body, error)
                               ? api_act(settings, "silences", body, error)
                               : NULL;
     return reply && api_say(settings, "Silence %lld holds back the alerts of %lld host%s until %s.",
-                            number_of(reply, "id"), number_of(reply, "hosts"),
-                            text_plural((size_t)number_of(reply, "hosts")), text_field(reply, "until"));
+                            fields_integer(reply, "id"), fields_integer(reply, "hosts"),
+                            text_plural((size_t)fields_integer(reply, "hosts")), text_field(reply, "until"));
 }
 
 bool command_silence_list(const Settings *settings, Error *error) {
@@ -48,7 +44,7 @@ bool command_silence_list(const Settings *settings, Error *error) {
 bool command_silence_end(const Settings *settings, Error *error) {
     AUTO(json_t) *reply =
         api_act_on(settings, "silences", settings_is_on(settings, "undo") ? "resume" : "end", NULL, error);
-    return reply && api_say(settings, "Silence %lld %s.", number_of(reply, "id"),
+    return reply && api_say(settings, "Silence %lld %s.", fields_integer(reply, "id"),
                             json_is_true(json_object_get(reply, "ended")) ? "has ended" : "holds again");
 }
 
@@ -57,9 +53,9 @@ bool command_event_add(const Settings *settings, Error *error) {
     bool ok = body && api_set_label(body, settings, error) && set_time(body, settings, "time", error) &&
               api_set_text(body, "text", settings->operands.items[0], error);
     AUTO(json_t) *reply = ok ? api_act(settings, "events", body, error) : NULL;
-    return reply && api_say(settings, "Event %lld is noted for %lld host%s, at %s.", number_of(reply, "id"),
-                            number_of(reply, "hosts"), text_plural((size_t)number_of(reply, "hosts")),
-                            text_field(reply, "time"));
+    return reply && api_say(settings, "Event %lld is noted for %lld host%s, at %s.",
+                            fields_integer(reply, "id"), fields_integer(reply, "hosts"),
+                            text_plural((size_t)fields_integer(reply, "hosts")), text_field(reply, "time"));
 }
 
 bool command_event_list(const Settings *settings, Error *error) {
@@ -70,5 +66,5 @@ bool command_event_remove(const Settings *settings, Error *error) {
     bool undo = settings_is_on(settings, "undo");
     AUTO(json_t) *reply = api_act_on(settings, "events", undo ? "restore" : "remove", NULL, error);
     return reply &&
-           api_say(settings, "Event %lld is %s.", number_of(reply, "id"), undo ? "restored" : "removed");
+           api_say(settings, "Event %lld is %s.", fields_integer(reply, "id"), undo ? "restored" : "removed");
 }

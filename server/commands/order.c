@@ -40,9 +40,9 @@ bool command_request(const Settings *settings, Error *error) {
     AUTO(json_t) *counts = api_act(settings, "requests", order, error);
     if (!counts)
         return false;
-    size_t hosts = (size_t)json_integer_value(json_object_get(counts, "hosts"));
-    size_t absent = (size_t)json_integer_value(json_object_get(counts, "hosts_without_daemon"));
-    size_t unwilling = (size_t)json_integer_value(json_object_get(counts, "hosts_not_allowing"));
+    size_t hosts = (size_t)fields_integer(counts, "hosts");
+    size_t absent = (size_t)fields_integer(counts, "hosts_without_daemon");
+    size_t unwilling = (size_t)fields_integer(counts, "hosts_not_allowing");
     api_say(settings, "Asked %zu host%s for a %s. A daemon takes it up at its next check-in.", hosts,
             text_plural(hosts), burn_s > 0 ? "burn" : "run");
     if (unwilling > 0)

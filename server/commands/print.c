@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/documents/fields.h"
 #include "common/list.h"
 
 #define VARIANCE_ROW "  %-28s %12s %-8s %9s %9s %9s %9s %9s %9s"
@@ -80,10 +81,6 @@ static const char *text(const json_t *object, const char *key) {
     return text_field(object, key) ? text_field(object, key) : "-";
 }
 
-static long long count(const json_t *object, const char *key) {
-    return json_integer_value(json_object_get(object, key));
-}
-
 typedef enum {
     AS_VALUE,
     AS_PERCENT,
@@ -139,8 +136,9 @@ void print_finding_in_full(const json_t *finding) {
                    text(signal, "metric"), cell(signal, "change", AS_CHANGE).text, text(signal, "since"),
                    text_field(signal, "until") ? text(signal, "until") : "now");
     }
-    if (count(finding, "signal_count") > (long long)json_array_size(signals))
-        print_line("  These are the worst of %lld; --csv gives all.", count(finding, "signal_count"));
+    if (fields_integer(finding, "signal_count") > (long long)json_array_size(signals))
+        print_line("  These are the worst of %lld; --csv gives all.",
+                   fields_integer(finding, "signal_count"));
 }
 
 void print_rollout(const json_t *rollout) {
@@ -148,8 +146,8 @@ void print_rollout(const json_t *rollout) {
                  *reasons = json_object_get(rollout, "reasons");
     print_line("%s, %s %s to %s: %s (%lld moved from %.10s on, %lld stayed)", text(rollout, "model"),
                text(rollout, "subject"), text(rollout, "version_from"), text(rollout, "version_to"),
-               text(rollout, "verdict"), count(rollout, "moved"), text(rollout, "since"),
-               count(rollout, "stayed"));
+               text(rollout, "verdict"), fields_integer(rollout, "moved"), text(rollout, "since"),
+               fields_integer(rollout, "stayed"));
     print_line("  Decision: %s. %s", text(rollout, "decision"), text(rollout, "advice"));
     for (size_t i = 0; i < json_array_size(reasons); i++)
         print_line("  - %s", text(json_array_get(reasons, i), "message"));
@@ -167,7 +165,7 @@ void print_variance(const json_t *variance, const json_t *previous) {
     if (!text_equal(text_field(variance, "cohort"), text_field(previous, "cohort"))) {
         fputs(previous ? "\n" : "", stdout);
         print_line("%s %s: %lld devices on %lld hosts", text(variance, "model"), text(variance, "platform"),
-                   count(variance, "devices"), count(variance, "hosts"));
+                   fields_integer(variance, "devices"), fields_integer(variance, "hosts"));
         print_line(VARIANCE_ROW, "spread of", "typical", "", "in a run", "runs", "devices", "hosts",
                    "drivers", "step seen");
     }
@@ -180,11 +178,11 @@ void print_variance(const json_t *variance, const json_t *previous) {
     const json_t *left_out = json_object_get(variance, "left_out");
     const json_t *whole = json_object_get(json_object_get(variance, "with_outliers"), "spread");
     char heading[64];
-    snprintf(heading, sizeof heading, "with %lld outlier%s", count(left_out, "outliers"),
-             text_plural((size_t)count(left_out, "outliers")));
-    if (count(left_out, "outliers") > 0)
+    snprintf(heading, sizeof heading, "with %lld outlier%s", fields_integer(left_out, "outliers"),
+             text_plural((size_t)fields_integer(left_out, "outliers")));
+    if (fields_integer(left_out, "outliers") > 0)
         print_line("    %-68s %9s %9s", heading, cell(whole, "between_devices", AS_PERCENT).text,
                    cell(whole, "between_hosts", AS_PERCENT).text);
-    if (count(left_out, "failed") > 0)
-        print_line("    without %lld that failed", count(left_out, "failed"));
+    if (fields_integer(left_out, "failed") > 0)
+        print_line("    without %lld that failed", fields_integer(left_out, "failed"));
 }

@@ -47,11 +47,12 @@ int command_report(const Settings *settings, const Error *misuse) {
         log_error("%s", error.message);
         return error.kind == ERROR_ABSENT ? CODES[ACCEPTANCE_UNTESTED] : EXIT_FAILURE;
     }
-    AUTO(json_t) *both = json_pack("{ss ss}", "verdict", ACCEPTANCE_NAMES[verdict], "html", page.data);
-    if (settings_is_on(settings, "json"))
+    if (settings_is_on(settings, "json")) {
+        AUTO(json_t) *both = json_pack("{ss ss}", "verdict", ACCEPTANCE_NAMES[verdict], "html", page.data);
         print_json(both);
-    else
+    } else {
         fputs(page.data, stdout);
+    }
     if (fflush(stdout) != 0 || ferror(stdout)) {
         log_error("cannot write to standard output");
         return EXIT_FAILURE;

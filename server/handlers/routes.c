@@ -8,19 +8,10 @@
 #include "server/handlers/route_table.h"
 #include "server/http/query.h"
 #include "server/http/tally.h"
+#include "server/store/filter.h"
 
 /* The last is for requests that no route takes. */
 static Tally tallies[MOST_ROUTES + 1];
-
-/* A program that still asks for a host's former name must not hear that it has no findings. */
-static bool follow_renames(const Request *request, Error *error) {
-    const char *host = text_field(request->filter, "host");
-    AUTO(Rows) *rows =
-        host ? store_query(request->service->store, "find_present_name", PARAMETERS(host), error) : NULL;
-    if (rows)
-        json_object_set_new(request->filter, "host", json_string(rows_text(rows, 0, 0)));
-    return !host || rows;
-}
 
 static Reply follow(const Route *route, Request *request) {
     Reply refusal;
@@ -36,7 +27,9 @@ static Reply follow(const Route *route, Request *request) {
         gate_narrow(request->service->writers);
     request->query = route->query;
     request->act = route->act;
-    Reply reply = follow_renames(request, &error) ? route->handle(request) : reply_error(&error);
+    Reply reply = filter_follow_renames(request->filter, request->service->store, &error)
+                      ? route->handle(request)
+                      : reply_error(&error);
     if (is_awaited)
         gate_widen(request->service->writers);
     if (route->access >= ACCESS_OPERATE && !text_equal(route->method, "GET") &&

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+/* Only commas part them, unlike in texts_add_items: a name may hold a blank. */
 static void read_names(Texts *names, const Settings *settings, const char *option) {
     const char *list = NULL;
     for (size_t i = 0; (list = settings_get_nth(settings, option, i)); i++) {

@@ -21,10 +21,9 @@ json_t *upload_import(const Call *call, Error *error) {
     ImportOptions options;
     if (!act_check(call, BODY, error) || !options_read(call->body, &options, error))
         return NULL;
-    const char *name = text_field(call->body, "file"), *modified_at = text_field(call->body, "modified_at");
-    SourceFile source = {.text = text_field(call->body, "text"), .modified_at = clock_moment()};
-    if (modified_at)
-        clock_read(modified_at, &source.modified_at);
+    const char *name = text_field(call->body, "file");
+    SourceFile source = {.text = text_field(call->body, "text"),
+                         .modified_at = fields_moment(call->body, "modified_at", clock_moment())};
     Batch batch = batch_new();
     store_set_patience(PATIENCE_S);
     json_t *reply = file_read_source(name, &source, &options, &batch, error)

@@ -122,6 +122,14 @@ bool filter_add(json_t *filter, const char *name, const char *value, Error *erro
     return true;
 }
 
+bool filter_follow_renames(json_t *filter, Store *store, Error *error) {
+    const char *host = text_field(filter, "host");
+    AUTO(Rows) *rows = host ? store_query(store, "find_present_name", PARAMETERS(host), error) : NULL;
+    if (rows)
+        json_object_set_new(filter, "host", json_string(rows_text(rows, 0, 0)));
+    return !host || rows;
+}
+
 bool filter_names_few(const json_t *filter) {
     return json_object_get(filter, "device_id") || json_object_get(filter, "host");
 }

@@ -19,11 +19,6 @@ typedef enum {
 
 static const char *const TRACE_NAMES[] = {"gone", "unknown", "present"};
 
-static double number_of(const json_t *object, const char *key) {
-    return json_is_number(json_object_get(object, key)) ? json_number_value(json_object_get(object, key))
-                                                        : NAN;
-}
-
 /* A result counts for the level that it is nearer to. Another card is slow only if analysis finds it so,
  * since it may always have been at the low end. */
 static Trace trace_slowness(const json_t *fault, const json_t *shown, bool is_same_card) {
@@ -31,9 +26,9 @@ static Trace trace_slowness(const json_t *fault, const json_t *shown, bool is_sa
     bool is_found = json_is_true(json_object_get(shown, "is_found"));
     size_t slow = 0, normal = 0;
     for (size_t i = 0; i < json_array_size(results); i++) {
-        double reference = number_of(fault, "reference");
+        double reference = fields_number(fault, "reference");
         double share = log(json_number_value(json_array_get(results, i)) / reference) /
-                       log(number_of(fault, "value") / reference);
+                       log(fields_number(fault, "value") / reference);
         slow += json_is_number(json_array_get(results, i)) && share > 0.5;
         normal += json_is_number(json_array_get(results, i)) && share <= 0.5;
     }
@@ -56,9 +51,9 @@ static Trace trace_of(const json_t *fault, const char *where) {
         passed += json_is_number(json_array_get(results, i));
     bool is_state =
         text_index(text_field(fault, "shape"), NAMES("link", "throttle", "hot", "below_limit")) >= 0;
-    bool is_gone = text_equal(kind, "failure")
-                       ? passed == RESULTS_FOR_PROOF
-                       : number_of(shown, "runs") >= (is_state ? RUNS_WITHOUT_STATE : RUNS_WITHOUT_EPISODE);
+    bool is_gone = text_equal(kind, "failure") ? passed == RESULTS_FOR_PROOF
+                                               : fields_number(shown, "runs") >=
+                                                     (is_state ? RUNS_WITHOUT_STATE : RUNS_WITHOUT_EPISODE);
     return is_gone ? TRACE_GONE : TRACE_UNKNOWN;
 }
 

@@ -1,7 +1,7 @@
 -- Hosts: their list, their keys, and their names and labels. A change gives the API's reply, or no row if there is no such host.
 
 -- name: list_hosts
--- By name; the cursor is a row number. A former name finds its host.
+-- By name; the cursor is a row number.
 SELECT row_number() OVER (ORDER BY h.name), json_build_object(
     'host', h.name, 'labels', h.labels,
     'state', CASE WHEN k.public_key IS NULL THEN 'imported' WHEN k.revoked_at IS NULL THEN 'enrolled' ELSE 'revoked' END,
@@ -12,7 +12,7 @@ SELECT row_number() OVER (ORDER BY h.name), json_build_object(
 FROM hosts h LEFT JOIN silenced_hosts q ON q.host_id = h.id
 LEFT JOIN LATERAL (SELECT * FROM host_keys WHERE host_id = h.id ORDER BY revoked_at DESC LIMIT 1) k ON true,
 LATERAL (SELECT count(*) AS devices, max(last_run_at) AS last_run_at FROM devices WHERE host_id = h.id) d
-WHERE (NOT $1::jsonb ? 'host' OR h.name = (SELECT present_name($1::jsonb->>'host'))) AND host_passes($1::jsonb - 'host', h.name, h.labels)
+WHERE host_passes($1, h.name, h.labels)
 ORDER BY h.name OFFSET $2 LIMIT $3;
 
 -- name: find_present_name

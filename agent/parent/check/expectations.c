@@ -113,10 +113,6 @@ static const char *text_of(const json_t *item, const char *name) {
     return text_field(item, name) ? text_field(item, name) : "";
 }
 
-static double number_of(const json_t *item, const char *name) {
-    return json_is_number(json_object_get(item, name)) ? json_number_value(json_object_get(item, name)) : NAN;
-}
-
 /* Takes over `stored`. */
 static Expectations read_stored(json_t *stored) {
     Expectations read = {.stored = stored, .has_been_asked = true};
@@ -126,7 +122,7 @@ static Expectations read_stored(json_t *stored) {
         json_array_foreach (json_object_get(stored, *list), index, item)
             list_add(&read.baselines,
                      (Baseline){device_info_from_json(item), label_format("%s", text_of(item, "metric")),
-                                label_format("%s", text_of(item, "unit")), number_of(item, "method"),
+                                label_format("%s", text_of(item, "unit")), fields_number(item, "method"),
                                 read_norm(item, "past"), read_norm(item, "cohort"),
                                 read_norm(item, "reference")});
     json_array_foreach (json_object_get(stored, "findings"), index, item)
@@ -134,8 +130,8 @@ static Expectations read_stored(json_t *stored) {
                  (OpenFinding){text_of(item, "id"), text_of(item, "state"), text_of(item, "title"),
                                text_of(item, "uid"), text_of(item, "platform"), text_of(item, "kind"),
                                text_of(item, "shape"), text_of(item, "metric"), text_of(item, "area"),
-                               text_of(item, "reason_code"), number_of(item, "value"),
-                               number_of(item, "reference"), number_of(item, "change")});
+                               text_of(item, "reason_code"), fields_number(item, "value"),
+                               fields_number(item, "reference"), fields_number(item, "change")});
     return read;
 }
 

@@ -6,6 +6,7 @@
 #include "agent/parent/state/journal.h"
 #include "agent/parent/state/state.h"
 #include "agent/parent/upload/spool.h"
+#include "common/documents/fields.h"
 #include "common/os/clock.h"
 
 static json_t *gather(const char *folder, const Enrolment *enrolment) {
@@ -40,10 +41,6 @@ static const char *text_or(const json_t *object, const char *key, const char *fa
     return text_field(object, key) ? text_field(object, key) : fallback;
 }
 
-static json_int_t count_of(const json_t *object, const char *key) {
-    return json_integer_value(json_object_get(object, key));
-}
-
 /* Such as "2026-12-01 03:00 UTC (5 h ago)", with `rest` after it. */
 static char *when(const json_t *object, const char *key, const char *fallback, const char *rest) {
     Moment moment = 0;
@@ -73,21 +70,22 @@ static void print_status(const json_t *status) {
     const json_t *failure = json_object_get(status, "last_error"),
                  *notices = json_object_get(status, "notices");
     bool has_daemon = json_is_true(json_object_get(status, "daemon"));
-    AUTO_FREE char *outcome =
-        text_format("%s, %lld of %lld results without trouble%s%s", text_or(run, "uid", ""),
-                    count_of(run, "results") - count_of(run, "unmeasured"), count_of(run, "results"),
-                    text_field(run, "disturbed") ? "; " : "", text_or(run, "disturbed", ""));
+    AUTO_FREE char *outcome = text_format(
+        "%s, %lld of %lld results without trouble%s%s", text_or(run, "uid", ""),
+        fields_integer(run, "results") - fields_integer(run, "unmeasured"), fields_integer(run, "results"),
+        text_field(run, "disturbed") ? "; " : "", text_or(run, "disturbed", ""));
     print_enrolment(status);
-    print_row("Daemon", count_of(status, "daemon_pid")
-                            ? text_format("running as process %lld", count_of(status, "daemon_pid"))
+    print_row("Daemon", fields_integer(status, "daemon_pid")
+                            ? text_format("running as process %lld", fields_integer(status, "daemon_pid"))
                             : text_copy(has_daemon ? "running" : "not running"));
     print_row("Last run", when(run, "at", "none", outcome));
     print_row("Next run",
               when(status, "next_run_at", has_daemon ? "not planned yet" : "none without the daemon", ""));
     print_row("Last contact", when(status, "last_contact_at", "none", ""));
-    print_row("Spool", text_format("%lld waiting, %lld set aside, %lld dropped; %.1f MiB",
-                                   count_of(spool, "waiting"), count_of(spool, "set_aside"),
-                                   count_of(spool, "dropped"), (double)count_of(spool, "bytes") / MIB));
+    print_row("Spool",
+              text_format("%lld waiting, %lld set aside, %lld dropped; %.1f MiB",
+                          fields_integer(spool, "waiting"), fields_integer(spool, "set_aside"),
+                          fields_integer(spool, "dropped"), (double)fields_integer(spool, "bytes") / MIB));
     print_row("Last error", when(failure, "at", "none", text_or(failure, "message", "")));
     for (size_t i = 0; i < json_array_size(notices); i++)
         print_row("Notice", text_copy(text_field(json_array_get(notices, i), "message")));

@@ -1,5 +1,4 @@
 /* Fills one buffer after another, to find cold starts, slow regions, and memory that is only reported. */
-#include <math.h>
 #include <sodium.h>
 
 #include "agent/os/machine.h"
@@ -125,7 +124,7 @@ static bool run_rounds(Survey *survey, Error *error) {
 
 /* The verdict goes by each chunk's best round. The note gives the medians, which are what the chart shows. */
 static void explain(const Survey *survey, const ChunkVerdict *verdict, const ChunkVerdict *drawn,
-                    Result *result) {
+                    const double *cold, Result *result) {
     static const char *const NAMES[] = {"steady", "cold_start", "slower_region", "spill"};
     Label fastest = label_number(drawn->fastest_warm), slowest = label_number(drawn->slowest);
     uint64_t used_bytes = survey->count * survey->chunk_bytes,
@@ -148,15 +147,11 @@ static void explain(const Survey *survey, const ChunkVerdict *verdict, const Chu
     result_add_note(result, "%s of the %s reported were filled and checked; %s.",
                     label_bytes(used_bytes).text, label_bytes(reported_bytes).text,
                     survey->was_refused ? "the driver refused more" : "no more was tried");
-    double coldest = INFINITY, warmest = 0;
-    for (size_t i = 0; i < survey->count; i++) {
-        coldest = fmin(coldest, survey->chunks[i].cold);
-        warmest = fmax(warmest, survey->chunks[i].cold);
-    }
     result_add_note(result,
                     "Cold, a chunk's first fill gives %s to %s GB/s. That is slower where a driver maps "
                     "memory at first use.",
-                    label_number(coldest).text, label_number(warmest).text);
+                    label_number(stats_quantile(cold, survey->count, 0)).text,
+                    label_number(stats_quantile(cold, survey->count, 1)).text);
     result_add_fact(result, "used_bytes", (double)used_bytes);
     result_add_fact(result, "reported_bytes", (double)reported_bytes);
     result_add_fact(result, "refused", survey->was_refused);
@@ -166,10 +161,9 @@ static void report(const Survey *survey, Results *results) {
     result_add_curve(
         &results->of[TYPICAL],
         (Curve){CURVE_LINE, {"Bandwidth by chunk"}, {"chunk", "", false}, {"bandwidth", "GB/s", false}});
-    double cold[MOST_CHUNKS],
-        first_then_best[1 + MOST_CHUNKS] = {survey->chunks[0].cold},
-                            first_then_typical[1 + MOST_CHUNKS] = {survey->chunks[0].cold},
-                            *typical = first_then_typical + 1;
+    double first_then_best[1 + MOST_CHUNKS] = {survey->chunks[0].cold};
+    double first_then_typical[1 + MOST_CHUNKS] = {survey->chunks[0].cold};
+    double cold[MOST_CHUNKS], *typical = first_then_typical + 1;
     for (size_t i = 0; i < survey->count; i++) {
         cold[i] = survey->chunks[i].cold;
         typical[i] = stats_median(survey->chunks[i].warm, survey->rounds);
@@ -183,7 +177,7 @@ static void report(const Survey *survey, Results *results) {
     evidence_add_values(cold, survey->count, &results->of[COLD]);
     result_set_value(&results->of[SLOWEST], stats_quantile(typical, survey->count, 0));
     results->of[TYPICAL].buffer_bytes = survey->chunk_bytes;
-    explain(survey, &verdict, &drawn, &results->of[TYPICAL]);
+    explain(survey, &verdict, &drawn, cold, &results->of[TYPICAL]);
 }
 
 static bool run(const Harness *harness, Results *results, Error *error) {
