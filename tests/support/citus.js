@@ -33,10 +33,13 @@ export const startCitus = (t, ...settings) =>
 
 export const conninfoOf = (port, database) => `host=127.0.0.1 port=${port} user=clfleet dbname=${database}`;
 
+// One at a time: adding a node alters the role on it, which fails while another test file does the same.
 const psql = (port, database, ...statements) =>
   execFileSync(
-    "psql",
+    "flock",
     [
+      process.env.TEST_SCRATCH,
+      "psql",
       "-XAtq",
       "-v",
       "ON_ERROR_STOP=1",
