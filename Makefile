@@ -20,7 +20,7 @@ SANITIZERS = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-reco
 
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I.
-COMMON_LIBRARIES = libcurl libsodium jansson inih
+COMMON_LIBRARIES = libcurl libsodium jansson inih libpcre2-8
 AGENT_LIBRARIES = OpenCL libuv $(COMMON_LIBRARIES)
 SERVER_LIBRARIES = libmicrohttpd gnutls libpq expat zlib $(COMMON_LIBRARIES)
 includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
@@ -32,7 +32,7 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 COMMON_OBJECTS := $(call objects,$(call find_files,common,*.c))
 AGENT_OBJECTS := $(call objects,$(call find_files,agent,*.c)) $(BUILD)/embedded/kernels.o
 SERVER_OBJECTS := $(call objects,$(call find_files,server,*.c)) \
-	$(addprefix $(BUILD)/embedded/,migrations.o definitions.o queries.o web.o)
+	$(addprefix $(BUILD)/embedded/,migrations.o definitions.o queries.o web.o commands.o)
 SQL_DEFINITIONS := $(call find_files,sql/functions sql/views,*.sql)
 C_SOURCES := $(call find_files,common agent server tests,*.c)
 C_FILES := $(C_SOURCES) $(call find_files,common agent server tests,*.h) $(wildcard kernels/*.cl examples/*.cl)
@@ -167,7 +167,7 @@ bench-agent: ## Compare with clpeak, other PEERS and an EARLIER agent (binaries)
 
 install: install-agent install-server ## Install both programs and the manual under DESTDIR and PREFIX
 	install -D -m 644 -t "$(SHARE)/doc/clfleet" README.md LICENSE
-	find docs examples deploy -type f -not -path 'deploy/debian/*' -exec install -D -m 644 {} "$(SHARE)/doc/clfleet/{}" ';'
+	find docs examples commands deploy -type f -not -path 'deploy/debian/*' -exec install -D -m 644 {} "$(SHARE)/doc/clfleet/{}" ';'
 
 SHARE = $(DESTDIR)$(PREFIX)/share
 install-agent: ## Install only the agent, with its man page, completion and systemd unit; likewise install-server
@@ -227,6 +227,7 @@ $(BUILD)/objects/%.o: %.c Makefile
 $(BUILD)/embedded/kernels.c: $(sort $(wildcard kernels/*.cl)) kernels
 $(BUILD)/embedded/migrations.c: $(sort $(wildcard sql/migrations/*.sql)) sql/migrations
 $(BUILD)/embedded/queries.c: $(sort $(wildcard sql/queries/*.sql)) sql/queries
+$(BUILD)/embedded/commands.c: $(sort $(wildcard commands/*.ini)) commands
 $(BUILD)/embedded/web.c: $(WEB_FILES)
 
 $(BUILD)/embedded/definitions.c: $(SQL_DEFINITIONS) sql/functions sql/views scripts/embed scripts/sql-order
@@ -235,7 +236,7 @@ $(BUILD)/embedded/definitions.c: $(SQL_DEFINITIONS) sql/functions sql/views scri
 
 $(BUILD)/embedded/%.c: scripts/embed
 	@mkdir -p $(@D)
-	@scripts/embed EMBEDDED_$$(echo $* | tr a-z A-Z) $(filter %.cl %.sql $(WEB_FILES),$^) >$@
+	@scripts/embed EMBEDDED_$$(echo $* | tr a-z A-Z) $(filter %.cl %.sql %.ini $(WEB_FILES),$^) >$@
 
 $(BUILD)/embedded/%.o: $(BUILD)/embedded/%.c
 	@$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<

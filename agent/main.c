@@ -1,4 +1,5 @@
 #include "agent/parent/commands/commands.h"
+#include "agent/parent/supervisor/commanding.h"
 #include "agent/sensors/reader.h"
 #include "agent/shared/events.h"
 #include "agent/worker/worker.h"
@@ -10,9 +11,9 @@ static const Option OPTIONS[] = {
      OPTION_REPEATS},
     {"only", "GLOB,...", "measure only these metrics", OPTION_REPEATS},
     {"profile", "NAME", "quick, standard (the default), thorough, or smoke for a mere check", OPTION_ONCE},
-    {"benchmark", "FILE.ini", "measure this custom benchmark, and others only with --only; may repeat",
-     OPTION_REPEATS},
-    {"benchmark-dir", "DIR", "custom benchmarks for every run (default: /etc/clfleet/benchmarks.d)",
+    {"benchmark", "FILE.ini",
+     "measure this custom kernel or command, and others only with --only; may repeat", OPTION_REPEATS},
+    {"benchmark-dir", "DIR", "custom kernels and commands for every run (default: /etc/clfleet/benchmarks.d)",
      OPTION_ONCE},
     {"json", NULL, "print JSON", OPTION_ONCE},
     {"no-upload", NULL, "neither spool nor upload the runs", OPTION_ONCE},
@@ -53,7 +54,7 @@ static const Option OPTIONS[] = {
     {"token", "TOKEN", "an enroll or admin token", OPTION_ONCE},
     {"token-file", "FILE", "read the token from this file, or - for standard input", OPTION_FILE_OF},
     {"host", "NAME", "this machine's name in the fleet (default: its hostname)", OPTION_ONCE},
-    {"label", "KEY=VALUE", "a label for this host; may repeat", OPTION_REPEATS},
+    {"label", "KEY=VALUE,...", "labels for this host; may repeat", OPTION_REPEATS},
     {"state-dir", "DIR", "where the key, the spool and the tuning are kept", OPTION_ONCE},
     CLI_COMMON_OPTIONS,
     {0},
@@ -121,5 +122,7 @@ int main(int argc, char **argv) {
         return worker_main();
     if (argc > 1 && text_equal(argv[1], SENSOR_COMMAND))
         return reader_main();
+    if (argc > 1 && text_equal(argv[1], KEEPER_COMMAND))
+        return commanding_keeper_main(argv + 2);
     return cli_main(&AGENT, argc, argv);
 }

@@ -22,6 +22,12 @@ extern const char *const AREA_NAMES[]; /* in the order of the enum; ends with NU
 #define BURN_PASSED BURN_PREFIX "passed"
 #define BURN_USUAL_S 600
 
+/* Goes before the results of another tool: command.NAME.METRIC. That with the metric PASSED_METRIC is 1, or
+ * else has failed and says why. */
+#define COMMAND_PREFIX "command."
+#define PASSED_METRIC "passed"
+#define PASSED_UNIT "run"
+
 /* No sound device gets less of its calculated limit, in memory or on its matrix units. It is low enough for
  * cards whose ECC takes a share of the bus. */
 #define LEAST_SHARE_PERCENT 60

@@ -61,6 +61,12 @@ bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* The start of the next line, or the text's end. A line ends with LF, CRLF or CR. */
+const char *text_next_line(const char *line);
+
+/* Lowers its ASCII letters in place, and returns it. */
+char *text_lower(char *text);
+
 /* Cuts white space off both ends, in place, and returns the new start. */
 char *text_trim(char *text);
 

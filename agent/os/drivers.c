@@ -70,8 +70,10 @@ static bool user_cache_is_writable(void) {
 Texts drivers_environment(const char *library, const char *spare_cache_folder, bool without_cache) {
     Texts variables = {0};
     /* ocl-icd takes a library in the first; Khronos's loader finds no folder there, and reads the second. */
-    texts_add(&variables, text_format("OCL_ICD_VENDORS=%s", library));
-    texts_add(&variables, text_format("OCL_ICD_FILENAMES=%s", library));
+    if (library) {
+        texts_add(&variables, text_format("OCL_ICD_VENDORS=%s", library));
+        texts_add(&variables, text_format("OCL_ICD_FILENAMES=%s", library));
+    }
     if (spare_cache_folder && !user_cache_is_writable())
         texts_add(&variables, text_format("XDG_CACHE_HOME=%s", spare_cache_folder));
     if (without_cache)

@@ -8,6 +8,7 @@
 /* The drivers' libraries, each once. A file that cannot be read is logged at `level` and passed over. */
 Texts drivers_list(LogLevel level);
 
-/* This process's environment, changed so that a loader sees `library` alone. The `items` end with NULL.
- * `spare_cache_folder` may be NULL; it serves drivers when the user's own cache folder is not writable. */
+/* This process's environment, changed so that a loader sees `library` alone, unless that is NULL. The `items`
+ * end with NULL. `spare_cache_folder` may be NULL; it serves drivers when the user's own cache folder is not
+ * writable. */
 Texts drivers_environment(const char *library, const char *spare_cache_folder, bool without_cache);

@@ -6,33 +6,42 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/os/descendants.h"
 #include "agent/os/sysfs.h"
 #include "common/os/clock.h"
 
 /* Columns of a CPU's line: user, nice, system, idle, iowait, irq, softirq, steal. */
 static const bool IS_BUSY[] = {true, true, true, false, false, true, true, true};
-/* In /proc/PID/stat, the fields between the name and the four CPU times. */
-#define FIELDS_BEFORE_TIMES 11
+#define MOST_LOOKS 4
 
 static double tick_s(void) {
     return 1 / (double)sysconf(_SC_CLK_TCK);
 }
 
-static double time_of_process(pid_t pid) {
-    AUTO_FREE char *path = text_format("/proc/%d/stat", pid), *text = sysfs_read(path, NULL);
-    char *field = text ? strrchr(text, ')') : NULL;
-    double ticks = 0;
-    for (int i = 0; field && i <= FIELDS_BEFORE_TIMES; i++)
-        field = strchr(field + 1, ' ');
-    for (int i = 0; field && i < 4; i++)
-        ticks += strtod(field, &field);
-    return ticks * tick_s();
+/* A process that ends takes its time to its parent, so a look counts only if the next finds the same ones. */
+static double time_of_family(int head) {
+    double seconds = 0;
+    long long ids = 0, before = -1;
+    for (int look = 0; look < MOST_LOOKS; look++, before = ids) {
+        double earlier_s = seconds;
+        seconds = descendants_read_one(head).cpu_s;
+        AUTO_FREE ProcessStates family = descendants_list(head);
+        ids = 0;
+        for (size_t i = 0; i < family.count; i++) {
+            seconds += family.items[i].cpu_s;
+            ids += family.items[i].id;
+        }
+        if (ids == before)
+            return earlier_s;
+    }
+    return seconds;
 }
 
-Load load_read(const char *root, const int *children, size_t count) {
-    Load load = {.own_s = time_of_process(getpid())};
+Load load_read(const char *root, const int *children, size_t count, int keeper) {
+    Load load = {.own_s = descendants_read_one(getpid()).cpu_s};
     for (size_t i = 0; i < count; i++)
-        load.own_s += time_of_process(children[i]);
+        load.own_s +=
+            children[i] == keeper ? time_of_family(keeper) : descendants_read_one(children[i]).cpu_s;
     cpu_set_t allowed;
     CPU_ZERO(&allowed);
     sched_getaffinity(0, sizeof allowed, &allowed);

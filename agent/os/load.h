@@ -10,8 +10,8 @@ typedef struct {
     int cpus;
 } Load;
 
-/* `children` are those that have not exited. */
-Load load_read(const char *root, const int *children, size_t count);
+/* `children` are those that have not exited. With the one that is `keeper`, its descendants count too. */
+Load load_read(const char *root, const int *children, size_t count, int keeper);
 
 /* In cores, between two readings; NAN if it is not known. */
 double load_of_others(const Load *from, const Load *to);

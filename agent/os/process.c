@@ -43,7 +43,12 @@ static void on_process_exit(uv_process_t *handle, int64_t code, int signal_numbe
     process->signal = signal_number;
 }
 
-Process *process_start(const char *command, const Texts *environment, Error *error) {
+Process *process_start(const char *command, const Texts *arguments, const Texts *environment, Error *error) {
+    AUTO(Texts) words = {0};
+    texts_add(&words, text_copy("clfleet-agent"));
+    texts_add(&words, text_copy(command));
+    for (size_t i = 0; arguments && i < arguments->count; i++)
+        texts_add(&words, text_copy(arguments->items[i]));
     Spawned *spawned = array_of(Spawned, 0);
     uv_pipe_t *pipes[] = {&spawned->output, &spawned->errors, &spawned->pipe};
     uv_stdio_container_t stdio[PROCESS_PIPE_FD + 1] = {{.flags = UV_IGNORE}};
@@ -57,7 +62,7 @@ Process *process_start(const char *command, const Texts *environment, Error *err
         .exit_cb = on_process_exit,
         .file =
             "/proc/self/exe", /* this very binary, even if a package upgrade has since replaced the file */
-        .args = (char *[]){"clfleet-agent", (char *)command, NULL},
+        .args = words.items,
         .env = environment->items,
         .flags = UV_PROCESS_DETACHED,
         .stdio_count = COUNT_OF(stdio),

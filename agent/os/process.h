@@ -16,8 +16,9 @@ typedef struct {
     unsigned open_streams;
 } Process;
 
-/* The child leads a group of its own. Once it has exited, what it has started is killed. */
-Process *process_start(const char *command, const Texts *environment, Error *error);
+/* The child leads a group of its own. Once it has exited, what it has started is killed. `arguments` may be
+ * NULL. */
+Process *process_start(const char *command, const Texts *arguments, const Texts *environment, Error *error);
 void process_send(Process *process, const void *data, size_t size);
 void process_kill(const Process *process);
 void process_free(Process *process);

@@ -27,7 +27,7 @@ static size_t size_of(EventKind kind) {
         [EVENT_WAITING] = sizeof(Gate),      [EVENT_SAMPLE] = sizeof((Event){0}.sample),
         [EVENT_RESULT] = sizeof(Result),     [EVENT_READING] = sizeof(Reading),
         [EVENT_EFFORT] = sizeof(Effort),     [EVENT_MISMATCH] = sizeof(Mismatch),
-        [EVENT_LOG] = sizeof((Event){0}.log)};
+        [EVENT_KEPT] = sizeof(Kept),         [EVENT_LOG] = sizeof((Event){0}.log)};
     return offsetof(Event, result) + MEMBER_SIZES[kind];
 }
 

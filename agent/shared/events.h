@@ -2,6 +2,7 @@
  * ends are one binary, so they travel as the bytes of these structs, and none of this is a contract. */
 #pragma once
 
+#include "agent/os/keeper.h"
 #include "agent/shared/device_info.h"
 #include "agent/shared/profile.h"
 #include "agent/shared/reading.h"
@@ -11,9 +12,10 @@
 
 #define WORKER_COMMAND "worker"
 #define SENSOR_COMMAND "sensor"
+#define KEEPER_COMMAND "keeper"
 #define ORDER_PATH_BYTES 4096
 
-/* A child's first order. A sensor reader needs only the device and the root. */
+/* A child's first order. A sensor reader needs only the device and the root, and a keeper the timeout. */
 typedef struct {
     DeviceInfo device;                    /* without a uid, a worker lists its driver's devices */
     char root[ORDER_PATH_BYTES];          /* goes before /sys and /proc */
@@ -78,6 +80,7 @@ typedef enum {
     EVENT_EFFORT,    /* in a burn, as is the next */
     EVENT_MISMATCH,
     EVENT_READING, /* from a sensor reader */
+    EVENT_KEPT,    /* from a keeper, as it ends */
     EVENT_LOG,
     EVENT_COUNT,
 } EventKind;
@@ -96,6 +99,7 @@ typedef struct {
         Effort effort;
         Mismatch mismatch;
         Reading reading;
+        Kept kept;
         struct {
             LogLevel level;
             char text[LOG_LINE_BYTES];

@@ -106,7 +106,7 @@ static void warn_of_mistyped_variables(const Program *program, const Command *co
             AUTO_FREE char *right = settings_variable_of(option);
             size_t slips = text_distance(name, right);
             if (slips > 0 && slips <= (strlen(option->name) > SHORT_NAME ? 2U : 1U) &&
-                cli_takes(command, option) && option->use != OPTION_FLAG_ONLY)
+                cli_takes(command, option) && !option_is_flag_only(option))
                 log_warning("%s is ignored; did you mean %s?", name, right);
         }
     }

@@ -27,8 +27,8 @@ void help_command(const Program *program, const Command *command) {
         if (strlen(flag) > FLAG_COLUMNS)
             printf("  %s\n", flag);
         printf("  %-*s %s%s\n", FLAG_COLUMNS, strlen(flag) > FLAG_COLUMNS ? "" : flag, option->help,
-               option->use == OPTION_FLAG_ONLY ? " *" : "");
-        has_flag_only |= option->use == OPTION_FLAG_ONLY;
+               option_is_flag_only(option) ? " *" : "");
+        has_flag_only |= option_is_flag_only(option);
     }
     printf("\nAn option --some-name%s can also be set as CLFLEET_SOME_NAME, or as some-name in %s.ini.\n"
            "\nExample: clfleet-%s %s %s\n",
@@ -69,7 +69,7 @@ void help_man_page(const Program *program) {
         roff("\n.TP\n\\fB\\-\\-", option->name);
         roff("\\fR \\fI", option->argument ? option->argument : "");
         roff("\\fR\n\\&", option->help);
-        roff("", option->use == OPTION_FLAG_ONLY ? " (only as a flag)" : "");
+        roff("", option_is_flag_only(option) ? " (only as a flag)" : "");
     }
     roff("\n.SH ENVIRONMENT\n", "An option --some-name can also be set as CLFLEET_SOME_NAME. A flag beats a "
                                 "variable, which beats the file.");

@@ -16,7 +16,7 @@ const Option *settings_find_option(const Settings *settings, const char *name, E
     for (const Option *option = settings->options; option->name; option++) {
         if (text_equal(name, option->name))
             return option;
-        if (option->use != OPTION_FLAG_ONLY)
+        if (!option_is_flag_only(option))
             guess_consider(&guess, name, option->name);
     }
     if (guess.name)
@@ -24,7 +24,7 @@ const Option *settings_find_option(const Settings *settings, const char *name, E
     return fail_null(error, ERROR_INVALID, "unknown option '%s'; a command's --help lists them", name);
 }
 
-static bool parse_switch(const char *value, bool *on) {
+bool settings_read_switch(const char *value, bool *on) {
     static const char *const OFF_THEN_ON[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
     for (size_t i = 0; i < COUNT_OF(OFF_THEN_ON); i++) {
         if (strcasecmp(value, OFF_THEN_ON[i]) == 0) {
@@ -37,13 +37,15 @@ static bool parse_switch(const char *value, bool *on) {
 
 bool settings_add(Settings *settings, const Option *option, Source source, const char *value, Error *error) {
     bool on = false;
-    if (!option->argument && !parse_switch(value, &on))
+    if (!option->argument && !settings_read_switch(value, &on))
         return fail_invalid(error, "'%s' is true or false, not '%s'", option->name, value);
-    if (option->use == OPTION_FLAG_ONLY && source != SOURCE_FLAG)
+    if (option_is_flag_only(option) && source != SOURCE_FLAG)
         return fail_invalid(error, "'%s' can only be given as a flag", option->name);
     if (!*value)
         return fail_invalid(error, "'%s' needs a value: %s", option->name, option->argument);
-    for (size_t i = 0; i < settings->given.count && option->use != OPTION_REPEATS; i++) {
+    for (size_t i = 0;
+         i < settings->given.count && option->use != OPTION_REPEATS && option->use != OPTION_FLAG_REPEATS;
+         i++) {
         const Setting *earlier = &settings->given.items[i];
         if (earlier->option == option && earlier->source == source && !text_equal(earlier->value, value))
             return fail_invalid(error, "'%s' is given twice, with different values", option->name);
@@ -61,7 +63,7 @@ char *settings_variable_of(const Option *option) {
 
 bool settings_add_variable(Settings *settings, const Option *option, Error *error) {
     AUTO_FREE char *variable = settings_variable_of(option);
-    const char *value = option->use == OPTION_FLAG_ONLY ? NULL : getenv(variable);
+    const char *value = option_is_flag_only(option) ? NULL : getenv(variable);
     return !value || !*value || settings_add(settings, option, SOURCE_ENVIRONMENT, value, error) ||
            fail_within(error, "%s", variable);
 }
@@ -128,7 +130,7 @@ const char *settings_get(const Settings *settings, const char *name) {
 bool settings_is_on(const Settings *settings, const char *name) {
     const char *value = settings_get(settings, name);
     bool on = false;
-    return value && parse_switch(value, &on) && on;
+    return value && settings_read_switch(value, &on) && on;
 }
 
 bool settings_get_number(const Settings *settings, const char *name, long long least, long long most,

@@ -14,9 +14,14 @@ typedef struct {
         OPTION_ONCE,
         OPTION_REPEATS,
         OPTION_FLAG_ONLY, /* about one call: left in a variable or a file, it would quietly change the next */
-        OPTION_FILE_OF,   /* NAME-file: a file with the secret option NAME, a value to a line */
+        OPTION_FLAG_REPEATS,
+        OPTION_FILE_OF, /* NAME-file: a file with the secret option NAME, a value to a line */
     } use;
 } Option;
+
+static inline bool option_is_flag_only(const Option *option) {
+    return option->use == OPTION_FLAG_ONLY || option->use == OPTION_FLAG_REPEATS;
+}
 
 typedef enum {
     SOURCE_NONE,
@@ -43,6 +48,9 @@ const Option *settings_find_option(const Settings *settings, const char *name, E
 
 /* Its CLFLEET_ name. The caller frees it. */
 char *settings_variable_of(const Option *option);
+
+/* False unless it is true or false, yes or no, on or off, 1 or 0. */
+bool settings_read_switch(const char *value, bool *on);
 
 bool settings_add(Settings *settings, const Option *option, Source source, const char *value, Error *error);
 bool settings_add_variable(Settings *settings, const Option *option, Error *error);

@@ -7,7 +7,6 @@
 #include "common/documents/fields.h"
 #include "common/text.h"
 
-#define MAX_RESULTS 1000
 #define MAX_DEPTH 64
 /* Parsed, an empty object takes a hundred times its two bytes, so the size of a body does not bound the
  * memory. */
@@ -26,7 +25,7 @@ static const Field RUN[] = {
     {"started_at", FIELD_TIME, .required = true},
     {"context", FIELD_OBJECT, .required = false},
     {"disturbed", FIELD_TEXT, .limit = MAX_PROSE_BYTES},
-    {"results", FIELD_ARRAY, .required = true, .least = 1, .limit = MAX_RESULTS},
+    {"results", FIELD_ARRAY, .required = true, .least = 1, .limit = DOCUMENT_MOST_RESULTS},
     {0},
 };
 
@@ -193,7 +192,7 @@ bool document_check_run(const json_t *run, Error *error) {
         !fields_check(run, "", WHOLE_DEVICE, error))
         return false;
     const json_t *results = json_object_get(run, "results");
-    const char *metrics[MAX_RESULTS];
+    const char *metrics[DOCUMENT_MOST_RESULTS];
     for (size_t i = 0; i < json_array_size(results); i++)
         if (!check_result(results, i, metrics, error))
             return false;

@@ -102,6 +102,8 @@ static bool check_value(const json_t *value, const Field *field, Error *error) {
     Timestamp timestamp;
     size_t items = json_array_size(value);
     switch (field->type) {
+    case FIELD_SWITCH:
+        return json_is_boolean(value) || fail_invalid(error, "must be true or false");
     case FIELD_TEXT:
     case FIELD_NAME:
         return check_text(value, field, error);

@@ -10,6 +10,7 @@ typedef enum {
     FIELD_TEXT,    /* not blank, no NUL, at most `limit` bytes */
     FIELD_NAME,    /* text without control characters or outer spaces */
     FIELD_CHOICE,  /* one of `choices` */
+    FIELD_SWITCH,  /* true or false */
     FIELD_NUMBER,  /* zero or more */
     FIELD_WHOLE,   /* from `least` to `limit` */
     FIELD_TIME,    /* see clock_parse */

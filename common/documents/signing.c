@@ -96,3 +96,19 @@ Digest digest_of(const char *data, size_t size) {
     sodium_bin2hex(digest.hex, sizeof digest.hex, hash, sizeof hash);
     return digest;
 }
+
+char *digest_shorten(const char *name, size_t most_bytes) {
+    const int digits = 12;
+    size_t length = strlen(name), kept = most_bytes - 1 - (size_t)digits;
+    if (length <= most_bytes)
+        return text_copy(name);
+    while (kept > 0 && (name[kept] & 0xC0) == 0x80)
+        kept--;
+    return text_format("%.*s~%.*s", (int)kept, name, digits, digest_of(name, length).hex);
+}
+
+int digest_to_method(const void *data, size_t size) {
+    Digest digest = digest_of(data, size);
+    digest.hex[7] = '\0';
+    return 1 + (int)strtol(digest.hex, NULL, 16);
+}

@@ -37,3 +37,10 @@ bool signing_verify(const char *key, const char *signature, const char *body, si
                     Error *error);
 
 Digest digest_of(const char *data, size_t size);
+
+/* A copy of `name` that has at most so many bytes. One that is cut ends in ~ and a digest of the whole, so
+ * that two stay two. The caller frees it. */
+char *digest_shorten(const char *name, size_t most_bytes);
+
+/* A `method` that follows from the bytes. Changing it would end the series of every manifest. */
+int digest_to_method(const void *data, size_t size);

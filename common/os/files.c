@@ -23,6 +23,7 @@ FileStatus file_status(const char *path) {
                         S_ISDIR(s.st_mode),
                         S_ISREG(s.st_mode),
                         s.st_mode & (S_IRWXG | S_IRWXO),
+                        s.st_mode & S_IWOTH,
                         (uint64_t)s.st_size,
                         s.st_ino,
                         s.st_mtim.tv_sec * SECOND + s.st_mtim.tv_nsec / 1000};

@@ -10,7 +10,8 @@ bool file_exists(const char *path);
 /* All 0 for a path that cannot be examined. */
 typedef struct {
     bool is_there, is_folder, is_regular;
-    bool is_shared; /* others than its owner have some access */
+    bool is_shared;  /* others than its owner have some access */
+    bool is_anyones; /* anyone may write to it */
     uint64_t size_bytes, inode;
     Moment modified;
 } FileStatus;

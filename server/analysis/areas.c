@@ -13,6 +13,7 @@ Area area_guess(const char *metric) {
         Area area;
     } PATTERNS[] = {
         {"custom.*", AREA_OTHER},
+        {COMMAND_PREFIX "*", AREA_OTHER},
         {"*pageable*", AREA_HOST},
         {"pipeline.*", AREA_HOST},
         {"offload.*", AREA_HOST},
@@ -58,6 +59,8 @@ Role role_of(const char *metric) {
         {"health.*", ROLE_DESCRIPTION},           {"roofline.ridge", ROLE_DESCRIPTION},
         {"offload.speedup", ROLE_DESCRIPTION},    {"occupancy.saturation", ROLE_DESCRIPTION},
     };
+    if (metric_is_of_tool(metric) && is_like(metric, "*." PASSED_METRIC))
+        return ROLE_DESCRIPTION;
     for (size_t i = 0; i < COUNT_OF(PATTERNS); i++)
         if (is_like(metric, PATTERNS[i].pattern))
             return PATTERNS[i].role;
@@ -82,4 +85,9 @@ const Tolerances *area_tolerances(Area area) {
 
 bool metric_is_of_burn(const char *metric) {
     return is_like(metric, BURN_PREFIX "*");
+}
+
+bool metric_is_of_tool(const char *metric) {
+    return is_like(metric, COMMAND_PREFIX "*") || is_like(metric, "superbench.*") ||
+           is_like(metric, "reframe.*");
 }

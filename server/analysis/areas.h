@@ -36,3 +36,6 @@ static inline bool area_is_host_side(Area area) {
 
 /* A burn is rare, and somebody has chosen to make it. */
 bool metric_is_of_burn(const char *metric);
+
+/* Whether another tool measured it, and so may also have failed for reasons of its own. */
+bool metric_is_of_tool(const char *metric);

@@ -15,7 +15,7 @@ CommandFunction command_host_rename, command_host_merge, command_host_label;    
 CommandFunction command_distribute, command_verify, command_prune;                             /* upkeep.c */
 CommandFunction command_backup, command_restore;                                               /* upkeep.c */
 CommandFunction command_alert_list, command_alert_test, command_webhook_test;                  /* alerts.c */
-CommandFunction command_import;                                                                /* import.c */
+CommandFunction command_import, command_import_list, command_import_undo;                      /* import.c */
 CommandFunction command_findings, command_variance;                                            /* show.c */
 CommandWithCode command_drivers, command_rollouts;                                             /* show.c */
 CommandWithCode command_report;                                                                /* report.c */

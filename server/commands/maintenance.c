@@ -8,7 +8,7 @@
 static bool set_time(json_t *body, const Settings *settings, const char *name, Error *error) {
     const char *given = settings_get(settings, name);
     Moment moment = 0;
-    if (given && !dates_read(given, dates_evident_order(given), &moment, error))
+    if (given && !dates_read(given, DATES_ANY, &moment, error))
         return fail_invalid(
             error, "--%s is a date or a time in UTC, such as 2026-12-01 or '2026-12-01 18:00', not '%s'",
             name, given);

@@ -107,6 +107,10 @@ static const Cause
                   "Compare the health readings of a fast and a slow run."},
     WRONG = {"device", "The device or its driver gave an error or a wrong result.",
              "Keep jobs off it. Read the reason and the kernel log, then run the benchmark again."},
+    TOOL = {"unknown",
+            "The tool gave no result. That may be the device's fault, or that of the tool's installation or "
+            "settings.",
+            "Read the reason and the kernel log, then run the tool by hand on this host."},
     NO_DRIVER =
         {"driver", "Its driver crashes or hangs as it loads, so nothing can use the device through OpenCL.",
          "Read the reason and the kernel log. Reboot if the driver was upgraded, or else install it again."},
@@ -306,6 +310,8 @@ const Cause *causes_infer(const Finding *finding, const json_t *changes, ClueKin
         return &SHARED;
     if (lead->shape == SHAPE_BELOW_LIMIT && lead->area == AREA_MATRIX)
         return from_pattern(finding);
+    if (lead->kind == KIND_FAILURE && metric_is_of_tool(lead->metric) && lead->failure != FAILURE_WRONG)
+        return &TOOL;
     return BY_SHAPE[lead->shape] ? BY_SHAPE[lead->shape] : from_pattern(finding);
 }
 

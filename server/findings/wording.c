@@ -250,8 +250,8 @@ static void append_facts(Buffer *text, const Finding *finding, const char *reaso
     if (is_failed_burn(lead))
         buffer_format(text, "The agent said: %s", reason);
     else if (lead->kind == KIND_FAILURE)
-        buffer_format(text, "No result in %zu run%s. The agent said: %s", lead->runs, text_plural(lead->runs),
-                      reason);
+        buffer_format(text, "No result in %zu run%s. %s: %s", lead->runs, text_plural(lead->runs),
+                      metric_is_of_tool(lead->metric) ? "The reason" : "The agent said", reason);
     else if (lead->kind == KIND_HEALTH)
         append_health(text, lead);
     else if (lead->kind == KIND_SILENT && isnan(lead->reference))

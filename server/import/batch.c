@@ -5,7 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/documents/signing.h"
+#include "common/os/log.h"
+#include "common/units.h"
+
 #define MOST_NAME_BYTES 255
+#define VALUES_OF_LONG_IMPORT 100000
 #define KEY_BYTES (4 * MOST_NAME_BYTES + 64)
 
 Batch batch_new(void) {
@@ -20,11 +25,24 @@ void batch_free(Batch *batch) {
     free(batch->series.items);
     free(batch->values.items);
     texts_free(&batch->skipped);
+    texts_free(&batch->warnings);
     json_decref(batch->numbers);
     json_decref(batch->texts);
 }
 
-static const char *keep(Batch *batch, const char *text) {
+void batch_take_over(Batch *batch, Batch *other) {
+    text_store(other->format, batch->format);
+    other->shown_as = batch->shown_as;
+    other->skipped = batch->skipped;
+    other->warnings = batch->warnings;
+    batch->skipped = batch->warnings = (Texts){0};
+    batch_free(batch);
+    *batch = *other;
+}
+
+const char *batch_keep(Batch *batch, const char *text) {
+    if (!text)
+        return NULL;
     if (!json_object_get(batch->texts, text))
         json_object_set_new_nocheck(batch->texts, text, json_null());
     return json_object_iter_key(json_object_iter_at(batch->texts, text));
@@ -72,8 +90,9 @@ bool batch_add_run(Batch *batch, BatchRun run, size_t *number, Error *error) {
     int length = snprintf(key, sizeof key, "d%s\xFF%s\xFF%s", device->host, device->uid, device->platform);
     run.device_number = number_of(batch, key, batch->devices.count);
     if (run.device_number == batch->devices.count)
-        list_add(&batch->devices, (BatchDevice){keep(batch, device->host), keep(batch, device->uid),
-                                                keep(batch, device->platform)});
+        list_add(&batch->devices,
+                 (BatchDevice){batch_keep(batch, device->host), batch_keep(batch, device->uid),
+                               batch_keep(batch, device->platform)});
     snprintf(key + length, sizeof key - (size_t)length, "\xFF%" PRId64 "%s", run.identity ? 0 : run.time,
              run.identity ? run.identity : "");
     *number = number_of(batch, key, batch->runs.count);
@@ -83,9 +102,9 @@ bool batch_add_run(Batch *batch, BatchRun run, size_t *number, Error *error) {
                check_same("driver", run.driver, known->driver, "run", known->line, error);
     }
     run.device = batch->devices.items[run.device_number];
-    run.model = keep(batch, run.model);
-    run.driver = keep(batch, run.driver);
-    run.identity = run.identity ? keep(batch, run.identity) : NULL;
+    run.model = batch_keep(batch, run.model);
+    run.driver = batch_keep(batch, run.driver);
+    run.identity = batch_keep(batch, run.identity);
     run.id = run_id(key);
     run.context = json_object();
     list_add(&batch->runs, run);
@@ -96,23 +115,54 @@ static const char *better_of(const BatchSeries *series) {
     return series->is_lower_better ? "lower" : "higher";
 }
 
-bool batch_add_value(Batch *batch, size_t run, BatchSeries series, double value, Error *error) {
+void batch_show_progress(const Batch *batch, const char *doing) {
+    if (batch->shown_as && batch->values.count >= VALUES_OF_LONG_IMPORT)
+        log_info("%s: %s (%zu measurements)", batch->shown_as, doing, batch->values.count);
+}
+
+bool batch_add_result(Batch *batch, BatchSeries series, BatchValue value, Error *error) {
+    AUTO_FREE char *shortened =
+        strlen(series.metric) > MOST_NAME_BYTES ? digest_shorten(series.metric, MOST_NAME_BYTES) : NULL;
+    series.description = shortened ? series.metric : series.description;
+    series.metric = shortened ? shortened : series.metric;
     if (!check_name("metric", series.metric, true, error) || !check_name("unit", series.unit, true, error))
         return false;
     char key[KEY_BYTES];
-    series.device_number = batch->runs.items[run].device_number;
+    series.device_number = batch->runs.items[value.run].device_number;
     snprintf(key, sizeof key, "s%zu %lld %s", series.device_number, series.method, series.metric);
-    size_t number = number_of(batch, key, batch->series.count);
-    if (number == batch->series.count) {
-        series.metric = keep(batch, series.metric);
-        series.unit = keep(batch, series.unit);
+    value.series = number_of(batch, key, batch->series.count);
+    if (value.series == batch->series.count) {
+        series.metric = batch_keep(batch, series.metric);
+        series.unit = batch_keep(batch, series.unit);
+        series.description = batch_keep(batch, series.description);
         list_add(&batch->series, series);
     }
-    const BatchSeries *known = &batch->series.items[number];
-    list_add(&batch->values, (BatchValue){number, run, series.line, batch->runs.items[run].time, value});
-    return check_same("unit", series.unit, known->unit, "device, metric and method", known->line, error) &&
+    const BatchSeries *known = &batch->series.items[value.series];
+    value.line = series.line;
+    value.time = batch->runs.items[value.run].time;
+    value.failure = batch_keep(batch, value.failure);
+    list_add(&batch->values, value);
+    if (batch->values.count % VALUES_OF_LONG_IMPORT == 0)
+        batch_show_progress(batch, "reading");
+    return (unit_is_same(series.unit, known->unit) ||
+            check_same("unit", series.unit, known->unit, "device, metric and method", known->line, error)) &&
            check_same("better", better_of(&series), better_of(known), "device, metric and method",
                       known->line, error);
+}
+
+bool batch_add_value(Batch *batch, size_t run, BatchSeries series, double value, Error *error) {
+    return batch_add_result(batch, series, (BatchValue){.run = run, .value = value}, error);
+}
+
+bool batch_add_verdict(Batch *batch, size_t run, const char *name, const Error *failure, Error *error) {
+    AUTO_FREE char *metric = text_format("%s." PASSED_METRIC, name),
+                   *reason = failure ? text_clean(failure->message) : NULL;
+    return batch_add_result(batch, (BatchSeries){metric, PASSED_UNIT, 1, .line = batch->runs.items[run].line},
+                            (BatchValue){.run = run,
+                                         .value = !failure,
+                                         .failure = reason,
+                                         .is_wrong = failure && failure->kind == ERROR_WRONG},
+                            error);
 }
 
 static int compare_values(const void *a, const void *b) {
@@ -140,17 +190,4 @@ bool batch_settle(Batch *batch, Error *error) {
     }
     batch->values.count = kept;
     return true;
-}
-
-bool batch_is_unit_of_time(const char *unit) {
-    static const char *const UNITS[] = {
-        "ps",  "ns",  "us", "\xC2\xB5s",  "\xCE\xBCs",   "ms",          "s",      "nsec",   "usec", "msec",
-        "sec", "min", "h",  "nanosecond", "microsecond", "millisecond", "second", "minute", "hour", "cycle"};
-    for (size_t i = 0; i < COUNT_OF(UNITS); i++) {
-        size_t length = strlen(UNITS[i]);
-        if (strncasecmp(unit, UNITS[i], length) == 0 &&
-            (!unit[length] || (length > 2 && strcasecmp(unit + length, "s") == 0)))
-            return true;
-    }
-    return false;
 }

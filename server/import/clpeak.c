@@ -1,10 +1,9 @@
 #include "server/import/clpeak.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <string.h>
 
-#include "common/documents/signing.h"
+#include "common/units.h"
 #include "server/import/numbers.h"
 
 /* Above any link between a host and a device. Where memory is shared, mapping copies nothing and clpeak times
@@ -20,25 +19,12 @@ static const struct {
     {"us", "us", 1},       {"ns", "ns", 1},
 };
 
-/* Lower-case letters and digits, with one `joint` for whatever stands between them. */
-static void append_slug(Buffer *slug, const char *text, char joint) {
-    for (bool is_first = true, has_gap = false; *text; text++) {
-        char letter = (char)tolower((unsigned char)*text);
-        bool is_kept = isalnum((unsigned char)letter);
-        if (is_kept && has_gap && !is_first)
-            buffer_append(slug, &joint, 1);
-        buffer_append(slug, &letter, is_kept);
-        is_first &= !is_kept;
-        has_gap = !is_kept;
-    }
-}
-
 static char *metric_name(const char *test, const char *label) {
     Buffer name = {0};
     buffer_append_text(&name, "clpeak.");
-    append_slug(&name, test, '_');
+    origin_append_slug(&name, test, '_');
     buffer_append_text(&name, *label ? "." : "");
-    append_slug(&name, label, '_');
+    origin_append_slug(&name, label, '_');
     return name.data;
 }
 
@@ -95,7 +81,7 @@ void clpeak_set_property(Clpeak *clpeak, const char *name, const char *value) {
 static char *name_device(Clpeak *clpeak) {
     Buffer uid = {0};
     buffer_append_text(&uid, "");
-    append_slug(&uid, clpeak->model, '-');
+    origin_append_slug(&uid, clpeak->model, '-');
     char *name = text_format("%s\n%s", clpeak->platform, uid.data);
     size_t twins = 0;
     for (size_t i = 0; i < clpeak->seen.count; i++)
@@ -105,23 +91,22 @@ static char *name_device(Clpeak *clpeak) {
     return uid.data;
 }
 
-/* A file's date changes when it is copied, and files may share one. So a run is known by its figures. */
 static Digest identify(const Clpeak *clpeak) {
     AUTO(Buffer) all = {0};
-    buffer_format(&all, "%" PRId64 " %s", clpeak->is_time_given ? clpeak->time : 0, clpeak->driver);
+    buffer_append_text(&all, clpeak->driver);
     for (size_t i = 0; i < clpeak->figures.count; i++)
         buffer_format(&all, "\n%s %.9g", clpeak->figures.items[i].metric, clpeak->figures.items[i].value);
-    return digest_of(all.data, all.size);
+    return origin_identify(clpeak->origin, all.data);
 }
 
 static bool add_device(Clpeak *clpeak, Error *error) {
     AUTO_FREE char *uid = name_device(clpeak);
     Digest identity = identify(clpeak);
-    BatchRun run = {.device = {clpeak->host, uid, clpeak->platform},
+    BatchRun run = {.device = {clpeak->origin->host, uid, clpeak->platform},
                     .model = clpeak->model,
                     .driver = clpeak->driver,
                     .compute_units = clpeak->compute_units,
-                    .time = clpeak->time,
+                    .time = clpeak->origin->time,
                     .identity = identity.hex,
                     .line = clpeak->line};
     size_t number = 0;
@@ -131,7 +116,7 @@ static bool add_device(Clpeak *clpeak, Error *error) {
         BatchSeries series = {.metric = figure->metric,
                               .unit = figure->unit,
                               .method = clpeak->method,
-                              .is_lower_better = batch_is_unit_of_time(figure->unit),
+                              .is_lower_better = unit_is_lower_better(figure->unit),
                               .line = figure->line};
         ok = batch_add_value(clpeak->batch, number, series, figure->value, error);
     }

@@ -2,7 +2,7 @@
  * them. */
 #pragma once
 
-#include "server/import/batch.h"
+#include "server/import/origin.h"
 
 typedef struct {
     char *metric, *unit;
@@ -10,12 +10,10 @@ typedef struct {
     size_t line;
 } ClpeakFigure;
 
-/* The caller sets the first four fields, and ends it with clpeak_finish. */
+/* The caller sets the first two fields, and ends it with clpeak_finish. */
 typedef struct {
     Batch *batch;
-    const char *host;
-    Moment time;
-    bool is_time_given;
+    const Origin *origin;
 
     int method; /* clpeak's major version */
     bool has_device;
@@ -40,7 +38,7 @@ void clpeak_skip(Clpeak *clpeak, const char *test, const char *label, const char
 /* Frees it, after ending the last device if `ok`. */
 bool clpeak_finish(Clpeak *clpeak, bool ok, Error *error);
 
-/* The last two give ERROR_ABSENT if the text is not of their format. */
+/* The last three give ERROR_ABSENT if the text is not of their format. */
 bool clpeak_read_xml(Clpeak *clpeak, const char *text, Error *error);
 bool clpeak_read_json(Clpeak *clpeak, const char *text, Error *error);
 bool clpeak_read_csv(Clpeak *clpeak, const char *text, Error *error);

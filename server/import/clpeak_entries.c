@@ -131,9 +131,9 @@ bool clpeak_read_json(Clpeak *clpeak, const char *text, Error *error) {
     AUTO(json_t) *document = json_loads(mended, JSON_DECODE_INT_AS_REAL, &problem);
     json_t *entries = json_object_get(document, "entries");
     Reader reader = reader_new(clpeak);
-    bool ok =
-        (document || fail_invalid(error, "line %d: is not JSON: %s", problem.line, problem.text)) &&
-        (json_is_array(entries) || fail_invalid(error, "is JSON, but not clpeak's: it has no \"entries\""));
+    bool ok = (document || fail_invalid(error, "line %d: is not JSON: %s", problem.line, problem.text)) &&
+              (json_is_array(entries) ||
+               fail_as(error, ERROR_ABSENT, "is JSON, but not clpeak's: it has no \"entries\""));
     for (size_t i = 0; ok && i < json_array_size(entries); i++)
         ok = add_object(&reader, document, json_array_get(entries, i), error) ||
              fail_within(error, "entries[%zu]", i);

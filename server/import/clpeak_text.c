@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "server/import/clpeak.h"
-#include "server/import/source.h"
 
 typedef struct {
     Clpeak *clpeak;
     char *platform, *test, *unit; /* the last two are NULL outside a test */
     size_t line;
+    bool has_own_words; /* many tools print "Device 0: ..." */
 } Reader;
 
 /* Where the text's name, spelt as an identifier, is not the one in clpeak's other formats. */
@@ -59,6 +59,8 @@ static void read_latency(Reader *reader, const char *name, char *value) {
 
 static bool read_pair(Reader *reader, const char *name, char *value, Error *error) {
     Clpeak *clpeak = reader->clpeak;
+    reader->has_own_words |= is_numbered(name, "Platform") || text_equal(name, "Backend") ||
+                             strcasecmp(name, "Compute units") == 0;
     if (is_numbered(name, "Platform"))
         text_replace(&reader->platform, value);
     else if (text_equal(name, "Backend"))
@@ -104,7 +106,7 @@ bool clpeak_read_text(Clpeak *clpeak, const char *text, Error *error) {
     Reader reader = {.clpeak = clpeak, .platform = text_copy("")};
     bool ok = true;
     clpeak->method = 1;
-    for (; ok && *text; text = source_next_line(text)) {
+    for (; ok && *text; text = text_next_line(text)) {
         AUTO_FREE char *line = allocated(strndup(text, strcspn(text, "\r\n")));
         reader.line++;
         ok = read_line(&reader, line, error);
@@ -112,5 +114,6 @@ bool clpeak_read_text(Clpeak *clpeak, const char *text, Error *error) {
     free(reader.platform);
     free(reader.test);
     free(reader.unit);
-    return ok && (clpeak->has_device || fail_as(error, ERROR_ABSENT, "names no device"));
+    return ok &&
+           ((clpeak->has_device && reader.has_own_words) || fail_as(error, ERROR_ABSENT, "names no device"));
 }

@@ -12,7 +12,7 @@
 #define SERIAL_OF_1970 25569 /* spreadsheets count days */
 #define MOST_BYTES 64
 
-const char *const DATE_ORDER_NAMES[] = {"dmy", "mdy", "ymd", NULL};
+static const char *const ORDER_NAMES[] = {"dmy", "mdy", "ymd", NULL};
 
 typedef struct {
     int numbers[3], digits[3], count; /* the date's, as they stand */
@@ -133,21 +133,6 @@ static bool period(const char *text, Spelling *spelling) {
     return spelling->count + !!spelling->month == 3;
 }
 
-static bool is_open(const Spelling *spelling) {
-    return !spelling->month && spelling->digits[0] <= 2 && spelling->separator != '.';
-}
-
-DateOrder dates_evident_order(const char *text) {
-    Spelling spelling;
-    /* 26-12-01 may just as well start with its year. */
-    if (!period(text, &spelling) || !is_open(&spelling) ||
-        (spelling.separator == '-' && spelling.digits[2] <= 2))
-        return DATES_UNKNOWN;
-    return spelling.numbers[0] > 12   ? DATES_DAY_FIRST
-           : spelling.numbers[1] > 12 ? DATES_MONTH_FIRST
-                                      : DATES_UNKNOWN;
-}
-
 /* A spreadsheet's serial number, or seconds or milliseconds since 1970. */
 static bool read_count(const char *text, Moment *moment) {
     size_t digits = strspn(text, DIGITS);
@@ -165,35 +150,76 @@ static bool read_count(const char *text, Moment *moment) {
     return *moment >= 0 && *moment < END_OF_TIME;
 }
 
-static void place_numbers(Spelling *spelling, DateOrder order) {
+static bool moment_in(DateOrders order, const Spelling *spelling, Moment *moment) {
     const int *numbers = spelling->numbers;
     size_t last = (size_t)spelling->count - 1, year = order == DATES_YEAR_FIRST ? 0 : last;
-    struct tm *clock = &spelling->clock;
-    clock->tm_year = numbers[year] + (spelling->digits[year] != 2 ? -1900 : numbers[year] < 70 ? 100 : 0);
-    clock->tm_mday = numbers[order == DATES_YEAR_FIRST ? last : order == DATES_MONTH_FIRST];
-    clock->tm_mon = (spelling->month ? spelling->month : numbers[order != DATES_MONTH_FIRST]) - 1;
+    struct tm clock = spelling->clock;
+    clock.tm_year = numbers[year] + (spelling->digits[year] != 2 ? -1900 : numbers[year] < 70 ? 100 : 0);
+    clock.tm_mday = numbers[order == DATES_YEAR_FIRST ? last : order == DATES_MONTH_FIRST];
+    clock.tm_mon = (spelling->month ? spelling->month : numbers[order != DATES_MONTH_FIRST]) - 1;
+    if (!clock_from_calendar(clock, spelling->offset_s, moment))
+        return false;
+    *moment += spelling->microseconds;
+    return true;
 }
 
-bool dates_read(const char *text, DateOrder order, Moment *moment, Error *error) {
+static bool is_open(const Spelling *spelling) {
+    return !spelling->month && spelling->digits[0] <= 2;
+}
+
+static DateOrders keep_possible(DateOrders orders, const Spelling *spelling) {
+    for (DateOrders order = 1; order < DATES_ANY; order *= 2)
+        if (!moment_in(order, spelling, &(Moment){0}))
+            orders &= ~order;
+    return orders;
+}
+
+bool dates_read_option(const char *name, DateOrders *orders, Error *error) {
+    int place = text_index(name, ORDER_NAMES);
+    *orders = place < 0 ? DATES_ANY : 1U << place;
+    return !name || place >= 0 || fail_invalid(error, "--date-order must be dmy, mdy or ymd");
+}
+
+DateOrders dates_narrow(DateOrders orders, const char *text) {
+    Spelling spelling;
+    bool is_settled = (orders & (orders - 1)) == 0;
+    DateOrders left =
+        !is_settled && period(text, &spelling) && is_open(&spelling) ? keep_possible(orders, &spelling) : 0;
+    return left ? left : orders;
+}
+
+/* Nobody puts the month first in 4.3.2026, or the year in 4-Mar-26, unless the file or the user says so. */
+static DateOrders orders_meant(DateOrders orders, const Spelling *spelling) {
+    if (spelling->digits[0] > 2)
+        return DATES_YEAR_FIRST;
+    if (spelling->month)
+        return orders == DATES_YEAR_FIRST && spelling->digits[1] <= 2 ? orders : DATES_DAY_FIRST;
+    return spelling->separator == '.' && keep_possible(orders, spelling) & DATES_DAY_FIRST
+               ? orders & ~(unsigned)DATES_MONTH_FIRST
+               : orders;
+}
+
+bool dates_read(const char *text, DateOrders orders, Moment *moment, Error *error) {
     Spelling spelling;
     if (read_count(text, moment))
         return true;
     if (!period(text, &spelling))
         return fail_invalid(
             error, "'%s' is not a time; write it like 2026-12-01 03:00:00, with a zone as Z or +01:00", text);
-    if (!is_open(&spelling))
-        order = spelling.digits[0] > 2 ? DATES_YEAR_FIRST : DATES_DAY_FIRST;
-    else if (order == DATES_UNKNOWN && spelling.numbers[0] == spelling.numbers[1] && spelling.digits[2] == 4)
-        order = DATES_DAY_FIRST;
-    if (order == DATES_UNKNOWN)
-        return fail_invalid(error,
-                            "'%s' is ambiguous: no date in the file shows whether the day or the month comes "
-                            "first; give --date-order dmy, mdy or ymd",
-                            text);
-    place_numbers(&spelling, order);
-    if (!clock_from_calendar(spelling.clock, spelling.offset_s, moment))
-        return fail_invalid(error, "'%s', read as %s, is no time of the years 1970 to 2099", text,
-                            DATE_ORDER_NAMES[order]);
-    *moment += spelling.microseconds;
-    return true;
+    orders = orders_meant(orders, &spelling);
+    bool is_read = false;
+    for (DateOrders order = 1; order < DATES_ANY; order *= 2) {
+        Moment other = 0;
+        if (!(orders & order) || !moment_in(order, &spelling, &other))
+            continue;
+        if (is_read && other != *moment)
+            return fail_invalid(error,
+                                "'%s' is ambiguous: no date in the file shows the order of day, month and "
+                                "year; give --date-order dmy, mdy or ymd",
+                                text);
+        *moment = other;
+        is_read = true;
+    }
+    return is_read || fail_invalid(error, "'%s', read as %s, is no time of the years 1970 to 2099", text,
+                                   ORDER_NAMES[__builtin_ctz(orders)]);
 }

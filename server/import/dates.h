@@ -4,17 +4,19 @@
 #include "common/error.h"
 #include "common/os/clock.h"
 
+/* The orders in which a file's dates may stand: a bit for each. */
 typedef enum {
-    DATES_UNKNOWN = -1,
-    DATES_DAY_FIRST,
-    DATES_MONTH_FIRST,
-    DATES_YEAR_FIRST
-} DateOrder;
+    DATES_DAY_FIRST = 1,
+    DATES_MONTH_FIRST = 2,
+    DATES_YEAR_FIRST = 4,
+    DATES_ANY = 7,
+} DateOrders;
 
-extern const char *const DATE_ORDER_NAMES[]; /* ends with NULL */
+/* Reads --date-order, which may be NULL. */
+bool dates_read_option(const char *name, DateOrders *orders, Error *error);
 
-/* The order of day and month, if the spelling leaves it open and this date alone shows it: 31/1/2026. */
-DateOrder dates_evident_order(const char *text);
+/* Those of `orders` that this date allows, or all of them if it allows none. 31/1/2026 allows one. */
+DateOrders dates_narrow(DateOrders orders, const char *text);
 
-/* `order` settles what the spelling does not. */
-bool dates_read(const char *text, DateOrder order, Moment *moment, Error *error);
+/* Fails if `orders` give different times. */
+bool dates_read(const char *text, DateOrders orders, Moment *moment, Error *error);

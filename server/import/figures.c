@@ -4,9 +4,8 @@
 #include "common/stats.h"
 #include "server/admin/references.h"
 #include "server/export/csv.h"
-#include "server/import/numbers.h"
+#include "server/import/cells.h"
 #include "server/import/source.h"
-#include "server/import/table.h"
 
 enum {
     METRIC,
@@ -28,14 +27,13 @@ typedef struct {
 
 typedef struct {
     const char *model;
-    Marks marks;
+    ValueColumn column;
     LIST_OF(Figure) figures;
     size_t other_rows;
 } Reader;
 
 static bool survey(void *context, const Row *row, Error *error) {
-    numbers_survey(&((Reader *)context)->marks, row_cell(row, VALUE));
-    return table_check_utf8(row->cells, row->table->header.count, error);
+    return cells_survey(&((Reader *)context)->column, row, error);
 }
 
 static Figure *figure_of(Reader *reader, const Row *row, int method) {
@@ -54,14 +52,14 @@ static bool add_row(void *context, const Row *row, Error *error) {
     const char *model = csv_original_text(row_cell(row, MODEL));
     double value = 0;
     int method = 0;
-    if ((*model && !text_equal(model, reader->model)) || *row_cell(row, DISTURBED)) {
+    if ((*model && !text_equal(model, reader->model)) || cells_say_yes(row_cell(row, DISTURBED))) {
         reader->other_rows++;
         return true;
     }
     if (!*row_cell(row, METRIC) || !*row_cell(row, UNIT))
         return fail_invalid(error, "%s: is empty", *row_cell(row, METRIC) ? "unit" : "metric");
-    if (!numbers_read_cell(row_cell(row, VALUE), &reader->marks, row->table->delimiter, &value, error))
-        return fail_within(error, "value");
+    if (!cells_read_value(&reader->column, row, &value, error))
+        return false;
     if (!(value > 0))
         return fail_invalid(error, "value: must be above 0");
     if (!numbers_read_method(row_cell(row, METHOD), &method, error))
@@ -89,7 +87,7 @@ static bool read_table(const char *text, Reader *reader, Error *error) {
 
 json_t *figures_read(const char *path, const char *model, const ImportOptions *options, Error *error) {
     SourceFile source = {0};
-    Reader reader = {model, .marks = {.given = options->decimal_mark}};
+    Reader reader = {model, .column = {VALUE, UNIT, .marks = {.given = options->decimal_mark}}};
     bool ok =
         (source_read(path, options->encoding, &source, error) && read_table(source.text, &reader, error)) ||
         fail_within(error, "%s", path);

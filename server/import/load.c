@@ -1,14 +1,16 @@
 #include "server/import/load.h"
 
+#include "server/import/spelling.h"
 #include "server/store/copy.h"
 
 #define COPY_BYTES (8 * MIB)
 
 typedef struct {
-    const Batch *batch;
+    Batch *batch;
     const char *path;
     const Actor *actor;
-    size_t added;
+    bool is_dry_run, is_checked;
+    json_t *summary;
 } Load;
 
 static void write_device(const Batch *batch, size_t i, Buffer *rows) {
@@ -36,7 +38,13 @@ static void write_run(const Batch *batch, size_t i, Buffer *rows) {
 static void write_measured(const BatchValue *value, Buffer *rows) {
     copy_integer(rows, (int64_t)value->series);
     copy_integer(rows, (int64_t)value->run);
-    buffer_format(rows, "%.17g\t", value->value);
+    if (value->failure)
+        copy_text(rows, NULL);
+    else
+        buffer_format(rows, "%.17g\t", value->value);
+    copy_text(rows, value->failure ? "failed" : "ok");
+    copy_text(rows, value->failure);
+    copy_text(rows, !value->failure ? NULL : value->is_wrong ? "wrong_result" : "error");
     copy_integer(rows, (int64_t)value->line);
 }
 
@@ -48,6 +56,8 @@ static void write_series(const Batch *batch, size_t i, Buffer *rows) {
     copy_integer(rows, series->method);
     copy_text(rows, series->unit);
     copy_text(rows, series->is_lower_better ? "lower" : "higher");
+    copy_text(rows, series->area);
+    copy_text(rows, series->description);
 }
 
 static void write_value(const Batch *batch, size_t i, Buffer *rows) {
@@ -66,30 +76,38 @@ static bool send(Transaction *transaction, const char *query, const Batch *batch
     return true;
 }
 
-static bool log_import(Transaction *transaction, const Load *load, Error *error) {
-    AUTO(json_t) *subject =
-        json_pack("{so sI}", "file", text_to_json(load->path), "measurements", (json_int_t)load->added);
-    AUTO_FREE char *text = allocated(json_dumps(subject, 0));
-    return transaction_execute(transaction, "audit", PARAMETERS(load->actor->json, "import", text), error);
-}
-
-static bool merge(Transaction *transaction, void *context, Error *error) {
-    static const char *const STEPS[] = {"import_devices", "import_series", "import_drop_known",
-                                        "import_runs"};
-    Load *load = context;
-    const Batch *batch = load->batch;
+/* Up to where it is known which values are new. */
+static bool stage(Transaction *transaction, const Load *load, Error *error) {
+    static const char *const STEPS[] = {"import_devices", "import_series", "import_drop_known"};
+    Batch *batch = load->batch;
+    batch_show_progress(batch, "comparing with what is stored");
     bool ok = transaction_execute(transaction, "begin_import", NO_PARAMETERS, error) &&
+              spelling_unify(transaction, batch, load->summary, error) &&
               send(transaction, "stage_devices", batch, batch->devices.count, write_device, error) &&
               send(transaction, "stage_runs", batch, batch->runs.count, write_run, error) &&
               send(transaction, "stage_series", batch, batch->series.count, write_series, error) &&
               send(transaction, "stage_values", batch, batch->values.count, write_value, error);
     for (size_t i = 0; ok && i < COUNT_OF(STEPS); i++)
         ok = transaction_execute(transaction, STEPS[i], NO_PARAMETERS, error);
-    AUTO(Rows) *added = ok ? transaction_query(transaction, "import_values", NO_PARAMETERS, error) : NULL;
-    ok = added;
-    load->added = ok ? (size_t)rows_integer(added, 0, 0) : 0;
-    return ok && transaction_execute(transaction, "import_ranks", NO_PARAMETERS, error) &&
-           log_import(transaction, load, error);
+    AUTO(Rows) *added = ok ? transaction_query(transaction, "count_staged", NO_PARAMETERS, error) : NULL;
+    return added && json_object_set_new(load->summary, "new", json_integer(rows_integer(added, 0, 0))) == 0;
+}
+
+static bool merge(Transaction *transaction, void *context, Error *error) {
+    Load *load = context;
+    load->is_checked = stage(transaction, load, error);
+    if (!load->is_checked || load->is_dry_run)
+        return false; /* which rolls it back */
+    batch_show_progress(load->batch, "storing");
+    AUTO_FREE char *file = text_clean(load->path);
+    AUTO(Rows) *record = transaction_query(transaction, "record_import",
+                                           PARAMETERS(file, load->batch->format, load->actor->json), error);
+    const char *id = record && *rows_text(record, 0, 0) ? rows_text(record, 0, 0) : NULL;
+    if (id)
+        json_object_set_new(load->summary, "id", json_integer(rows_integer(record, 0, 0)));
+    return record && transaction_execute(transaction, "import_runs", NO_PARAMETERS, error) &&
+           transaction_execute(transaction, "import_values", PARAMETERS(id), error) &&
+           transaction_execute(transaction, "import_ranks", NO_PARAMETERS, error);
 }
 
 /* Apart from the rest, so that their lock does not hold up an agent that needs a new month meanwhile. */
@@ -106,25 +124,38 @@ static bool ensure_partitions(Store *store, const Batch *batch, Error *error) {
     return ok;
 }
 
+static json_t *to_array(const Texts *sentences) {
+    json_t *items = json_array();
+    for (size_t i = 0; i < sentences->count; i++)
+        json_array_append_new(items, text_to_json(sentences->items[i]));
+    return items;
+}
+
 static json_t *describe(const Load *load) {
     const Batch *batch = load->batch;
     Moment first = END_OF_TIME, last = 0;
+    json_int_t failures = 0;
     for (size_t i = 0; i < batch->runs.count; i++) {
         first = batch->runs.items[i].time < first ? batch->runs.items[i].time : first;
         last = batch->runs.items[i].time > last ? batch->runs.items[i].time : last;
     }
-    json_t *skipped = json_array();
-    for (size_t i = 0; i < batch->skipped.count; i++)
-        json_array_append_new(skipped, text_to_json(batch->skipped.items[i]));
-    return json_pack("{so sI sI sI sI ss ss so}", "file", text_to_json(load->path), "measurements",
-                     (json_int_t)batch->values.count, "new", (json_int_t)load->added, "runs",
-                     (json_int_t)batch->runs.count, "devices", (json_int_t)batch->devices.count, "from",
-                     clock_format(first).text, "to", clock_format(last).text, "skipped", skipped);
+    for (size_t i = 0; i < batch->values.count; i++)
+        failures += batch->values.items[i].failure != NULL;
+    json_t *summary = json_pack("{so sn ss sb sI sI sI sI ss ss so so}", "file", text_to_json(load->path),
+                                "id", "format", batch->format, "dry_run", load->is_dry_run, "measurements",
+                                (json_int_t)batch->values.count, "failures", failures, "runs",
+                                (json_int_t)batch->runs.count, "devices", (json_int_t)batch->devices.count,
+                                "from", clock_format(first).text, "to", clock_format(last).text, "skipped",
+                                to_array(&batch->skipped), "warnings", to_array(&batch->warnings));
+    json_object_update(summary, load->summary);
+    return summary;
 }
 
-json_t *load_batch(Store *store, const Batch *batch, const char *path, const Actor *actor, Error *error) {
-    Load load = {.batch = batch, .path = path, .actor = actor};
-    return ensure_partitions(store, batch, error) && store_transact(store, merge, &load, error)
-               ? describe(&load)
-               : NULL;
+json_t *load_batch(Store *store, Batch *batch, const char *path, const Actor *actor, bool is_dry_run,
+                   Error *error) {
+    AUTO(json_t) *summary = json_object();
+    Load load = {batch, path, actor, is_dry_run, .summary = summary};
+    bool ok =
+        (is_dry_run || ensure_partitions(store, batch, error)) && store_transact(store, merge, &load, error);
+    return ok || (is_dry_run && load.is_checked) ? describe(&load) : NULL;
 }

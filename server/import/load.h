@@ -6,5 +6,6 @@
 #include "server/store/store.h"
 
 /* Gives what the batch held and how much of it was new, as the API does; NULL on failure. The caller owns it.
- */
-json_t *load_batch(Store *store, const Batch *batch, const char *path, const Actor *actor, Error *error);
+ * A dry run checks as much, and stores nothing. */
+json_t *load_batch(Store *store, Batch *batch, const char *path, const Actor *actor, bool is_dry_run,
+                   Error *error);

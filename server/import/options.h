@@ -3,17 +3,22 @@
 
 #include <jansson.h>
 
+#include "common/tools/tool.h"
 #include "server/import/dates.h"
+#include "server/import/origin.h"
 
 typedef struct {
     const char *encoding; /* NULL for UTF-8 */
     char decimal_mark;    /* 0 to find out */
-    DateOrder date_order;
-    /* For clpeak's files. */
-    const char *host; /* NULL for the file's name */
-    bool has_time;
-    Moment time;
+    DateOrders date_orders;
+    json_t *columns; /* the file's own header for each of our columns; may be NULL */
+    Origin origin;   /* its host is NULL for the file's name */
+    Tool *tool;      /* that made the files; NULL to find out */
+    bool is_dry_run;
 } ImportOptions;
 
-/* From the texts under the names of their flags, with _ for -. The options borrow from `given`. */
+/* From the fields of the API's request. The options borrow from `given`, and the caller frees them either
+ * way. */
 bool options_read(const json_t *given, ImportOptions *options, Error *error);
+void options_free(ImportOptions *options);
+#define auto_ImportOptions options_free

@@ -29,15 +29,9 @@ static bool read_bytes(const char *path, SourceFile *source, Error *error) {
            (source->content.size <= MOST_BYTES || fail_invalid(error, "holds more than 1 GiB; split it"));
 }
 
-const char *source_next_line(const char *line) {
-    line += strcspn(line, "\r\n");
-    line += *line == '\r';
-    return line + (*line == '\n');
-}
-
 static size_t last_line(const char *text) {
     size_t number = 1;
-    for (const char *end = NULL; (end = strpbrk(text, "\r\n")); text = source_next_line(end))
+    for (const char *end = NULL; (end = strpbrk(text, "\r\n")); text = text_next_line(end))
         number++;
     return number;
 }

@@ -14,6 +14,3 @@ typedef struct {
 
 /* Unpacks gzip, and converts UTF-16, or `encoding` if that is not NULL. */
 bool source_read(const char *path, const char *encoding, SourceFile *source, Error *error);
-
-/* The start of the next line, or the text's end. A line ends with LF, CRLF or CR. */
-const char *source_next_line(const char *line);

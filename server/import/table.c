@@ -4,8 +4,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "server/import/source.h"
-
 #define MOST_TITLE_LINES 100
 #define LEAST_NAMES_OF_HEADER 3
 #define DELIMITERS ",;\t|"
@@ -53,7 +51,7 @@ static void splitter_start(Splitter *splitter, char delimiter) {
 }
 
 static void splitter_feed(Splitter *splitter, const char *line) {
-    size_t size = (size_t)(source_next_line(line) - line);
+    size_t size = (size_t)(text_next_line(line) - line);
     if (csv_parse(&splitter->parser, line, size, on_cell, on_row, splitter) != size)
         allocated(NULL);
 }
@@ -72,8 +70,7 @@ static Texts split_header(const char *line, char delimiter) {
     splitter_feed(&splitter, line);
     splitter_finish(&splitter);
     for (size_t i = 0; i < splitter.cells.count; i++)
-        for (char *c = splitter.cells.items[i]; *c; c++)
-            *c = (char)tolower((unsigned char)*c);
+        text_lower(splitter.cells.items[i]);
     return splitter.cells;
 }
 
@@ -92,7 +89,7 @@ static size_t count_filled(const Texts *cells) {
 static size_t find_best(const char *text, const char *const *names, size_t required, Table *table) {
     size_t best = 0;
     for (size_t number = 1; *text && number <= MOST_TITLE_LINES && best < required;
-         number++, text = source_next_line(text)) {
+         number++, text = text_next_line(text)) {
         for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
             Texts cells = split_header(text, *delimiter);
             size_t found = 0;
@@ -101,8 +98,9 @@ static size_t find_best(const char *text, const char *const *names, size_t requi
             texts_free(found > best ? &table->header : &cells);
             if (found > best)
                 *table = (Table){.header = cells,
+                                 .required = required,
                                  .delimiter = *delimiter,
-                                 .body = source_next_line(text),
+                                 .body = text_next_line(text),
                                  .body_line = number + 1};
             best = max_u64(best, found);
         }
@@ -112,10 +110,10 @@ static size_t find_best(const char *text, const char *const *names, size_t requi
 
 /* Sorting a sheet can move its header down among the rows. */
 static bool check_title(const char *text, const Table *table, size_t required, Error *error) {
-    for (size_t number = 1; number + 1 < table->body_line; number++, text = source_next_line(text)) {
+    for (size_t number = 1; number + 1 < table->body_line; number++, text = text_next_line(text)) {
         AUTO(Texts) cells = split_header(text, table->delimiter);
         size_t filled = count_filled(&cells);
-        if (filled >= required)
+        if (filled >= max_u64(required, LEAST_NAMES_OF_HEADER))
             return fail_invalid(error, "line %zu: looks like data, but stands above the header in line %zu",
                                 number, table->body_line - 1);
     }
@@ -124,7 +122,7 @@ static bool check_title(const char *text, const Table *table, size_t required, E
 
 bool table_find(const char *text, const char *const *names, size_t required, Table *table, Error *error) {
     *table = (Table){0};
-    if (find_best(text, names, required, table) < LEAST_NAMES_OF_HEADER)
+    if (find_best(text, names, required, table) < min_u64(required, LEAST_NAMES_OF_HEADER))
         return fail_as(error, ERROR_ABSENT, "has no header");
     for (size_t i = 0; names[i]; i++) {
         table->places[i] = place_of(&table->header, names[i]);
@@ -146,6 +144,30 @@ static bool holds_data(const Table *table, const Texts *cells) {
     for (size_t i = 0; i < min_u64(cells->count, table->header.count); i++)
         repeated += *cells->items[i] && strcasecmp(cells->items[i], table->header.items[i]) == 0;
     return filled > 0 && repeated < count_filled(&table->header) && !(filled == 1 && *cells->items[0] == '#');
+}
+
+/* A stray quote pairs with the next one, such as the inch sign in 19", and the rows between them become a
+ * cell. */
+static bool check_quotes(const Table *table, const Texts *cells, Error *error) {
+    const char ends[] = {table->delimiter, '\r', '\n', '\0'};
+    for (size_t i = 0; i < cells->count; i++) {
+        size_t pieces = 1;
+        bool has_number = false;
+        if (!strpbrk(cells->items[i], "\r\n"))
+            continue;
+        for (const char *rest = cells->items[i]; *(rest += strcspn(rest, ends));) {
+            pieces += *rest++ == table->delimiter;
+            rest += strspn(rest, " \"");
+            has_number |= isdigit((unsigned char)*rest) &&
+                          strspn(rest, "0123456789.,:/+-TZEe \"") >= strcspn(rest, ends);
+        }
+        if (pieces >= max_u64(table->required, LEAST_NAMES_OF_HEADER) && has_number)
+            return fail_invalid(error,
+                                "a quote is opened in column %zu and not closed, so that the rows after it "
+                                "would be lost; close it, or write a quote in a text as \"\"",
+                                i + 1);
+    }
+    return true;
 }
 
 /* Spreadsheets may leave empty cells off a row's end, but they end its line. */
@@ -172,12 +194,14 @@ bool table_each(const Table *table, bool (*visit)(void *context, const Row *row,
     bool ok = true;
     size_t number = row.line;
     for (const char *line = table->body, *next = NULL; ok && *line; line = next, number++) {
-        next = source_next_line(line);
+        next = text_next_line(line);
         splitter_feed(&splitter, line);
         bool is_ended = splitter.is_whole,
              is_blank = row.line == number && line + strspn(line, " \t\r\n") >= next && !splitter.cells.count;
         ok = *next || splitter_finish(&splitter) || fail_invalid(error, "a quote is opened and never closed");
+        ok = ok && (!splitter.is_whole || row.line == number || check_quotes(table, &splitter.cells, error));
         if (ok && splitter.is_whole && holds_data(table, &splitter.cells)) {
+            row.written_cells = splitter.cells.count;
             ok = fit_to_header(table, &splitter.cells, is_ended, error);
             row.cells = splitter.cells.items;
             ok = ok && visit(context, &row, error);

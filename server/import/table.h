@@ -10,6 +10,7 @@
 typedef struct {
     Texts header;                 /* in lower case */
     int places[TABLE_MOST_NAMES]; /* of each name in the header; -1 if it is absent */
+    size_t required;
     char delimiter;
     const char *body;
     size_t body_line;
@@ -17,8 +18,9 @@ typedef struct {
 
 typedef struct {
     const Table *table;
-    size_t line;  /* where it starts */
-    char **cells; /* trimmed; as many as the header has */
+    size_t line;          /* where it starts */
+    char **cells;         /* trimmed; as many as the header has */
+    size_t written_cells; /* before that */
 } Row;
 
 /* `names` ends with NULL, and its first `required` must be there. Gives ERROR_ABSENT if nothing looks like

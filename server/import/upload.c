@@ -1,5 +1,6 @@
 #include "server/import/upload.h"
 
+#include "common/cli/ini_file.h"
 #include "common/documents/document.h"
 #include "server/import/file.h"
 #include "server/import/load.h"
@@ -17,8 +18,14 @@ json_t *upload_import(const Call *call, Error *error) {
                                  OPTION("time"),
                                  OPTION("decimal"),
                                  OPTION("date_order"),
+                                 OPTION("model"),
+                                 OPTION("device"),
+                                 {"columns", FIELD_OBJECT, .required = false},
+                                 {"manifest", FIELD_TEXT, .limit = INI_MOST_BYTES},
+                                 {"manifest_file", FIELD_TEXT, .limit = ACT_MOST_NOTE_BYTES},
+                                 {"dry_run", FIELD_SWITCH, .required = false},
                                  {0}};
-    ImportOptions options;
+    AUTO(ImportOptions) options = {0};
     if (!act_check(call, BODY, error) || !options_read(call->body, &options, error))
         return NULL;
     const char *name = text_field(call->body, "file");
@@ -27,8 +34,18 @@ json_t *upload_import(const Call *call, Error *error) {
     Batch batch = batch_new();
     store_set_patience(PATIENCE_S);
     json_t *reply = file_read_source(name, &source, &options, &batch, error)
-                        ? load_batch(call->store, &batch, name, call->actor, error)
+                        ? load_batch(call->store, &batch, name, call->actor, options.is_dry_run, error)
                         : NULL;
     batch_free(&batch);
     return reply;
+}
+
+json_t *upload_undo(const Call *call, Error *error) {
+    static const Field BODY[] = {{0}};
+    if (!act_check(call, BODY, error) || !act_check_id(call, "import", error))
+        return NULL;
+    store_set_patience(PATIENCE_S);
+    return act_settle(
+        call, act_run(call, "undo_import", PARAMETERS(call->argument, call->actor->json), "import", error),
+        error);
 }

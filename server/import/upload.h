@@ -5,3 +5,6 @@
 
 /* It returns once the file is stored. Analysis follows. */
 Act upload_import;
+
+/* Removes what the import of that id added, and returns once the findings show it. */
+Act upload_undo;

@@ -28,6 +28,7 @@ BEGIN
     DELETE FROM runs r WHERE started_at < ended AND NOT EXISTS (SELECT FROM series s WHERE (s.host_id, s.run_id) = (r.host_id, r.id));
     UPDATE runs SET body = NULL WHERE started_at < ended AND body IS NOT NULL;
     DELETE FROM merges; -- the new summaries could not be parted again
+    UPDATE imports SET runs = NULL WHERE first_at < ended AND runs IS NOT NULL;
     DELETE FROM run_requests WHERE expires_at < ended;
     UPDATE retention_state SET results_before = greatest(results_before, ended);
     -- This stops all use of the measurements until the commit, so it comes last and does not wait long for its turn.

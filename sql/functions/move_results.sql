@@ -11,8 +11,8 @@ BEGIN
                   AND NOT EXISTS (SELECT 1 FROM measurements WHERE (host_id, series_id) = (source, s.id) AND run_id = ANY (moving));
         s.ranked_at := CASE WHEN s.run_id = ANY (moving) THEN s.ranked_at ELSE '-infinity' END;
         held := keep_series(target, twin, s);
-        INSERT INTO measurements (host_id, series_id, time, run_id, value, low, high, spread, status, reason, reason_code)
-        SELECT target, held.id, time, run_id, value, low, high, spread, status, reason, reason_code
+        INSERT INTO measurements (host_id, series_id, time, run_id, value, low, high, spread, status, reason, reason_code, import_id)
+        SELECT target, held.id, time, run_id, value, low, high, spread, status, reason, reason_code, import_id
         FROM measurements WHERE (host_id, series_id) = (source, s.id) AND run_id = ANY (moving);
         DELETE FROM measurements WHERE (host_id, series_id) = (source, s.id) AND run_id = ANY (moving);
     END LOOP;

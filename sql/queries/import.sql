@@ -13,12 +13,34 @@ DO $$ BEGIN
     CREATE TEMPORARY TABLE staged_runs (
         run integer, device integer, id uuid, time timestamptz, is_known_by_id boolean, model text, driver text,
         compute_units integer, context jsonb, line integer) ON COMMIT DROP;
-    CREATE TEMPORARY TABLE staged_values (series integer, run integer, value double precision, line integer)
-    ON COMMIT DROP;
+    CREATE TEMPORARY TABLE staged_values (
+        series integer, run integer, value double precision, status text, reason text, reason_code text, line integer) ON COMMIT DROP;
     -- Each with its latest value.
     CREATE TEMPORARY TABLE staged_series (
-        LIKE staged_values, device integer, metric text, method integer, unit text, better text) ON COMMIT DROP;
+        LIKE staged_values, device integer, metric text, method integer, unit text, better text, area text, description text) ON COMMIT DROP;
 END $$;
+
+-- name: list_stored_names
+-- $1 the file's hosts. Each name after its kind, as server/import/names.h numbers them; the most used first.
+SELECT kind, name FROM (
+    SELECT 0 AS kind, name, -id AS weight FROM hosts UNION ALL SELECT 0, name, NULL FROM former_names
+    UNION ALL SELECT 1, h.name || E'\n' || d.uid, -d.id FROM hosts h JOIN devices d ON d.host_id = h.id
+              WHERE lower(h.name) IN (SELECT lower(jsonb_array_elements_text($1)))
+    UNION ALL SELECT 2, platform, count(*) FROM devices GROUP BY 2
+    UNION ALL SELECT 3, model, count(*) FROM devices GROUP BY 2) names
+ORDER BY kind, weight DESC NULLS LAST, name;
+
+-- name: list_stored_measures
+-- Those that analysis has seen, the oldest first, and then those that it has yet to see.
+WITH pending AS MATERIALIZED (
+    SELECT host_id, device_id, metric, method, unit, better FROM series WHERE (host_id, device_id) IN (SELECT host_id, device_id FROM changed_devices))
+SELECT model, platform, metric, method, unit, better = 'lower' FROM (
+    SELECT id, model, platform, metric, method, unit, better FROM measures m
+    WHERE (SELECT true FROM series_histories WHERE measure_id = m.id LIMIT 1)
+    UNION ALL
+    SELECT DISTINCT NULL::integer, d.model, d.platform, s.metric, s.method, s.unit, s.better
+    FROM pending s JOIN devices d ON (d.host_id, d.id) = (s.host_id, s.device_id)) known
+ORDER BY id, metric, unit;
 
 -- name: stage_devices
 COPY staged_devices FROM STDIN;
@@ -88,7 +110,7 @@ DO $$ DECLARE clash record; BEGIN
     ANALYZE placed_series;
 
     UPDATE series t SET (run_id, time, ranked_at, status, value, low, high, spread, reason, reason_code) =
-        (r.id, r.time, least(r.time, now()), 'ok', s.value, NULL, NULL, NULL, NULL, NULL)
+        (r.id, r.time, least(r.time, now()), s.status, s.value, NULL, NULL, NULL, s.reason, s.reason_code)
     FROM placed_series p JOIN staged_series s USING (series) JOIN staged_runs r USING (run)
     WHERE (t.host_id, t.id) = (p.host_id, p.series_id) AND r.time > t.time;
 
@@ -97,8 +119,10 @@ DO $$ DECLARE clash record; BEGIN
         FROM staged_series s JOIN placed_devices d USING (device) JOIN staged_runs r USING (run)
         WHERE NOT EXISTS (SELECT FROM placed_series p WHERE p.series = s.series)),
     added AS (
-        INSERT INTO series (host_id, device_id, metric, method, unit, better, run_id, time, ranked_at, status, value)
-        SELECT host_id, device_id, metric, method, unit, better, run_id, time, least(time, now()), 'ok', value
+        INSERT INTO series (host_id, device_id, metric, method, unit, better, run_id, time, ranked_at, status, value, reason, reason_code,
+                            area, description)
+        SELECT host_id, device_id, metric, method, unit, better, run_id, time, least(time, now()), status, value, reason, reason_code,
+               area, description
         FROM fresh ORDER BY host_id, device_id, series
         RETURNING host_id, id, device_id, metric, method)
     INSERT INTO placed_series (series, host_id, series_id, is_new)
@@ -116,10 +140,11 @@ DO $$ DECLARE clash record; BEGIN
         FROM staged_values v JOIN placed_series p USING (series) JOIN staged_runs r USING (run) WHERE NOT p.is_new)
     SELECT DISTINCT ON (o.series, o.run) o.series, o.run, o.value, o.line, o.metric, m.value AS stored
     FROM offered o JOIN measurements m USING (host_id, series_id, time) ORDER BY o.series, o.run, abs(m.value - o.value);
-    SELECT * INTO clash FROM known_values WHERE (abs(stored - value) <= 1e-9 * value) IS NOT TRUE ORDER BY line LIMIT 1;
+    SELECT * INTO clash FROM known_values WHERE NOT coalesce(abs(stored - value) <= 1e-9 * value, stored IS NOT DISTINCT FROM value)
+    ORDER BY line LIMIT 1;
     IF FOUND THEN
         RAISE 'line %: % is %, but is already stored as % for this device and time',
-            clash.line, clash.metric, clash.value, coalesce(clash.stored::text, 'not measured') USING ERRCODE = 'CF409';
+            clash.line, clash.metric, coalesce(clash.value::text, 'not measured'), coalesce(clash.stored::text, 'not measured') USING ERRCODE = 'CF409';
     END IF;
     ANALYZE known_values;
     DELETE FROM staged_values v USING known_values k WHERE (v.series, v.run) = (k.series, k.run);
@@ -132,6 +157,19 @@ DO $$ DECLARE clash record; BEGIN
         DELETE FROM staged_values v USING summarised_values k WHERE (v.series, v.run) = (k.series, k.run);
     END IF;
 END $$;
+
+-- name: count_staged
+SELECT count(*) FROM staged_values;
+
+-- name: record_import
+-- $1 file, $2 format, $3 actor. Gives its id; NULL if it adds nothing.
+WITH added AS (SELECT count(*) AS measurements FROM staged_values),
+noted AS (
+    INSERT INTO imports (file, format, actor, measurements, devices, first_at, last_at, runs)
+    SELECT $1, $2, $3, (SELECT * FROM added), count(DISTINCT device), min(time), max(time), array_agg(id)
+    FROM staged_runs WHERE run IN (SELECT run FROM staged_values) HAVING count(*) > 0 RETURNING id)
+SELECT id, audit($3, 'import', jsonb_build_object('import', id, 'file', $1::text, 'measurements', measurements))
+FROM added LEFT JOIN noted ON true;
 
 -- name: import_runs
 WITH needed AS MATERIALIZED (
@@ -153,13 +191,11 @@ described AS (
 INSERT INTO changed_devices SELECT host_id, device_id, true FROM latest;
 
 -- name: import_values
--- Gives how many were new.
-WITH stored AS (
-    INSERT INTO measurements (host_id, series_id, time, run_id, value, status)
-    SELECT p.host_id, p.series_id, r.time, r.id, v.value, 'ok'
-    FROM staged_values v JOIN placed_series p USING (series) JOIN staged_runs r USING (run)
-    ORDER BY 1, 2, 3)
-SELECT count(*) FROM staged_values;
+-- $1 the import's id
+INSERT INTO measurements (host_id, series_id, time, run_id, value, status, reason, reason_code, import_id)
+SELECT p.host_id, p.series_id, r.time, r.id, v.value, v.status, v.reason, v.reason_code, $1::integer
+FROM staged_values v JOIN placed_series p USING (series) JOIN staged_runs r USING (run)
+ORDER BY 1, 2, 3;
 
 -- name: import_ranks
 -- The steps above take each series' newest value for its latest, which holds only where no run is excluded.
@@ -170,3 +206,15 @@ WHERE (host_id, device_id) IN (SELECT host_id, device_id FROM runs WHERE exclude
 -- name: update_statistics
 -- After a large import, the planner would else take the tables for as small as they were.
 ANALYZE hosts, devices, runs, series, measurements;
+
+-- name: list_imports
+-- As in maintenance.sql; the newest first.
+SELECT row_number() OVER (ORDER BY id DESC), json_build_object(
+    'id', id, 'time', rfc3339(imported_at), 'file', file, 'format', format, 'by', actor_name(actor), 'measurements', measurements,
+    'devices', devices, 'from', rfc3339(first_at), 'to', rfc3339(last_at),
+    'state', CASE WHEN undone_at IS NOT NULL THEN 'undone' WHEN runs IS NULL THEN 'summarised' ELSE 'stored' END)
+FROM imports WHERE time_passes($1, imported_at, imported_at) ORDER BY 1 OFFSET $2 LIMIT $3;
+
+-- name: undo_import
+-- $1 id, $2 actor
+SELECT undo_import($1, $2);

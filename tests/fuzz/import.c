@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Batch batch = batch_new();
     if (sealed_is_file(path))
         REQUIRE(sealed_read(path, &sealed, &error) || *error.message);
-    else if (file_read_batch(path, &(ImportOptions){.date_order = DATES_UNKNOWN}, &batch, &error))
+    else if (file_read_batch(path, &(ImportOptions){.date_orders = DATES_ANY}, &batch, &error))
         check_batch(&batch);
     else
         REQUIRE(*error.message);

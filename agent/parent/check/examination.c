@@ -28,12 +28,18 @@ Subjects examination_subjects(const Examination *e) {
     return subjects_in(e, &e->evidence.listing);
 }
 
-Texts examination_metrics(const Examination *e) {
+Texts examination_metrics(const Examination *e, const Dossier *dossier) {
     Texts names = {0};
-    for (const Job *job = e->plan.jobs; job < e->plan.jobs + e->plan.count; job++)
+    for (const Job *job = e->plan.jobs; job < e->plan.jobs + e->plan.count; job++) {
         for (size_t i = 0; job->benchmark->metrics[i].name; i++)
             if (job->wanted >> i & 1)
                 texts_add(&names, text_copy(job->benchmark->metrics[i].name));
+        const Outcome *passed = job->tool ? dossier_find(dossier, job->tool->tool->passed) : NULL;
+        for (const Outcome *o = dossier->outcomes.items;
+             passed && o < dossier->outcomes.items + dossier->outcomes.count; o++)
+            if (o != passed && o->at >= passed->at && job_bit_of(job, o->metric.text))
+                texts_add(&names, text_copy(o->metric.text));
+    }
     return names;
 }
 
@@ -81,10 +87,10 @@ static bool is_young(const Examination *e, Moment moment) {
 
 static bool cache_serves(Examination *e) {
     AUTO_FREE Subjects subjects = examination_subjects(e);
-    AUTO(Texts) metrics = e->reads_only_sensors ? (Texts){0} : examination_metrics(e);
     bool serves = e->cached_s > 0 && subjects.count > 0 && listing_holds(e);
     for (size_t i = 0; serves && i < subjects.count; i++) {
         const Dossier *dossier = evidence_of(&e->evidence, &subjects.items[i].device->info);
+        AUTO(Texts) metrics = e->reads_only_sensors ? (Texts){0} : examination_metrics(e, dossier);
         serves = is_young(e, dossier->sensed_at);
         for (size_t m = 0; serves && m < metrics.count; m++) {
             const Outcome *outcome = dossier_find(dossier, metrics.items[m]);
@@ -196,20 +202,22 @@ static void keep_run(void *context, const FoundDevice *device, const Run *run) {
  * wherever they share a link or the host. */
 static void measure_slow_again(Examination *e, const Subjects *subjects) {
     AUTO_FREE Subjects slow = {0};
-    AUTO_FREE Plan again = plan_part(&e->plan, false);
+    AUTO_FREE Plan again = plan_part(&e->plan, PART_ALONE | PART_COMMANDS);
     again.is_hasty = false;
     for (Job *job = again.jobs; job < again.jobs + again.count; job++)
         job->wanted = 0;
     for (const Subject *subject = subjects->items; subject < subjects->items + subjects->count; subject++) {
         const Dossier *dossier = evidence_of(&e->evidence, &subject->device->info);
         Judgement judgement = {0};
-        for (Job *job = again.jobs; !*dossier->why_unmeasured && job < again.jobs + again.count; job++) {
-            for (size_t i = 0; job->benchmark->metrics[i].name; i++) {
-                const Outcome *outcome = dossier_find(dossier, job->benchmark->metrics[i].name);
+        AUTO(Texts) metrics = *dossier->why_unmeasured ? (Texts){0} : examination_metrics(e, dossier);
+        for (Job *job = again.jobs; job < again.jobs + again.count; job++) {
+            for (size_t i = 0; i < metrics.count; i++) {
+                const Outcome *outcome = dossier_find(dossier, metrics.items[i]);
+                unsigned bit = job_bit_of(job, metrics.items[i]);
                 size_t before = judgement.troubles;
-                if (outcome && !outcome->reason)
+                if (bit && outcome && !outcome->reason)
                     judge_outcome(&e->judge, &dossier->device, outcome, &judgement);
-                job->wanted |= (unsigned)(judgement.troubles > before) << i;
+                job->wanted |= judgement.troubles > before ? bit : 0;
             }
         }
         if (judgement.troubles > 0)

@@ -25,8 +25,8 @@ bool examination_make(Examination *examination, Error *error);
  * items. */
 Subjects examination_subjects(const Examination *examination);
 
-/* The names of the plan's metrics. */
-Texts examination_metrics(const Examination *examination);
+/* The names of the plan's metrics, with those that its commands last gave that device. */
+Texts examination_metrics(const Examination *examination, const Dossier *dossier);
 
 void examination_free(Examination *examination);
 #define auto_Examination examination_free

@@ -21,7 +21,7 @@ typedef struct {
 
 /* With only the sensors read, no earlier speed counts. But a device that failed has not been cleared. */
 static void judge_results(const Examination *e, const Dossier *dossier, Verdict *verdict) {
-    AUTO(Texts) metrics = examination_metrics(e);
+    AUTO(Texts) metrics = examination_metrics(e, dossier);
     Judgement *judgement = &verdict->judgement;
     size_t judged = judgement->judged, troubles = judgement->troubles;
     const char *uid = dossier->device.uid;

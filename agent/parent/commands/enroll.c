@@ -20,6 +20,26 @@ static bool add_label(json_t *labels, const char *label, Error *error) {
     return ok;
 }
 
+/* "rack=b4, room=2, west" is two labels: a new one starts after the last separator before the next '='. */
+static bool add_labels(json_t *labels, const char *list, Error *error) {
+    AUTO_FREE char *copy = text_copy(list);
+    char *label = copy;
+    for (char *sign = strchr(copy, '='), *next = NULL; sign && (next = strchr(sign + 1, '=')); sign = next) {
+        char *end = next;
+        while (end > sign && *end != ',' && *end != ';')
+            end--;
+        if (end == sign && memchr(sign, ' ', (size_t)(next - sign)))
+            return fail_invalid(error, "'%s' may be one label or several; put commas between labels", list);
+        if (end == sign)
+            continue;
+        *end = '\0';
+        if (!add_label(labels, label, error))
+            return false;
+        label = end + 1;
+    }
+    return add_label(labels, label, error);
+}
+
 static bool compose(const Settings *settings, const char *host, json_t *document, Error *error) {
     const char *label = NULL;
     if (json_object_set_new(document, "host", json_string(host)) != 0)
@@ -27,7 +47,7 @@ static bool compose(const Settings *settings, const char *host, json_t *document
     if (settings_get(settings, "label"))
         json_object_set_new(document, "labels", json_object());
     for (size_t i = 0; (label = settings_get_nth(settings, "label", i)); i++)
-        if (!add_label(json_object_get(document, "labels"), label, error))
+        if (!add_labels(json_object_get(document, "labels"), label, error))
             return false;
     return document_check_enrolment(document, error);
 }

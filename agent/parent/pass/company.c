@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "agent/parent/pass/selection.h"
-#include "common/os/log.h"
 
 bool company_is_same_hardware(const DeviceInfo *a, const DeviceInfo *b) {
     return text_equal(a->uid, b->uid) || (!text_equal(a->platform, b->platform) &&
@@ -39,14 +38,6 @@ Company company_gather(const Pass *pass) {
     return company;
 }
 
-/* Another try would only wait for it again. */
-static bool is_out_of_action(const Run *run) {
-    for (size_t i = 0; i < run->results.count; i++)
-        if (run->results.items[i].reason == REASON_HUNG || run->results.items[i].reason == REASON_DRIVER)
-            return true;
-    return run->was_put_off;
-}
-
 static void give_up(const Plan *plan, Run *run, Reason reason, const char *message) {
     for (size_t i = 0; i < plan->count; i++) {
         Result result = {.metric = plan->jobs[i].benchmark->metrics};
@@ -63,26 +54,10 @@ static void add_share(const Run *run, Result *result) {
         result_add_fact(result, SHARE_OF_ALONE, round(1000 * result->value / alone->value) / 10);
 }
 
-/* Takes over the results of `shared`. Flat out, a sound card reaches its power cap. */
 static void join(Run *run, Run *shared) {
-    for (size_t i = 0; i < shared->results.count; i++) {
+    for (size_t i = 0; i < shared->results.count; i++)
         add_share(run, &shared->results.items[i]);
-        list_add(&run->results, shared->results.items[i]);
-    }
-    shared->results.count = 0;
-    run->health.known_throttles |= shared->health.known_throttles;
-    run->health.active_throttles |= shared->health.active_throttles & ~(1U << THROTTLE_POWER_CAP);
-    if (!run->disturbance && !shared->was_put_off)
-        text_replace(&run->disturbance, shared->disturbance);
-    run->finished_at = shared->finished_at;
-}
-
-/* Of a device that only worked beside the others, and has no run to hold them. */
-static void warn_of_failures(const Run *shared) {
-    for (const Result *result = shared->results.items; result < shared->results.items + shared->results.count;
-         result++)
-        if (result_status(result) >= STATUS_FAILED)
-            log_warning("%s failed %s: %s", shared->device.uid, result->metric->name, result->message);
+    run_join(run, shared);
 }
 
 static size_t place_of(const Company *company, const FoundDevice *device) {
@@ -97,7 +72,7 @@ void company_measure(Pass *pass, const Plan *plan, Company *company, const Found
     size_t size = company->members.count;
     AUTO_FREE Run *shared = array_of(Run, size);
     for (size_t i = 0; i < count; i++)
-        if (place_of(company, devices[i]) < size && is_out_of_action(&runs[i]))
+        if (place_of(company, devices[i]) < size && run_is_out_of_action(&runs[i]))
             company->absent = devices[i];
     if (size > 0 && !company->absent)
         pass_measure_set(pass, plan, company->members.items, shared, size);
@@ -114,7 +89,7 @@ void company_measure(Pass *pass, const Plan *plan, Company *company, const Found
                     company->why_none ? company->why_none : "the device takes part under its other driver");
     }
     for (size_t i = 0; i < size; i++) {
-        warn_of_failures(&shared[i]);
+        run_warn_of_failures(&shared[i]);
         run_free(&shared[i]);
     }
 }

@@ -6,6 +6,7 @@
 #include "agent/parent/pass/known_devices.h"
 #include "agent/parent/state/journal.h"
 #include "agent/parent/supervisor/burning.h"
+#include "agent/parent/supervisor/commanding.h"
 #include "common/os/clock.h"
 #include "common/os/files.h"
 #include "common/os/log.h"
@@ -108,7 +109,9 @@ void pass_measure_set(Pass *pass, const Plan *plan, const FoundDevice *const *de
         runs[i].side_by_side = plan->is_together ? 0 : count;
         runs[i].is_burn = is_burn;
     }
-    (is_burn ? burn_devices : measure_devices)(
+    (is_burn                                 ? burn_devices
+     : plan->count > 0 && plan->jobs[0].tool ? commanding_run
+                                             : measure_devices)(
         &pass->supervisor, plan, is_forced ? COURTESY_NONE : pass->courtesy, devices, runs, count);
     for (Run *run = runs; run < runs + count; run++) {
         run->finished_at = clock_now();

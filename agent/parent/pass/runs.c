@@ -1,5 +1,6 @@
 #include "agent/parent/pass/runs.h"
 
+#include "agent/parent/pass/commands.h"
 #include "agent/parent/pass/company.h"
 #include "agent/parent/pass/selection.h"
 
@@ -51,7 +52,7 @@ static bool go_at_once(const Progress *progress, const Plan *plan, size_t a, siz
             is_separate_card(inventory, progress->subjects->items[b].device));
 }
 
-static bool may_begin(const RunListener *listener, Subject subject) {
+bool runs_may_begin(const RunListener *listener, Subject subject) {
     return !listener->may_begin || listener->may_begin(listener->context, subject);
 }
 
@@ -65,7 +66,7 @@ static void measure_from(Progress *progress, const Plan *plan, size_t first) {
             continue;
         progress->is_taken[i] = true;
         triggers[progress->devices.count] = subjects->items[i].trigger;
-        if (may_begin(&progress->listener, subjects->items[i]))
+        if (runs_may_begin(&progress->listener, subjects->items[i]))
             list_add(&progress->devices, subjects->items[i].device);
     }
     if (progress->devices.count > before)
@@ -87,14 +88,15 @@ static void hand_over(Progress *progress) {
 
 static void measure_in_company(Progress *progress, const Plan *plan, Company *company) {
     for (size_t i = 0; i < company->members.count; i++)
-        if (!may_begin(&progress->listener, (Subject){.device = company->members.items[i]}))
+        if (!runs_may_begin(&progress->listener, (Subject){.device = company->members.items[i]}))
             company->absent = company->members.items[i];
     company_measure(progress->pass, plan, company, progress->devices.items, progress->runs,
                     progress->devices.count);
 }
 
 void runs_make(Pass *pass, const Plan *plan, const Subjects *subjects, RunListener listener) {
-    AUTO_FREE Plan alone = plan_part(plan, false), shared = plan_part(plan, true);
+    AUTO_FREE Plan alone = plan_part(plan, PART_ALONE), shared = plan_part(plan, PART_COMPANY),
+                   commands = plan_part(plan, PART_COMMANDS);
     AUTO_FREE Company company = company_gather(pass);
     AUTO_FREE bool *is_taken = array_of(bool, subjects->count);
     AUTO_FREE Run *runs = array_of(Run, subjects->count);
@@ -103,11 +105,12 @@ void runs_make(Pass *pass, const Plan *plan, const Subjects *subjects, RunListen
     for (size_t i = 0; i < subjects->count; i++) {
         if (!is_taken[i])
             measure_from(&progress, &alone, i);
-        if (!ends_in_company)
+        if (!ends_in_company && commands.count == 0)
             hand_over(&progress);
     }
     if (ends_in_company && progress.devices.count > 0)
         measure_in_company(&progress, &shared, &company);
+    commands_run(pass, &commands, &listener, progress.devices.items, runs, progress.devices.count);
     hand_over(&progress);
     free(progress.devices.items);
 }

@@ -1,5 +1,5 @@
 /* Makes a run of each device that is due: one device after another, or side by side where they cannot disturb
- * each other, and at last with all of the host's devices at work. */
+ * each other, then with all of the host's devices at work, and at last the commands. */
 #pragma once
 
 #include "agent/parent/pass/pass.h"
@@ -18,6 +18,8 @@ typedef struct {
     void (*on_run)(void *context, const FoundDevice *device, const Run *run);
     void *context;
 } RunListener;
+
+bool runs_may_begin(const RunListener *listener, Subject subject);
 
 /* The devices that --device chooses. The caller frees the items. */
 Subjects runs_choose(const Pass *pass, const char *trigger);

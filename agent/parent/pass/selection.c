@@ -28,6 +28,10 @@ bool selection_has_device(const Settings *settings, const Inventory *inventory, 
     return is_chosen(settings, &inventory->items[index].info, index);
 }
 
+bool selection_matches(const char *wanted, const Inventory *inventory, size_t index) {
+    return matches(wanted, &inventory->items[index].info, index);
+}
+
 bool selection_names(const Settings *settings, const DeviceInfo *device) {
     return is_chosen(settings, device, SIZE_MAX);
 }

@@ -1,5 +1,7 @@
 #include "agent/parent/run/health.h"
 
+#include <string.h>
+
 #include "agent/parent/run/limits.h"
 
 /* For a GPU that names no limit of its own. */
@@ -65,6 +67,20 @@ void health_add_rises(const Reading *earlier, Reading *reading) {
     for (size_t i = 0; i < COUNTER_COUNT; i++)
         reading->rises[i] =
             fmax(reading->rises[i], reading->of[FIRST_COUNTER + i] - earlier->of[FIRST_COUNTER + i]);
+}
+
+void health_add_faults(const Reading *later, DeviceType type, Reading *health) {
+    for (Quantity quantity = ECC_UNCORRECTED; quantity < FIRST_COUNTER + COUNTER_COUNT; quantity++)
+        health->of[quantity] = fmax(health->of[quantity], later->of[quantity]);
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        health->rises[i] = fmax(fmax(health->rises[i], later->rises[i]), health->rises[i] + later->rises[i]);
+    if (later->xids[0])
+        memcpy(health->xids, later->xids, sizeof health->xids);
+    health->of[NVLINKS_UP] = fmin(health->of[NVLINKS_UP], later->of[NVLINKS_UP]);
+    health->of[TEMPERATURE_C] = fmax(health->of[TEMPERATURE_C], later->of[TEMPERATURE_C]);
+    health->of[MEMORY_TEMPERATURE_C] =
+        fmax(health->of[MEMORY_TEMPERATURE_C], later->of[MEMORY_TEMPERATURE_C]);
+    health_add_margins(type, health);
 }
 
 static Reading summarise(const Readings *loaded, const Reading *last, DeviceType type) {

@@ -21,3 +21,7 @@ void health_add_rises(const Reading *earlier, Reading *reading);
 
 /* Rounds a reading, or a figure that is stored beside one, to one decimal. */
 double health_tenths(double value);
+
+/* Adds what tells of a fault or of heat in the health of a later part of the run. Its clocks and its link say
+ * nothing, since a command may leave the device idle. */
+void health_add_faults(const Reading *later, DeviceType type, Reading *health);

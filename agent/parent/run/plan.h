@@ -1,6 +1,7 @@
 /* What a run measures on each device. */
 #pragma once
 
+#include "agent/parent/run/tool_job.h"
 #include "agent/shared/manifest/manifest.h"
 #include "agent/shared/profile.h"
 
@@ -9,7 +10,14 @@ typedef struct {
     Manifest *manifest; /* a custom benchmark's, which the plan owns; else NULL */
     size_t index;       /* a built-in one's, in the registry */
     unsigned wanted;    /* a bit for each metric */
+    ToolJob *tool;      /* a command's, which the plan owns; else NULL */
 } Job;
+
+void job_free(Job *job);
+
+/* The bit of `wanted` that gives a metric; 0 if the job has none such. A command's one bit gives all of its
+ * metrics. */
+unsigned job_bit_of(const Job *job, const char *metric);
 
 /* A plan that burns has no jobs. */
 typedef struct {
@@ -17,6 +25,8 @@ typedef struct {
     unsigned phases;              /* a bit for each */
     long long most_temperature_c; /* 0 for the device's own limit */
 } BurnPlan;
+
+#define PLAN_MOST_JOBS 256 /* well inside what a run document holds */
 
 #define BURN_SHORTEST "1 s"
 #define BURN_LONGEST "24 h"
@@ -39,9 +49,15 @@ void plan_add(Plan *plan, Job job);
 void plan_free(Plan *plan);
 #define auto_Plan plan_free
 
-/* The jobs that need company, or the others. The part borrows from the plan, and the caller frees its `jobs`.
- */
-Plan plan_part(const Plan *plan, bool needs_company);
+/* A run goes through these in turn. */
+typedef enum {
+    PART_ALONE = 1,
+    PART_COMPANY = 2,
+    PART_COMMANDS = 4,
+} Part;
+
+/* The jobs of some parts. The result borrows from the plan, and the caller frees its `jobs`. */
+Plan plan_part(const Plan *plan, unsigned parts);
 
 /* Whether its values may stand beside the fleet's. */
 static inline bool plan_compares(const Plan *plan) {

@@ -5,11 +5,11 @@
 #include "agent/parent/run/burn_record.h"
 #include "agent/worker/benchmarks/registry.h"
 #include "common/cli/config_file.h"
+#include "common/cli/ini_file.h"
 #include "common/os/files.h"
 #include "common/os/log.h"
 
 #define MOST_BUFFER_MIB 8192 /* a word's index has 32 bits */
-#define MOST_JOBS 256        /* well inside what a run document holds */
 
 #define LEAST_TEMPERATURE_C 30
 #define MOST_TEMPERATURE_C 120
@@ -22,28 +22,38 @@ static Texts read_globs(const Settings *settings) {
     return globs;
 }
 
-static const Job *find_namesake(const Plan *plan, const Manifest *manifest) {
+static const Job *find_namesake(const Plan *plan, const Job *job) {
     for (size_t i = 0; i < plan->count; i++)
-        if (text_equal(plan->jobs[i].benchmark->metrics[0].name, manifest->benchmark.metrics[0].name))
+        if (text_equal(plan->jobs[i].benchmark->metrics[0].name, job->benchmark->metrics[0].name))
             return &plan->jobs[i];
     return NULL;
 }
 
+static bool load_job(const char *path, Job *job, Error *error) {
+    AUTO_FREE char *text = file_read_text(path, INI_MOST_BYTES, error);
+    if (text && tool_is_described(text) && (job->tool = tool_job_load(path, text, error)))
+        job->benchmark = &job->tool->benchmark;
+    else if (text && !tool_is_described(text) && (job->manifest = manifest_load(path, error)))
+        job->benchmark = &job->manifest->benchmark;
+    return job->benchmark;
+}
+
 /* One that --benchmark names is wanted from the start, and stands in for a drop-in of its name. */
 static bool add_manifest(Plan *plan, const char *path, bool is_named, Error *error) {
-    Manifest *manifest = manifest_load(path, error);
-    if (!manifest)
+    Job job = {.wanted = is_named};
+    if (!load_job(path, &job, error))
         return false;
-    const Job *namesake = find_namesake(plan, manifest);
-    if (!namesake && plan->count < MOST_JOBS) {
-        plan_add(plan, (Job){&manifest->benchmark, manifest, .wanted = is_named});
+    const Job *namesake = find_namesake(plan, &job);
+    if (!namesake && plan->count < PLAN_MOST_JOBS) {
+        plan_add(plan, job);
         return true;
     }
-    manifest_free(manifest);
+    job_free(&job);
     if (!namesake)
-        return fail_invalid(error, "%s: a run has at most %d benchmarks", path, MOST_JOBS);
+        return fail_invalid(error, "%s: a run has at most %d benchmarks", path, PLAN_MOST_JOBS);
     return (namesake->wanted && !is_named) ||
-           fail_invalid(error, "%s and %s both make %s", namesake->manifest->path, path,
+           fail_invalid(error, "%s and %s both make %s",
+                        namesake->tool ? namesake->tool->tool->path : namesake->manifest->path, path,
                         namesake->benchmark->metrics[0].name);
 }
 
@@ -80,14 +90,17 @@ static bool gather(const Settings *settings, Plan *plan, Error *error) {
            add_drop_ins(settings, plan, error);
 }
 
-static bool want_matches(Plan *plan, const char *glob, bool quick_only, Error *error) {
+/* `is_usual` if nobody has named the metrics, so that the profile has a say. */
+static bool want_matches(Plan *plan, const char *glob, bool is_usual, Error *error) {
     const char *nearest = plan->jobs[0].benchmark->metrics[0].name;
     bool has_matched = false;
     for (Job *job = plan->jobs; job < plan->jobs + plan->count; job++) {
+        bool quick_only =
+            is_usual && (plan->profile->kind == PROFILE_QUICK || (job->tool && !plan_compares(plan)));
         for (size_t i = 0;
              job->benchmark->metrics[i].name && (!quick_only || i < job->benchmark->quick_metrics); i++) {
             const char *name = job->benchmark->metrics[i].name;
-            bool matches = fnmatch(glob, name, FNM_CASEFOLD) == 0;
+            bool matches = fnmatch(glob, name, FNM_CASEFOLD) == 0 || (job->tool && job_bit_of(job, glob));
             job->wanted |= (unsigned)matches << i;
             has_matched |= matches;
             nearest = text_distance(glob, name) < text_distance(glob, nearest) ? name : nearest;
@@ -100,8 +113,7 @@ static bool want_matches(Plan *plan, const char *glob, bool quick_only, Error *e
 static bool want_as_set(const Settings *settings, Plan *plan, Error *error) {
     AUTO(Texts) globs = read_globs(settings);
     plan->names_metrics = globs.count > 0;
-    bool ok = globs.count > 0 || settings_get(settings, "benchmark") ||
-              want_matches(plan, "*", plan->profile->kind == PROFILE_QUICK, error);
+    bool ok = globs.count > 0 || settings_get(settings, "benchmark") || want_matches(plan, "*", true, error);
     for (size_t i = 0; ok && i < globs.count; i++)
         ok = want_matches(plan, globs.items[i], false, error);
     return ok;
@@ -121,7 +133,7 @@ static void drop_unwanted(Plan *plan) {
         if (plan->jobs[i].wanted)
             plan->jobs[kept++] = plan->jobs[i];
         else
-            manifest_free(plan->jobs[i].manifest);
+            job_free(&plan->jobs[i]);
     plan->count = kept;
 }
 

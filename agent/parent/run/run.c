@@ -2,6 +2,7 @@
 
 #include "agent/os/machine.h"
 #include "common/documents/document.h"
+#include "common/os/log.h"
 #include "common/text.h"
 
 void run_free(Run *run) {
@@ -25,6 +26,32 @@ size_t run_count_unmeasured(const Run *run) {
     for (size_t i = 0; i < run->results.count; i++)
         count += result_status(&run->results.items[i]) > STATUS_UNSUPPORTED;
     return count;
+}
+
+bool run_is_out_of_action(const Run *run) {
+    for (size_t i = 0; i < run->results.count; i++)
+        if (run->results.items[i].reason == REASON_HUNG || run->results.items[i].reason == REASON_DRIVER)
+            return true;
+    return run->was_put_off;
+}
+
+/* Flat out, a sound card reaches its power cap. */
+void run_join(Run *run, Run *later) {
+    for (size_t i = 0; i < later->results.count; i++)
+        list_add(&run->results, later->results.items[i]);
+    later->results.count = 0;
+    run->health.known_throttles |= later->health.known_throttles;
+    run->health.active_throttles |= later->health.active_throttles & ~(1U << THROTTLE_POWER_CAP);
+    if (!run->disturbance && !later->was_put_off)
+        text_replace(&run->disturbance, later->disturbance);
+    run->finished_at = later->finished_at;
+}
+
+void run_warn_of_failures(const Run *run) {
+    for (const Result *result = run->results.items; result < run->results.items + run->results.count;
+         result++)
+        if (result_status(result) >= STATUS_FAILED)
+            log_warning("%s failed %s: %s", run->device.uid, result->metric->name, result->message);
 }
 
 /* Takes over `value`. What is NULL or empty is left out. */

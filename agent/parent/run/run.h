@@ -38,5 +38,14 @@ const Result *run_find_value(const Run *run, const char *metric);
 /* The results that are neither measured nor unsupported. */
 size_t run_count_unmeasured(const Run *run);
 
+/* Whether more work on its device would only wait for it again. */
+bool run_is_out_of_action(const Run *run);
+
+/* Takes over the results of a later part of the same run. */
+void run_join(Run *run, Run *later);
+
+/* For a device that only worked beside others, and so has no run to hold them. */
+void run_warn_of_failures(const Run *run);
+
 /* The document, on one line. The caller frees it. */
 char *run_serialise(const Run *run);

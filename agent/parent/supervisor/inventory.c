@@ -32,7 +32,10 @@ void inventory_add(Inventory *inventory, const char *library, const DeviceInfo *
     for (size_t i = 0; i < inventory->count; i++)
         if (device_info_is_same(&inventory->items[i].info, info))
             return;
-    list_add(inventory, (FoundDevice){text_copy(library), *info, fault});
+    size_t index = 0;
+    for (size_t i = 0; i < inventory->count; i++)
+        index += text_equal(inventory->items[i].library, library);
+    list_add(inventory, (FoundDevice){text_copy(library), *info, fault, index});
 }
 
 static void add_listing(Listing *listing, Inventory *inventory) {

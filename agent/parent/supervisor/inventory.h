@@ -8,6 +8,7 @@ typedef struct {
     DeviceInfo info;
     /* NULL, unless this is how an earlier listing described the device, and its driver has failed since. */
     const char *fault;
+    size_t index; /* among the devices of its driver */
 } FoundDevice;
 
 typedef struct {

@@ -51,13 +51,14 @@ static Process *start_process(const ChildSetup *setup, const char *task, Error *
                              other->process->id);
     }
     AUTO(Texts) environment = drivers_environment(setup->library, setup->cache_folder, setup->without_cache);
-    return process_start(setup->command, &environment, error);
+    return process_start(setup->command, setup->arguments, &environment, error);
 }
 
 Child *loop_start(const ChildSetup *setup, const Assignment *assignment, Listener listener) {
     Child *child = array_of(Child, 0);
     *child = (Child){.command = setup->command,
-                     .task = text_format("%s %s %s", setup->command, setup->library, assignment->device.uid),
+                     .task = text_format("%s %s %s", setup->command, setup->library ? setup->library : "",
+                                         assignment->device.uid),
                      .listener = listener,
                      .ending = {ENDED_BY_ITSELF, .silence_s = setup->silence_s}};
     child->process = start_process(setup, child->task, &child->ending.account);
@@ -67,6 +68,7 @@ Child *loop_start(const ChildSetup *setup, const Assignment *assignment, Listene
         free(child);
         return NULL;
     }
+    child->ending.printed = &child->process->printed;
     buffer_append_text(&child->process->printed, "");
     process_send(child->process, assignment, sizeof *assignment);
     enter(child, WORKING, child->ending.silence_s);
@@ -122,11 +124,16 @@ static void deliver(Child *child, Event *event) {
     }
 }
 
+static bool is_keeper(const Child *child) {
+    return text_equal(child->command, KEEPER_COMMAND);
+}
+
 static void hear(Child *child) {
     Buffer *printed = &child->process->printed;
     if (printed->size > child->logged_bytes)
-        log_debug("driver: %s", printed->data + child->logged_bytes);
-    buffer_drop(printed, printed->size - min_u64(printed->size, LAST_WORDS_BYTES));
+        log_debug("%s: %s", is_keeper(child) ? "command" : "driver", printed->data + child->logged_bytes);
+    if (!is_keeper(child))
+        buffer_drop(printed, printed->size - min_u64(printed->size, LAST_WORDS_BYTES));
     child->logged_bytes = printed->size;
     Event event;
     Taken taken = TAKEN_NOTHING;
@@ -140,7 +147,7 @@ static void hear(Child *child) {
 
 static void describe_ending(const Child *child, Error *account) {
     const Process *process = child->process;
-    AUTO_FREE char *words = text_clean(process->printed.data);
+    AUTO_FREE char *words = text_clean(is_keeper(child) ? "" : process->printed.data);
     const char *lead = *words ? "; its last output was: " : "";
     if (!process->has_exited)
         error_set(account, ERROR_FAILED, "the " CANNOT_BE_KILLED, child->command, process->id);
@@ -204,8 +211,12 @@ bool loop_has_children(void) {
 
 Load loop_read_load(const char *root) {
     LIST_OF(int) ids AUTO_FREE = {0};
-    for (size_t i = 0; i < children.count; i++)
-        if (!children.items[i]->process->has_exited)
-            list_add(&ids, children.items[i]->process->id);
-    return load_read(root, ids.items, ids.count);
+    int keeper = 0;
+    for (size_t i = 0; i < children.count; i++) {
+        const Child *child = children.items[i];
+        if (!child->process->has_exited)
+            list_add(&ids, child->process->id);
+        keeper = is_keeper(child) ? child->process->id : keeper;
+    }
+    return load_read(root, ids.items, ids.count, keeper);
 }

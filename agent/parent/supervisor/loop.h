@@ -20,6 +20,7 @@ typedef struct {
     double silence_s; /* that it was allowed */
     Stage stage;      /* its last */
     Error account;    /* for people: how it ended, and the last thing that it printed */
+    Buffer *printed;  /* all of that, of a keeper; NULL if it did not start */
 } Ending;
 
 typedef struct {
@@ -29,11 +30,12 @@ typedef struct {
 } Listener;
 
 typedef struct {
-    const char *command;      /* WORKER_COMMAND or SENSOR_COMMAND */
-    const char *library;      /* the one driver that it sees; "" for none */
+    const char *command;      /* WORKER_COMMAND, SENSOR_COMMAND or KEEPER_COMMAND */
+    const char *library;      /* the one driver that it sees; "" for none, and NULL for all */
     const char *cache_folder; /* see drivers_environment, also for the next */
     bool without_cache;
-    double silence_s; /* the longest that it may go without an event, unless it waits for an order */
+    double silence_s;       /* the longest that it may go without an event, unless it waits for an order */
+    const Texts *arguments; /* of a keeper */
 } ChildSetup;
 
 /* Gives NULL after calling `on_end`, if the child cannot start. That is so while an earlier one for the same

@@ -5,9 +5,6 @@
 #include "agent/parent/supervisor/compiling.h"
 #include "agent/parent/supervisor/measurement.h"
 
-/* One that was being taken as the helpers left, and one for the driver to notice that they have. */
-#define READINGS_AFTER_HELPERS 2
-
 /* A time in which every device that took part was at work. */
 typedef struct {
     double start_s, end_s; /* on clock_seconds(); 0 if there was none */

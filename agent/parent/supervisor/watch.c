@@ -32,7 +32,8 @@ static void disturb(Watch *watch, bool must_yield, char *reason) {
 }
 
 static void judge_reading(Watch *watch) {
-    double others = watch->last.of[USERS] - watch->has_begun, busy = watch->last.of[BUSY_PERCENT];
+    double others = watch->last.of[USERS] - (watch->has_begun && !watch->has_no_worker),
+           busy = watch->last.of[BUSY_PERCENT];
     if (others > 0)
         disturb(watch, true,
                 text_format("%.0f other process%s the device", others, others > 1 ? "es use" : " uses"));

@@ -5,6 +5,9 @@
 #include "agent/parent/run/health.h"
 #include "agent/parent/supervisor/workers.h"
 
+/* One that was being taken as the agent's helpers left, and one for the driver to notice that they have. */
+#define READINGS_AFTER_HELPERS 2
+
 /* Whichever it is, a run that others disturb is marked. */
 typedef enum {
     COURTESY_NONE,  /* measures whatever else goes on */
@@ -21,6 +24,7 @@ typedef struct {
     bool has_begun, has_ended;
     bool is_loaded;            /* the caller keeps this true while a benchmark keeps the device busy */
     unsigned excused_readings; /* of the next ones, in which other processes may be the agent's own */
+    bool has_no_worker;        /* so that, but for those readings, any process on the device is another's */
     Child *reader;             /* of the sensors; NULL once it has failed */
     size_t readings;           /* so far */
     Reading first, last;

@@ -18,6 +18,9 @@ static inline double supervisor_silence_s(const Supervisor *supervisor) {
                 supervisor->most_silence_s > 0 ? supervisor->most_silence_s : INFINITY);
 }
 
+/* For drivers whose own is not writable; NULL if there is none. The caller frees it. */
+char *supervisor_cache_folder(const Supervisor *supervisor);
+
 /* Fills in what the supervisor knows of the assignment. See loop_start. */
 Child *worker_start(const Supervisor *supervisor, const char *library, bool without_cache,
                     Assignment *assignment, Listener listener);

@@ -7,8 +7,8 @@
 #include "common/cli/ini_file.h"
 
 static const char *const KEY_NAMES[KEYS] = {
-    "name",  "description", "source",     "kernel",    "options",          "global",
-    "local", "bytes",       "operations", "reference", "reference-global", "tolerance"};
+    "name",  "description", "source",    "kernel",           "options",   "global", "local",
+    "bytes", "operations",  "reference", "reference-global", "tolerance", "pad"};
 
 char *entries_keep(Manifest *manifest, char *text) {
     texts_add(&manifest->owned, text);
@@ -44,44 +44,56 @@ static bool add_argument(Manifest *manifest, const IniPair *pair, Error *error) 
             return fail_invalid(error, "'%s' is already given on line %d", pair->written_name,
                                 manifest->arguments[i].line);
     manifest->arguments[manifest->argument_count++] = entry_of(manifest, pair);
-    return parameter_parse(pair->value, &manifest->parameters[index], error);
+    return true;
 }
 
-static bool check_tuned_name(const Space *space, const char *name, Error *error) {
+static bool check_name(const Manifest *manifest, const char *name, Error *error) {
+    const Space *space = &manifest->space;
     if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789")] || !*name ||
         isdigit((unsigned char)*name))
-        return fail_invalid(error, "'%s' cannot be the name of a macro", name);
+        return fail_invalid(error, "'%s' cannot be the name of a macro or a size", name);
     if (text_equal(name, "local") || text_equal(name, "cached") || text_equal(name, "cut_short"))
         return fail_invalid(
             error, "the name '%s' is taken; the local size is tuned unless [benchmark] sets it", name);
+    bool is_given = json_object_get(manifest->sizes, name);
     for (const Axis *axis = space->axes; axis->name; axis++)
-        if (text_equal(axis->name, name))
-            return fail_invalid(error, "'%s' is given twice", name);
-    return space_axis_count(space) < SPACE_MAX_AXES ||
-           fail_invalid(error, "at most %d names can be tuned", SPACE_MAX_AXES);
+        is_given |= text_equal(axis->name, name);
+    return !is_given || fail_invalid(error, "'%s' is given twice", name);
+}
+
+static bool add_size(Manifest *manifest, const IniPair *pair, Error *error) {
+    AUTO_FREE char *name = text_lower(text_copy(pair->written_name));
+    uint64_t size = 0;
+    return check_name(manifest, name, error) &&
+           expression_evaluate_sizes(pair->value, (Scope){.sizes = manifest->sizes}, &size, 1, error) &&
+           json_object_set_new(manifest->sizes, name, json_integer((json_int_t)size)) == 0;
+}
+
+bool entries_add_axis(Manifest *manifest, Axis axis, Error *error) {
+    Space *space = &manifest->space;
+    size_t index = space_axis_count(space);
+    if (!check_name(manifest, axis.name, error))
+        return false;
+    if (index == SPACE_MAX_AXES)
+        return fail_invalid(error, "at most %d names can be tuned", SPACE_MAX_AXES);
+    space->axes[index] = axis;
+    space->start.values[index] = axis.values[0];
+    return true;
 }
 
 static bool add_axis(Manifest *manifest, const IniPair *pair, Error *error) {
-    Space *space = &manifest->space;
-    char *name = entries_keep(manifest, text_copy(pair->written_name)),
-         *rest = entries_keep(manifest, text_copy(pair->value));
-    for (char *c = name; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    if (!check_tuned_name(space, name, error))
-        return false;
-    size_t index = space_axis_count(space);
-    Axis axis = {.name = name};
+    char *rest = entries_keep(manifest, text_copy(pair->value));
+    Axis axis = {.name = entries_keep(manifest, text_lower(text_copy(pair->written_name)))};
     while (rest) {
         long long value = 0;
         if (axis.count == AXIS_MAX_VALUES ||
+            (axis.count && rest[0] == '0' && isdigit((unsigned char)rest[1])) ||
             !text_to_number(text_trim(strsep(&rest, ",")), 0, INT_MAX, &value))
             return fail_invalid(error, "expected up to %d whole numbers with commas between them, not '%s'",
                                 AXIS_MAX_VALUES, pair->value);
         axis.values[axis.count++] = (int)value;
     }
-    space->axes[index] = axis;
-    space->start.values[index] = axis.values[0];
-    return true;
+    return entries_add_axis(manifest, axis, error);
 }
 
 static bool add_pair(void *context, const IniPair *pair, Error *error) {
@@ -93,7 +105,12 @@ static bool add_pair(void *context, const IniPair *pair, Error *error) {
         return add_argument(context, pair, error);
     if (text_equal(pair->section, "tune"))
         return add_axis(context, pair, error);
-    return fail_invalid(error, "unknown section [%s]; use [benchmark], [arguments] or [tune]", pair->section);
+    if (text_equal(pair->section, "sizes"))
+        return add_size(context, pair, error);
+    return fail_invalid(
+        error,
+        "unknown section [%s]; use [benchmark], [sizes], [arguments] or [tune], or [command] for a program",
+        pair->section);
 }
 
 bool entries_read(Manifest *manifest, Error *error) {

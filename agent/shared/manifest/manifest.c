@@ -1,19 +1,18 @@
 #include "agent/shared/manifest/manifest.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "agent/shared/manifest/entries.h"
-#include "agent/shared/manifest/expression.h"
+#include "agent/shared/manifest/range.h"
 #include "common/documents/signing.h"
 #include "common/os/files.h"
 
 #define MOST_SOURCE_BYTES MIB
 #define MOST_NAME_BYTES 64
 #define MOST_BUFFER_BYTES ((uint64_t)1 << 40)
-#define USUAL_TOLERANCE 1e-4
-#define FIRST_LOCAL 256
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 bool manifest_blame(const Manifest *manifest, const Entry *entry, Error *error) {
@@ -22,54 +21,25 @@ bool manifest_blame(const Manifest *manifest, const Entry *entry, Error *error) 
     return fail_within(error, "%s, line %d: %s", manifest->path, entry->line, entry->name);
 }
 
-static bool evaluate_sizes(const Manifest *manifest, Key key, const Shape *shape, size_t *sizes,
-                           Error *error) {
-    uint64_t values[DIMENSIONS], items = 1;
-    bool ok = expression_evaluate(manifest->settings[key].value, &manifest->space, shape, values, DIMENSIONS,
-                                  error);
-    for (size_t i = 0; ok && i < DIMENSIONS; i++) {
-        ok = values[i] <= UINT32_MAX / items ||
-             fail_invalid(error, "one launch has fewer than 2^32 work-items");
-        items *= max_u64(values[i], 1);
-        sizes[i] = (size_t)values[i];
-    }
-    return ok || manifest_blame(manifest, &manifest->settings[key], error);
-}
-
-bool manifest_lay_out(const Manifest *manifest, Key global, const Shape *shape,
-                      size_t global_sizes[DIMENSIONS], size_t local_sizes[DIMENSIONS], Error *error) {
-    if (!evaluate_sizes(manifest, global, shape, global_sizes, error))
-        return false;
-    if (!manifest->settings[KEY_LOCAL].value || global == KEY_REFERENCE_GLOBAL)
-        return true;
-    if (!evaluate_sizes(manifest, KEY_LOCAL, shape, local_sizes, error))
-        return false;
-    for (size_t i = 0; i < DIMENSIONS; i++) {
-        if (!global_sizes[i] != !local_sizes[i] ||
-            (local_sizes[i] && global_sizes[i] % local_sizes[i] != 0)) {
-            error_set(error, ERROR_INVALID,
-                      "it needs a size for each dimension of 'global' that divides it; dimension %zu has %zu "
-                      "and %zu",
-                      i + 1, local_sizes[i], global_sizes[i]);
-            return manifest_blame(manifest, &manifest->settings[KEY_LOCAL], error);
-        }
-    }
-    return true;
-}
-
 bool manifest_size_of(const Manifest *manifest, size_t argument, const Shape *shape, uint64_t *size_bytes,
-                      Error *error) {
+                      uint64_t extents[DIMENSIONS], Error *error) {
     const Parameter *parameter = &manifest->parameters[argument];
-    bool ok = expression_evaluate(parameter->count, parameter->role == ROLE_LOCAL ? &manifest->space : NULL,
-                                  shape, size_bytes, 1, error);
-    *size_bytes *= parameter->width * parameter->type->size_bytes;
-    return (ok && (*size_bytes <= MOST_BUFFER_BYTES || fail_invalid(error, "it is over 1 TiB"))) ||
-           manifest_blame(manifest, &manifest->arguments[argument], error);
+    const Scope scope = {manifest->sizes, parameter->role == ROLE_LOCAL ? &manifest->space : NULL,
+                         .shape = shape};
+    size_t count = max_u64(parameter->dimensions, 1);
+    bool ok = expression_evaluate_sizes(parameter->count, scope, extents, count, error) &&
+              (extents[count - 1] ||
+               fail_invalid(error, "this image needs %zu sizes, with commas between them", count));
+    *size_bytes = parameter->width * parameter->type->size_bytes;
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = extents[i] <= MOST_BUFFER_BYTES / *size_bytes || fail_invalid(error, "it is over 1 TiB");
+        *size_bytes *= extents[i];
+    }
+    return ok || manifest_blame(manifest, &manifest->arguments[argument], error);
 }
 
 static bool check_launch(Manifest *manifest, Error *error) {
     const Entry *settings = manifest->settings;
-    size_t global[DIMENSIONS] = {0}, local[DIMENSIONS] = {0};
     if (!settings[KEY_KERNEL].value || !settings[KEY_GLOBAL].value)
         return fail_invalid(error, "%s: [benchmark] needs '%s'", manifest->path,
                             settings[KEY_KERNEL].value ? "global" : "kernel");
@@ -77,24 +47,19 @@ static bool check_launch(Manifest *manifest, Error *error) {
         error_set(error, ERROR_INVALID, "it is the name of a kernel in the source; 'source' names the file");
         return manifest_blame(manifest, &settings[KEY_KERNEL], error);
     }
-    /* Only local buffers may depend on LOCAL, so the sizes are checked before there is one. */
-    if (!manifest_lay_out(manifest, KEY_GLOBAL, &manifest->space.start, global, local, error) ||
-        (settings[KEY_REFERENCE_GLOBAL].value &&
-         !manifest_lay_out(manifest, KEY_REFERENCE_GLOBAL, &manifest->space.start, global, local, error)))
-        return false;
-    if (!settings[KEY_LOCAL].value) {
-        manifest->space.locals = (Axis){"local", 6, {16, 64, 128, FIRST_LOCAL, 512, 1024}, NULL};
-        manifest->space.start.local = FIRST_LOCAL;
-    }
-    return true;
+    return range_prepare(manifest, error);
 }
 
 static bool check_arguments(Manifest *manifest, Error *error) {
     bool has_output = false;
     for (size_t i = 0; i < manifest->argument_count; i++) {
+        if (!parameter_parse(manifest->arguments[i].value, (Scope){.sizes = manifest->sizes},
+                             &manifest->parameters[i], error))
+            return fail_within(error, "%s, line %d", manifest->path, manifest->arguments[i].line);
         Role role = manifest->parameters[i].role;
         uint64_t size_bytes = 0;
-        if (role != ROLE_SCALAR && !manifest_size_of(manifest, i, &manifest->space.start, &size_bytes, error))
+        if (role != ROLE_SCALAR &&
+            !manifest_size_of(manifest, i, &manifest->space.start, &size_bytes, manifest->extents[i], error))
             return false;
         manifest->sizes_bytes[i] = role == ROLE_LOCAL ? 0 : size_bytes;
         has_output |= role == ROLE_OUT || role == ROLE_INOUT;
@@ -113,10 +78,10 @@ static bool read_numbers(Manifest *manifest, Error *error) {
     if (!settings[KEY_BYTES].value == !settings[KEY_OPERATIONS].value)
         return fail_invalid(error, "%s: [benchmark] needs either 'bytes' or 'operations', for one launch",
                             manifest->path);
-    if (!expression_evaluate(work->value, NULL, NULL, &amount, 1, error))
+    if (!expression_evaluate_sizes(work->value, (Scope){.sizes = manifest->sizes}, &amount, 1, error))
         return manifest_blame(manifest, work, error);
     manifest->work = (double)amount / 1e9;
-    manifest->tolerance = tolerance->value ? strtod(tolerance->value, &end) : USUAL_TOLERANCE;
+    manifest->tolerance = tolerance->value ? strtod(tolerance->value, &end) : NAN;
     if (!end || (!*end && manifest->tolerance >= 0 && manifest->tolerance < 1))
         return true;
     error_set(error, ERROR_INVALID, "it is a fraction from 0 to under 1, such as 1e-4");
@@ -183,9 +148,12 @@ static int method_of(const Manifest *manifest, const char *source) {
     for (const Axis *axis = manifest->space.axes; axis->name; axis++)
         for (size_t i = 0; i < axis->count; i++)
             append_without_spaces(&key, label_format("%s=%d", axis->name, axis->values[i]).text);
-    Digest digest = digest_of(key.data, key.size);
-    digest.hex[7] = '\0';
-    return 1 + (int)strtol(digest.hex, NULL, 16);
+    const char *name = NULL;
+    const json_t *size = NULL;
+    json_object_foreach (manifest->sizes, name, size)
+        buffer_format(&key, "%s:%lld\n", name, json_integer_value(size));
+    buffer_append_text(&key, manifest->is_padded ? "padded" : "");
+    return digest_to_method(key.data, key.size);
 }
 
 static bool describe(Manifest *manifest, const char *source, Error *error) {
@@ -197,9 +165,7 @@ static bool describe(Manifest *manifest, const char *source, Error *error) {
                   MOST_NAME_BYTES);
         return manifest_blame(manifest, &settings[KEY_NAME], error);
     }
-    char *metric = entries_keep(manifest, text_format("custom.%s", name));
-    for (char *c = metric; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
+    char *metric = entries_keep(manifest, text_lower(text_format("custom.%s", name)));
     const char *description = settings[KEY_DESCRIPTION].value;
     manifest->benchmark = (Benchmark){
         NULL, manifest, EFFORT_FULL,
@@ -215,10 +181,11 @@ Manifest *manifest_load(const char *path, Error *error) {
     Manifest *manifest = allocated(calloc(1, sizeof *manifest));
     const char *source = NULL;
     manifest->path = entries_keep(manifest, text_copy(path));
+    manifest->sizes = json_object();
     if ((text_is_utf8(path) || fail_invalid(error, "the name of %s is not UTF-8", path)) &&
         entries_read(manifest, error) && check_launch(manifest, error) && check_arguments(manifest, error) &&
         read_numbers(manifest, error) && read_source(manifest, &source, error) &&
-        describe(manifest, source, error))
+        range_check_commas(manifest, source, error) && describe(manifest, source, error))
         return manifest;
     manifest_free(manifest);
     return NULL;
@@ -229,6 +196,7 @@ void manifest_free(Manifest *manifest) {
         return;
     for (size_t i = 0; i < manifest->argument_count; i++)
         free(manifest->parameters[i].count);
+    json_decref(manifest->sizes);
     texts_free(&manifest->owned);
     free(manifest);
 }

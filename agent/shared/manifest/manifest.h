@@ -21,6 +21,7 @@ typedef enum {
     KEY_REFERENCE, /* this and the later ones only check it */
     KEY_REFERENCE_GLOBAL,
     KEY_TOLERANCE,
+    KEY_PAD, /* but for this one */
     KEYS,
 } Key;
 
@@ -34,10 +35,14 @@ typedef struct {
     Entry settings[KEYS], arguments[MANIFEST_MOST_ARGUMENTS];
     size_t argument_count;
     Parameter parameters[MANIFEST_MOST_ARGUMENTS];
-    uint64_t sizes_bytes[MANIFEST_MOST_ARGUMENTS]; /* of the buffers in global memory */
+    uint64_t sizes_bytes[MANIFEST_MOST_ARGUMENTS];         /* of the buffers in global memory */
+    uint64_t extents[MANIFEST_MOST_ARGUMENTS][DIMENSIONS]; /* of the images */
+    json_t *sizes;                                         /* the named ones */
+    bool is_padded, has_fixed_local;
     Space space;
     KernelSource source;
-    double work, tolerance;
+    double work;
+    double tolerance;    /* NAN for the usual one of each type */
     Benchmark benchmark; /* its variant is this manifest; the worker supplies its `run` */
     Texts owned;
 } Manifest;
@@ -46,13 +51,9 @@ typedef struct {
 Manifest *manifest_load(const char *path, Error *error);
 void manifest_free(Manifest *manifest);
 
-/* Sets a launch's sizes for a shape, from the setting `global` or `reference-global`. */
-bool manifest_lay_out(const Manifest *manifest, Key global, const Shape *shape,
-                      size_t global_sizes[DIMENSIONS], size_t local_sizes[DIMENSIONS], Error *error);
-
-/* The size of a buffer argument. */
+/* The size of a buffer or an image. `extents` gets the number of elements in each dimension. */
 bool manifest_size_of(const Manifest *manifest, size_t argument, const Shape *shape, uint64_t *size_bytes,
-                      Error *error);
+                      uint64_t extents[DIMENSIONS], Error *error);
 
 /* Puts the entry's place before the error, and returns false. */
 bool manifest_blame(const Manifest *manifest, const Entry *entry, Error *error);

@@ -1,7 +1,7 @@
 /* One line of a manifest's [arguments]. docs/custom-benchmarks.md has the forms. */
 #pragma once
 
-#include "common/error.h"
+#include "agent/shared/manifest/expression.h"
 
 typedef struct {
     const char *name;
@@ -20,13 +20,15 @@ typedef enum {
 typedef struct {
     Role role;
     const ScalarType *type;
-    size_t width;    /* of a buffer's vectors */
-    char *count;     /* of those vectors, as an expression; the caller frees it */
-    uint64_t below;  /* integer inputs stay under this, unless it is 0 */
-    uint64_t scalar; /* its bytes are at the start */
+    size_t dimensions;  /* of an image; 0 for all else */
+    bool is_normalised; /* the image's integers are read as fractions */
+    size_t width;       /* of a buffer's vectors, or an image's pixels */
+    char *count;        /* of those vectors, as an expression for each dimension; the caller frees it */
+    uint64_t below;     /* integer inputs stay under this, unless it is 0 */
+    uint64_t scalar;    /* its bytes are at the start */
 } Parameter;
 
-bool parameter_parse(const char *text, Parameter *parameter, Error *error);
+bool parameter_parse(const char *text, Scope scope, Parameter *parameter, Error *error);
 
 /* Reads a name such as "float4". NULL if it is none. */
 const ScalarType *parameter_find_type(const char *name, size_t *width);
@@ -34,3 +36,4 @@ const ScalarType *parameter_find_type(const char *name, size_t *width);
 /* Writes the low bits of `value` as an integer of the type's size. */
 void parameter_store_integer(const ScalarType *type, uint64_t value, void *place);
 void parameter_store_float(const ScalarType *type, double value, void *place);
+double parameter_load_float(const ScalarType *type, const void *place);

@@ -89,8 +89,13 @@ static bool set_up(const Harness *harness, Image *image, Error *error) {
            2 * image->height <= device->max_image_height)
         image->height *= 2;
     cycle_from_seed(seed, &image->cycle);
-    return rig_image(image->rig, image->width, image->height, &image->image, error) &&
-           tally_create(image->rig, &image->tally, error) &&
+    if (!rig_image(image->rig, (cl_image_format){CL_RGBA, CL_UNSIGNED_INT32},
+                   (uint64_t[]){image->width, image->height, 0}, &image->image, error)) {
+        /* A device that has images must have this one. */
+        error->kind = error->kind == ERROR_UNSUPPORTED ? ERROR_FAILED : error->kind;
+        return false;
+    }
+    return tally_create(image->rig, &image->tally, error) &&
            launch_plain(image->rig, &(KernelSource){.file = "image.cl", .options = "-DITEMS=1 "},
                         "image_fill", image->width * image->height,
                         ARGUMENTS(ARGUMENT(image->image), ARGUMENT(seed)), error);

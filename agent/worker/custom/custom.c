@@ -1,5 +1,6 @@
 #include "agent/worker/custom/custom.h"
 
+#include "agent/shared/manifest/range.h"
 #include "agent/worker/custom/signature.h"
 #include "agent/worker/custom/workspace.h"
 
@@ -15,8 +16,8 @@ typedef struct {
 static void lay_out(void *state, Setup *setup) {
     const Custom *custom = state;
     Error shown_by_bind;
-    manifest_lay_out(custom->workspace.manifest, custom->global, &setup->shape, setup->launch.global,
-                     setup->launch.local, &shown_by_bind);
+    range_lay_out(custom->workspace.manifest, custom->global, &setup->shape, setup->launch.global,
+                  setup->launch.local, &shown_by_bind);
     setup->work = custom->workspace.manifest->work;
 }
 
@@ -25,8 +26,8 @@ static bool check_launch(const Custom *custom, const Setup *setup, Error *error)
     Launch launch = setup->launch;
     size_t items = 1;
     bool fits = true;
-    if (!manifest_lay_out(custom->workspace.manifest, custom->global, &setup->shape, launch.global,
-                          launch.local, error))
+    if (!range_lay_out(custom->workspace.manifest, custom->global, &setup->shape, launch.global, launch.local,
+                       error))
         return false;
     for (size_t i = 0; i < DIMENSIONS; i++) {
         items *= max_u64(launch.local[i], 1);
@@ -46,7 +47,7 @@ static bool bind(void *state, const Setup *setup, Error *error) {
         const Parameter *parameter = &manifest->parameters[i];
         uint64_t size_bytes = 0;
         if (parameter->role == ROLE_LOCAL &&
-            !manifest_size_of(manifest, i, &setup->shape, &size_bytes, error))
+            !manifest_size_of(manifest, i, &setup->shape, &size_bytes, (uint64_t[DIMENSIONS]){0}, error))
             return false;
         local_bytes += size_bytes;
         if (parameter->role == ROLE_SCALAR)

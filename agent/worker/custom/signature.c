@@ -18,6 +18,17 @@ static bool check_argument(const Parameter *parameter, cl_kernel kernel, cl_uint
             CL_SUCCESS ||
         clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof name - 1, name, NULL) != CL_SUCCESS)
         return true;
+    const char *image = !parameter->dimensions       ? NULL
+                        : parameter->dimensions == 2 ? "image2d_t"
+                                                     : "image3d_t";
+    if (text_equal(name, "sampler_t"))
+        return fail_invalid(error,
+                            "the kernel's argument %u is a sampler; declare that as a constant in the source",
+                            index + 1);
+    if (image || (text_starts_with(name, "image") && text_ends_with(name, "_t")))
+        return text_equal(name, image) ||
+               fail_invalid(error, "the kernel's argument %u has the type %s, not %s", index + 1, name,
+                            image ? image : parameter->type->name);
     if (!text_equal(kind_of(space), kind_of(SPACES[parameter->role])))
         return fail_invalid(error, "the kernel's argument %u is %s, not %s", index + 1, kind_of(space),
                             kind_of(SPACES[parameter->role]));

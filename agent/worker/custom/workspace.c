@@ -6,6 +6,9 @@
 #include "agent/os/machine.h"
 #include "agent/worker/verification/random_data.h"
 
+#define USUAL_TOLERANCE 1e-4
+#define USUAL_HALF_TOLERANCE 1e-2 /* a half has three digits */
+
 static bool is_output(const Parameter *parameter) {
     return parameter->role == ROLE_OUT || parameter->role == ROLE_INOUT;
 }
@@ -20,6 +23,38 @@ static void fill(const Parameter *parameter, uint32_t seed, char *data, size_t s
             parameter_store_integer(type, parameter->below ? bits % parameter->below : bits,
                                     data + i * type->size_bytes);
     }
+}
+
+static cl_image_format format_of(const Parameter *parameter) {
+    static const cl_channel_order ORDERS[] = {[1] = CL_R, [2] = CL_RG, [4] = CL_RGBA};
+    /* By their size: unsigned, signed, both normalised, and floats. */
+    static const cl_channel_type TYPES[][5] = {
+        [1] = {CL_UNSIGNED_INT8, CL_SIGNED_INT8, CL_UNORM_INT8, CL_SNORM_INT8},
+        [2] = {CL_UNSIGNED_INT16, CL_SIGNED_INT16, CL_UNORM_INT16, CL_SNORM_INT16, CL_HALF_FLOAT},
+        [4] = {CL_UNSIGNED_INT32, CL_SIGNED_INT32, [4] = CL_FLOAT}};
+    const ScalarType *type = parameter->type;
+    return (cl_image_format){
+        ORDERS[parameter->width],
+        TYPES[type->size_bytes][type->is_float ? 4 : 2 * parameter->is_normalised + type->is_signed]};
+}
+
+static bool create(Workspace *workspace, size_t i, Error *error) {
+    const Manifest *manifest = workspace->manifest;
+    return manifest->parameters[i].dimensions
+               ? rig_image(workspace->rig, format_of(&manifest->parameters[i]), manifest->extents[i],
+                           &workspace->buffers[i], error)
+               : rig_buffer(workspace->rig, manifest->sizes_bytes[i], &workspace->buffers[i], error);
+}
+
+/* All of an argument, to the device or from it. */
+static bool move(const Workspace *workspace, size_t i, bool to_device, void *data, Error *error) {
+    const Manifest *manifest = workspace->manifest;
+    if (manifest->parameters[i].dimensions)
+        return rig_move_image(workspace->rig, workspace->buffers[i], manifest->extents[i], to_device, data,
+                              error);
+    return to_device
+               ? rig_write(workspace->rig, workspace->buffers[i], manifest->sizes_bytes[i], data, error)
+               : rig_read(workspace->rig, workspace->buffers[i], 0, manifest->sizes_bytes[i], data, error);
 }
 
 static bool check_room(const Device *device, const Manifest *manifest, uint64_t *largest_bytes,
@@ -51,7 +86,7 @@ bool workspace_create(Rig *rig, const Manifest *manifest, Workspace *workspace, 
         size_t size_bytes = manifest->sizes_bytes[i];
         if (size_bytes == 0)
             continue;
-        if (!rig_buffer(rig, size_bytes, &workspace->buffers[i], error))
+        if (!create(workspace, i, error))
             return false;
         workspace->initial[i] = rig_pageable(rig, size_bytes);
         workspace->expected[i] = is_output(parameter) ? rig_pageable(rig, size_bytes) : NULL;
@@ -63,9 +98,7 @@ bool workspace_create(Rig *rig, const Manifest *manifest, Workspace *workspace, 
 
 bool workspace_reset(const Workspace *workspace, Error *error) {
     for (size_t i = 0; i < workspace->manifest->argument_count; i++)
-        if (workspace->buffers[i] &&
-            !rig_write(workspace->rig, workspace->buffers[i], workspace->manifest->sizes_bytes[i],
-                       workspace->initial[i], error))
+        if (workspace->buffers[i] && !move(workspace, i, true, workspace->initial[i], error))
             return false;
     return true;
 }
@@ -74,8 +107,7 @@ bool workspace_remember(const Workspace *workspace, Error *error) {
     bool has_changed = false;
     for (size_t i = 0; i < workspace->manifest->argument_count; i++) {
         size_t size_bytes = workspace->manifest->sizes_bytes[i];
-        if (workspace->expected[i] &&
-            !rig_read(workspace->rig, workspace->buffers[i], 0, size_bytes, workspace->expected[i], error))
+        if (workspace->expected[i] && !move(workspace, i, false, workspace->expected[i], error))
             return false;
         has_changed |=
             workspace->expected[i] && memcmp(workspace->expected[i], workspace->initial[i], size_bytes) != 0;
@@ -83,14 +115,17 @@ bool workspace_remember(const Workspace *workspace, Error *error) {
     return has_changed || fail_wrong(error, "it changed none of its outputs");
 }
 
-static double float_at(const ScalarType *type, const void *data, size_t index) {
-    return type->size_bytes == sizeof(float) ? ((const float *)data)[index] : ((const double *)data)[index];
+static double float_at(const ScalarType *type, const char *data, size_t index) {
+    return parameter_load_float(type, data + index * type->size_bytes);
 }
 
 /* Errors are relative to the typical element too, since one that cancels to nearly 0 has no digits left. */
 static bool compare_floats(const ScalarType *type, const char *found, const char *expected, size_t count,
                            double tolerance, Error *error) {
     double typical = 0;
+    tolerance = !isnan(tolerance)       ? tolerance
+                : type->size_bytes == 2 ? USUAL_HALF_TOLERANCE
+                                        : USUAL_TOLERANCE;
     for (size_t i = 0; i < count; i++)
         typical += fabs(float_at(type, expected, i)) / (double)count;
     if (!isfinite(typical))
@@ -118,7 +153,7 @@ bool workspace_compare(const Workspace *workspace, Error *error) {
         size_t size_bytes = manifest->sizes_bytes[i];
         if (!workspace->expected[i])
             continue;
-        if (!rig_read(workspace->rig, workspace->buffers[i], 0, size_bytes, workspace->found, error))
+        if (!move(workspace, i, false, workspace->found, error))
             return false;
         if (type->is_float
                 ? !compare_floats(type, workspace->found, workspace->expected[i],

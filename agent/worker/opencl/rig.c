@@ -63,15 +63,31 @@ bool rig_buffer(Rig *rig, size_t size_bytes, cl_mem *buffer, Error *error) {
     return create_buffer(rig, CL_MEM_READ_WRITE, size_bytes, buffer, error);
 }
 
-bool rig_image(Rig *rig, size_t width, size_t height, cl_mem *image, Error *error) {
-    const cl_image_format format = {CL_RGBA, CL_UNSIGNED_INT32};
-    const cl_image_desc layout = {
-        .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = width, .image_height = height};
+bool rig_image(Rig *rig, cl_image_format format, const uint64_t extent[3], cl_mem *image, Error *error) {
+    const cl_image_desc layout = {.image_type = extent[2] ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D,
+                                  .image_width = extent[0],
+                                  .image_height = extent[1],
+                                  .image_depth = extent[2]};
     cl_int code = CL_SUCCESS;
     *image = clCreateImage(rig->context, CL_MEM_READ_WRITE, &format, &layout, NULL, &code);
     if (*image)
         hold(rig, (Held){.object = *image});
-    return cl_ok(code, "clCreateImage", error);
+    bool ok = cl_ok(code, "clCreateImage", error);
+    if (code == CL_INVALID_OPERATION || code == CL_INVALID_IMAGE_SIZE ||
+        code == CL_IMAGE_FORMAT_NOT_SUPPORTED)
+        return fail_as(error, ERROR_UNSUPPORTED, "the device has no images of this format and size");
+    return ok;
+}
+
+bool rig_move_image(Rig *rig, cl_mem image, const uint64_t extent[3], bool to_device, void *data,
+                    Error *error) {
+    const size_t origin[3] = {0}, region[3] = {extent[0], extent[1], max_u64(extent[2], 1)};
+    cl_command_queue queue = rig->queues[0];
+    return to_device
+               ? cl_ok(clEnqueueWriteImage(queue, image, CL_TRUE, origin, region, 0, 0, data, 0, NULL, NULL),
+                       "clEnqueueWriteImage", error)
+               : cl_ok(clEnqueueReadImage(queue, image, CL_TRUE, origin, region, 0, 0, data, 0, NULL, NULL),
+                       "clEnqueueReadImage", error);
 }
 
 void *rig_pageable(Rig *rig, size_t size_bytes) {

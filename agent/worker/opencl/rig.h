@@ -22,8 +22,13 @@ void rig_close(Rig *rig);
 
 bool rig_buffer(Rig *rig, size_t size_bytes, cl_mem *buffer, Error *error);
 
-/* Each texel is four 32-bit words. */
-bool rig_image(Rig *rig, size_t width, size_t height, cl_mem *image, Error *error);
+/* An `extent` has a depth of 0 for two dimensions. Fails with ERROR_UNSUPPORTED if the device has no such
+ * image. */
+bool rig_image(Rig *rig, cl_image_format format, const uint64_t extent[3], cl_mem *image, Error *error);
+
+/* All of it. It waits until it is done. */
+bool rig_move_image(Rig *rig, cl_mem image, const uint64_t extent[3], bool to_device, void *data,
+                    Error *error);
 
 /* Host memory: as malloc gives it, or pinned, so that the device can reach it without a staging copy. */
 void *rig_pageable(Rig *rig, size_t size_bytes);
