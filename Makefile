@@ -81,7 +81,7 @@ test-quick: ## The edit loop: build what has changed, and run the unit tests and
 	@$(MAKE) --no-print-directory test TESTS='$(QUICK_TESTS)'
 
 CITUS_TESTS = $(patsubst %,tests/e2e/%.test.js,acceptance alerts analysis bad-hosts check-in citus faults findings hidden-faults \
-	hosts import import-clpeak ingest monitoring moves news node-findings openapi reading references remote rollouts routing upkeep views)
+	hosts import import-clpeak import-tools import-undo ingest monitoring moves news node-findings openapi reading references remote rollouts routing upkeep views)
 test-citus: ## Run the server's tests on a Citus coordinator with two workers, if Citus is installed
 	@$(MAKE) --no-print-directory test TESTS='--citus $(CITUS_TESTS)'
 

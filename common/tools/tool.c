@@ -84,6 +84,9 @@ static bool set_command(Tool *tool, const IniPair *pair, Error *error) {
         pattern_free(tool->recognise);
         return (tool->recognise = pattern_compile(pair->whole_value, error));
     }
+    if (text_equal(pair->name, "least-devices"))
+        return text_to_number(pair->value, 1, INT32_MAX, &tool->least_devices) ||
+               fail_invalid(error, "'least-devices' is a whole number from 1 up");
     if (text_equal(pair->name, "timeout"))
         return phrase_read_span(pair->value, &tool->timeout_s, error) &&
                ((tool->timeout_s >= 1 && tool->timeout_s <= LONGEST_TIMEOUT_S) ||
@@ -147,7 +150,7 @@ static bool add_pair(void *context, const IniPair *pair, Error *error) {
     if (text_equal(pair->section, "command"))
         return check_key(reader, pair,
                          NAMES("name", "description", "program", "arguments", "environment", "folder", "for",
-                               "devices", "timeout", "recognise"),
+                               "devices", "least-devices", "timeout", "recognise"),
                          error) &&
                set_command(tool, pair, error);
     if (kind < 0)

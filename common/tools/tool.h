@@ -39,8 +39,9 @@ typedef struct {
     const char *folder, *devices;
     Texts arguments, environment; /* with {names} in them */
     bool is_for_host;
-    double timeout_s;   /* 0 if it is not given */
-    Pattern *recognise; /* may be NULL */
+    long long least_devices; /* with fewer it is not run */
+    double timeout_s;        /* 0 if it is not given */
+    Pattern *recognise;      /* may be NULL */
     LIST_OF(Rule) rules;
     Texts owned;
 } Tool;

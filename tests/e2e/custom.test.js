@@ -72,6 +72,7 @@ describe("custom benchmarks", () => {
     assert.deepEqual(
       results.map(({ metric, status, unit }) => [metric, status, unit]),
       [
+        ["custom.blur", "ok", "GB/s"],
         ["custom.matmul", "ok", "GOP/s"],
         ["custom.saxpy", "ok", "GB/s"],
       ],
@@ -117,6 +118,70 @@ describe("custom benchmarks", () => {
     assert.match(notes.join(), /no reference kernel/);
   });
 
+  it("named sizes, subtraction and padding give the kernel the numbers and the range that they should", async () => {
+    const manifest = `kernel = told
+reference = known
+reference-global = 1
+global = N / 3
+local = 16
+pad = yes
+operations = N
+[arguments]
+y = out int (N + 15) / 16 * 16 - 108
+a = int 7 - 2 * (N - 1)
+b = int (N + 15) / 16 * 16
+[sizes]
+side = 10
+N = SIDE * side
+`;
+    const kernel = `kernel void told(global int *y, int a, int b) {
+      if (!get_global_id(0)) y[0] = a, y[1] = b, y[2] = get_global_size(0), y[3] = get_local_size(0); }
+      kernel void known(global int *y, int a, int b) { y[0] = -191, y[1] = 112, y[2] = 48, y[3] = 16; }`;
+    const [first] = (await smoke(saved(manifest, kernel))).results;
+    assert.equal(first.status, "ok", first.reason);
+    const [second] = (await smoke(saved(manifest.replace("side = 10", "side = 11"), kernel))).results;
+    assert.equal(second.reason_code, "wrong_result");
+    assert.notEqual(second.method, first.method);
+  });
+
+  it("halves and images go in and come out, and a wrong half is seen", async () => {
+    const manifest = `kernel = k
+reference = plain
+global = 8, 4
+bytes = 1K
+[arguments]
+picture = out image2d half4 8, 4
+bytes = in image2d uchar4 8, 4 normalised
+x = in half 32
+`;
+    const body = (
+      name,
+      factor,
+    ) => `kernel void ${name}(write_only image2d_t picture, read_only image2d_t bytes, global half *x) {
+      int2 at = (int2)(get_global_id(0), get_global_id(1));
+      float h = vload_half(at.y * 8 + at.x, x);
+      if (h >= 0 && h <= 1) write_imagef(picture, at, ${factor} * h * read_imagef(bytes, at)); }\n`;
+    const outcome = async (factor) =>
+      (await smoke(saved(manifest, body("k", factor) + body("plain", "-1.0f")))).results[0];
+    assert.equal((await outcome("-1.002f")).status, "ok");
+    const [, found, right] = /in 'picture': element \d+ is (\S+), not (\S+)/.exec(
+      (await outcome("-1.25f")).reason,
+    );
+    assert.ok(right < 0 && right >= -1 && Math.abs(found / right - 1.25) < 0.003, `${found} and ${right}`);
+  });
+
+  it("groups are tuned in two dimensions", async () => {
+    const manifest =
+      "kernel = k\nreference = plain\nglobal = 64,64\nlocal = auto, auto\noperations = 4K\n[arguments]\ny = out uint 4K\n";
+    const kernel = `kernel void plain(global uint *y) { y[get_global_id(1) * 64 + get_global_id(0)] = 1; }
+      kernel void k(global uint *y) {
+        uint x = get_global_id(0);
+        for (int i = get_local_size(0) == 8 && get_local_size(1) == 4 ? 0 : 1000; i > 0; i--) x = x * x + i;
+        y[get_global_id(1) * 64 + get_global_id(0)] = 1 + (x == 0x12345679); }`;
+    const [{ tuning, reason }] = (await measure(saved(manifest, kernel))).results;
+    assert.deepEqual(tuning, { local: 8, local_y: 4, cached: false }, reason);
+  });
+
   it("a mistake that needs the compiler to find has the file, the line and the log", async () => {
     for (const [manifest, kernel, reason] of [
       [MANIFEST, KERNEL.replace("= a * x", "= b * x"), /scale\.cl:3:\d+.*undeclared identifier 'b'/],
@@ -128,6 +193,11 @@ describe("custom benchmarks", () => {
       ],
       [MANIFEST.replace("float 2.5", "int 2"), KERNEL, /line 11: a: .*type float, not int/],
       [MANIFEST.replace("in float 4K", "long 4"), KERNEL, /line 10: x: .*a buffer, not a scalar/],
+      [
+        MANIFEST.replace("in float 4K", "in image2d float 64, 64"),
+        KERNEL,
+        /line 10: x: .*type float\*, not image2d_t/,
+      ],
       [MANIFEST.replace("2.5", "0"), KERNEL, /changed none of its outputs/],
     ])
       assert.match((await smoke(saved(manifest, kernel))).results[0].reason, reason);
@@ -140,7 +210,24 @@ describe("custom benchmarks", () => {
       ["4K / ITEMS", "4K / ITEM", /line 3: global: 'ITEM' is neither/],
       ["4K / ITEMS", "4.5K", /line 3: global: '4\.5K' is not a whole number/],
       ["4K / ITEMS", "4K / 3", /line 3: global: 4096 does not divide by 3/],
-      ["4K / ITEMS", "1,000,000", /line 3: global: '000' makes the size zero/],
+      ["4K / ITEMS", "1,000,000", /line 3: global: .*write large numbers as 1000000/],
+      [
+        "4K / ITEMS\nlocal = 16",
+        "16,777,216",
+        /line 3: global: '16,777,216' may be one number or several dimensions/,
+      ],
+      ["4K / ITEMS\nlocal = 16", "65,536", /line 3: global: '65,536' may be one number/],
+      ["4K / ITEMS\nlocal = 16", "100,100", /line 3: global: '100,100' may be one number/],
+      ["4K / ITEMS", "4K - 4096", /line 3: global: '4K - 4096' makes the size zero/],
+      ["4K / ITEMS", "(4K / ITEMS", /line 3: global: a '\(' is not closed/],
+      ["4K / ITEMS", "4K / (ITEMS - 1)", /line 3: global: it divides by 0/],
+      ["local = 16", "local = auto, auto", /line 4: local: 'global' has only one dimension/],
+      ["local = 16", "pad = 16", /line 4: pad: it is yes or no/],
+      ["[tune]", "[sizes]\nitems = 2\n[tune]", /line 15: 'items' is given twice/],
+      ["in float 4K", "in image2d float 4K", /line 10: x: this image needs 2 sizes/],
+      ["in float 4K", "in image2d double 64, 64", /line 10: an image .* up to 32 bits/],
+      ["float 2.5", "half 70000", /line 11: '70000' is not a half/],
+      ["1, 4", "1,024", /line 13: expected up to 8 whole numbers/],
       ["4K / ITEMS", "64K, 64K", /line 3: global: .*fewer than 2\^32/],
       ["local = 16", "local = 24", /line 4: local: .*divides it/],
       ["local = 16", "local = 16\nlocal = 8", /line 5: 'local' is already given on line 4/],

@@ -160,7 +160,10 @@ it("fits a real request and reply of every route", async () => {
     ...[1, 2, 3].map((day) => card(day, "old")),
     card(4, "new"),
   ].join("\n");
+  const undone = await call("importFile", { body: { file: "simulated.csv", text } });
+  await call("undoImport", { id: undone.id });
   await call("importFile", { body: { file: "simulated.csv", text } });
+  await call("listImports");
   await server.analysed();
   await call("listMoves", { query: "?host=new" });
   await call("renameHost", { body: { host: "old", to: "older" } });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import { Agent, faulty } from "../support/agent.js";
@@ -45,6 +45,27 @@ describe("flags, variables and the INI file", () => {
       `host = ${"x".repeat(1000)}\nprofile = 'quick'\n`,
     ])
       assert.equal(await profile(configured(content)), "quick", JSON.stringify(content));
+  });
+
+  it("a long line is read whole, and one line may hold several labels", async () => {
+    const note = "n".repeat(250);
+    const labelsOf = async (line) => {
+      const novice = new Agent();
+      const outcome = await novice.command(
+        ["enroll", "--offline"],
+        configured(`# ${note}\nlabel = ${line}\n`),
+      );
+      return outcome.code
+        ? outcome.stderr
+        : JSON.parse(/\{.*/.exec(readFileSync(novice.files("spool")[0], "utf8"))[0]).labels;
+    };
+    assert.deepEqual(await labelsOf(`a=b, c=d;room=2, west,note=${note}`), {
+      a: "b",
+      c: "d",
+      room: "2, west",
+      note,
+    });
+    assert.match(await labelsOf("a=b c=d"), /may be one label or several/);
   });
 
   it("a mistake in the file names the line and the cause", async () => {

@@ -32,7 +32,7 @@ const DATA = `
   INSERT INTO chosen_signals SELECT 1, host_id, device_id, kind, metric, since, last, low, value FROM signals;
   UPDATE analysis_state SET version = 3, analysed_at = now();`;
 
-it("keeps its values, its findings' ids and its choices, and loses an excluded run as the latest", async (t) => {
+async function ofFormat1(t) {
   const server = await (await started(t, new Server())).newDatabase();
   await server.sql("CREATE TABLE schema_migrations (version integer PRIMARY KEY, name text NOT NULL)");
   for (const [i, name] of readdirSync(MIGRATIONS).sort().slice(0, FORMAT_1).entries())
@@ -40,6 +40,11 @@ it("keeps its values, its findings' ids and its choices, and loses an excluded r
       `INSERT INTO schema_migrations VALUES (${i + 1}, '${name}'); ${readFileSync(join(MIGRATIONS, name), "utf8")}`,
     );
   await server.sql(DATA);
+  return server;
+}
+
+it("keeps its values, its findings' ids and its choices, and loses an excluded run as the latest", async (t) => {
+  const server = await ofFormat1(t);
   await server.start();
   try {
     await server.analysed();
@@ -57,4 +62,19 @@ it("keeps its values, its findings' ids and its choices, and loses an excluded r
   } finally {
     await server.stop();
   }
+});
+
+it("corrects a time for each step that counted as a speed, and a run that was excluded for 'FALSE'", async (t) => {
+  const server = await ofFormat1(t);
+  await server.sql(`
+    UPDATE runs SET disturbed = 'FALSE' WHERE excluded_at IS NOT NULL;
+    INSERT INTO series (host_id, device_id, metric, method, unit, better, run_id, time, ranked_at, status, value)
+    SELECT 1, 1, other, 1, other, better, run_id, time, time, status, value FROM series, unnest('{ms/step,ns/day}'::text[]) other`);
+  await server.succeed("analyse");
+  assert.equal(
+    await server.sql(
+      "SELECT string_agg(concat_ws(' ', unit, better, value), ', ' ORDER BY metric) FROM latest_results",
+    ),
+    "GB/s higher 5, ms/step lower 5, ns/day higher 5",
+  );
 });

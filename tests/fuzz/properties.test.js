@@ -13,7 +13,7 @@ const SEEDS = {
   run: inFolder("tests/fuzz/seeds/run"),
   import: inFolder("tests/fuzz/seeds/import"),
   analysis: inFolder("tests/fuzz/seeds/analysis"),
-  manifest: inFolder("examples").filter((path) => path.endsWith(".ini")),
+  manifest: [...inFolder("examples"), ...inFolder("commands")].filter((path) => path.endsWith(".ini")),
 };
 
 for (const [target, seeds] of Object.entries(SEEDS)) {

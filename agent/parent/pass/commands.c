@@ -34,6 +34,7 @@ static Members gather(const Pass *pass, const Tool *tool) {
         if (is_meant)
             list_add(&members, &inventory->items[i]);
     }
+    members.count = members.count < (size_t)tool->least_devices ? 0 : members.count;
     return members;
 }
 
@@ -85,7 +86,11 @@ static void run_once(const Round *round, const Plan *plan, const FoundDevice *co
         pass_measure_set(round->pass, plan, members, parts, count);
     for (size_t i = 0; i < count; i++) {
         Run *run = run_of(round, members[i]);
-        if (run && absent)
+        AUTO_FREE char *put_off =
+            run && run->was_put_off ? text_format("put off: %s", run->disturbance) : NULL;
+        if (put_off)
+            tool_job_give_up(plan->jobs->tool, run, REASON_BUSY, put_off);
+        else if (run && absent)
             tool_job_give_up(plan->jobs->tool, run, members[i]->fault ? REASON_DRIVER : REASON_NO_OVERLAP,
                              members[i]->fault ? members[i]->fault : absence);
         else if (run)
@@ -111,6 +116,6 @@ void commands_run(Pass *pass, const Plan *plan, const RunListener *listener,
         for (size_t i = 0; i < count; i++)
             if (!is_member(&members, devices[i]) && (plan->names_metrics || runs[i].results.count == 0))
                 tool_job_give_up(job->tool, &runs[i], REASON_NOT_OFFERED,
-                                 "the command is not meant for this device");
+                                 "the manifest's 'devices' or 'least-devices' leaves it out");
     }
 }

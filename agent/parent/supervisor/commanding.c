@@ -129,8 +129,9 @@ static void share_disturbance(const Commanding *c) {
 
 static void answer_the_rest(const Commanding *c) {
     for (Run *run = c->runs; run < c->runs + c->count; run++) {
-        /* Others can make a command slow, but not wrong. */
-        if (c->is_answered && (!run->was_put_off || run->results.items[0].reason == REASON_WRONG_RESULT))
+        /* Others can make a command slow, but not wrong. And a process that is stuck there is no other's. */
+        if (c->is_answered &&
+            (!run->was_put_off || c->kept.stuck || run->results.items[0].reason == REASON_WRONG_RESULT))
             continue;
         AUTO_FREE char *message =
             text_format("put off: %s", run->was_put_off ? run->disturbance : "the agent was stopped");

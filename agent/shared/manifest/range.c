@@ -57,7 +57,8 @@ static bool fit_groups(const Manifest *manifest, size_t *global, const size_t *l
 bool range_lay_out(const Manifest *manifest, Key global, const Shape *shape, size_t global_sizes[DIMENSIONS],
                    size_t local_sizes[DIMENSIONS], Error *error) {
     const Space *space = &manifest->space;
-    if (!evaluate_sizes(manifest, global, shape, global_sizes, error))
+    if (!evaluate_sizes(manifest, global, shape, global_sizes, error) ||
+        !check_items(manifest, global, global_sizes, error))
         return false;
     if (global == KEY_GLOBAL && space->launch_axes)
         local_sizes[1] = (size_t)shape->values[space_axis_count(space) - 1];
