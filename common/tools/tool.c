@@ -1,5 +1,6 @@
 #include "common/tools/tool.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "common/cli/guess.h"
@@ -71,6 +72,17 @@ static bool add_environment(Tool *tool, const char *text, Error *error) {
     return true;
 }
 
+/* A remark that became part of a [fail] pattern would let every failure pass. */
+static Pattern *read_pattern(const char *text, Error *error) {
+    size_t length = strlen(text), quotes = length > 2 && strchr("\"'", *text) && text[length - 1] == *text;
+    for (const char *mark = text; (mark = strpbrk(mark, "#;")); mark++)
+        if (mark == text || strchr(BLANKS, mark[-1]))
+            return fail_null(error, ERROR_INVALID,
+                             "a pattern's line takes no remark; to match that %c, write \\%c", *mark, *mark);
+    AUTO_FREE char *bare = allocated(strndup(text + quotes, length - 2 * quotes));
+    return pattern_compile(bare, error);
+}
+
 static bool set_command(Tool *tool, const IniPair *pair, Error *error) {
     const char **texts[] = {&tool->name, &tool->description, &tool->program, &tool->folder, &tool->devices};
     int place = text_index(pair->name, NAMES("name", "description", "program", "folder", "devices"));
@@ -82,7 +94,7 @@ static bool set_command(Tool *tool, const IniPair *pair, Error *error) {
         return add_environment(tool, pair->whole_value, error);
     if (text_equal(pair->name, "recognise")) {
         pattern_free(tool->recognise);
-        return (tool->recognise = pattern_compile(pair->whole_value, error));
+        return (tool->recognise = read_pattern(pair->whole_value, error));
     }
     if (text_equal(pair->name, "least-devices"))
         return text_to_number(pair->value, 1, INT32_MAX, &tool->least_devices) ||
@@ -103,7 +115,7 @@ static bool set_rule(Tool *tool, Rule *rule, const IniPair *pair, Error *error) 
     if (place >= 0)
         return (*texts[place] = keep(tool, text_copy(pair->value)));
     if (text_equal(pair->name, "pattern"))
-        return (rule->pattern = pattern_compile(pair->whole_value, error));
+        return (rule->pattern = read_pattern(pair->whole_value, error));
     if (text_equal(pair->name, "optional"))
         return settings_read_switch(pair->value, &rule->is_optional) ||
                fail_invalid(error, "'optional' is yes or no");
@@ -183,6 +195,9 @@ static bool check_rule(const Tool *tool, Rule *rule, Error *error) {
         return fail_invalid(error, "a metric's pattern needs a group for its number, such as (?<value>\\S+)");
     if (rule->kind == RULE_METRIC && (!rule->name || !rule->unit))
         return fail_invalid(error, "[metric] needs '%s'", rule->name ? "unit" : "name");
+    for (const char *c = rule->name; c && *c; c++)
+        if (!isascii(*c))
+            return fail_invalid(error, "a metric's name is in ASCII, and '%s' is not", rule->name);
     const char *texts[] = {rule->name, rule->unit, rule->device};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         AUTO_FREE char *filled = pattern_fill(texts[i] ? texts[i] : "", names, error);

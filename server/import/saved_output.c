@@ -2,6 +2,7 @@
 
 #include "common/embedded.h"
 #include "common/tools/output.h"
+#include "server/import/source.h"
 #include "server/import/tools.h"
 
 extern const Embedded EMBEDDED_COMMANDS[];
@@ -98,7 +99,9 @@ static json_t *list_devices(const ToolOutput *output) {
 
 static bool read_by(const Tool *tool, const char *text, const Origin *origin, Batch *batch, Error *error) {
     AUTO(ToolOutput) output = {tool, .is_of_one_device = !tool->is_for_host};
-    output_read(&output, text);
+    AUTO_FREE char *tidy = text_copy(text);
+    source_tidy(tidy);
+    output_read(&output, tidy);
     const Reader reader = {&output, origin, batch, identify(&output, origin)};
     AUTO(json_t) *devices = list_devices(&output);
     bool ok = !origin->device || !tool->is_for_host ||

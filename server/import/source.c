@@ -1,5 +1,6 @@
 #include "server/import/source.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
 #include <string.h>
@@ -79,4 +80,23 @@ bool source_read(const char *path, const char *encoding, SourceFile *source, Err
     source->text = text + (text_starts_with(text, BOM) ? strlen(BOM) : 0);
     return strlen(text) == source->content.size ||
            fail_invalid(error, "line %zu: holds a NUL byte, so this is not text", last_line(text));
+}
+
+char *source_tidy(char *text) {
+    static const char *const UNSEEN[][2] = {
+        {"\xC2\xA0", " "}, {"\xE2\x80\xAF", " "}, {"\xE2\x80\x8B", ""}, {"\xEF\xBB\xBF", ""}};
+    char *end = text;
+    for (const char *rest = text; *rest;) {
+        size_t i = isascii(*rest) ? COUNT_OF(UNSEEN) : 0;
+        while (i < COUNT_OF(UNSEEN) && !text_starts_with(rest, UNSEEN[i][0]))
+            i++;
+        if (i == COUNT_OF(UNSEEN)) {
+            *end++ = *rest++;
+        } else {
+            rest += strlen(UNSEEN[i][0]);
+            end = mempcpy(end, UNSEEN[i][1], strlen(UNSEEN[i][1]));
+        }
+    }
+    *end = '\0';
+    return text_trim(text);
 }

@@ -14,3 +14,7 @@ typedef struct {
 
 /* Unpacks gzip, and converts UTF-16, or `encoding` if that is not NULL. */
 bool source_read(const char *path, const char *encoding, SourceFile *source, Error *error);
+
+/* Pasting and joining files leaves characters that nobody sees, and that would make one name two. This takes
+ * them out and trims the text, in place, and returns the new start. */
+char *source_tidy(char *text);

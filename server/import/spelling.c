@@ -151,9 +151,10 @@ static bool unify_unit(const Speller *speller, BatchSeries *series, Error *error
                             json_pack("[{ss sb sI}]", "unit", series->unit, "is_lower",
                                       series->is_lower_better, "line", (json_int_t)series->line));
     const json_t *ways = json_object_get(speller->measures, key), *first = json_array_get(ways, 0);
-    if (find_way(ways, series, text_equal))
+    const json_t *exact = find_way(ways, series, text_equal),
+                 *way = exact ? exact : find_way(ways, series, unit_is_same);
+    if (exact == first)
         return true;
-    const json_t *way = find_way(ways, series, unit_is_same);
     AUTO_FREE char *where = fields_integer(first, "line")
                                 ? text_format("in line %lld", fields_integer(first, "line"))
                                 : text_copy("stored");
@@ -166,7 +167,10 @@ static bool unify_unit(const Speller *speller, BatchSeries *series, Error *error
             json_is_true(json_object_get(first, "is_lower")) ? "lower" : "higher", series->unit,
             series->is_lower_better ? "lower" : "higher");
     AUTO_FREE char *warning =
-        text_format("the unit '%s' is read as '%s'", series->unit, text_field(way, "unit"));
+        exact
+            ? text_format("%s is stored both in '%s' and in '%s', and devices are compared only within each",
+                          series->metric, series->unit, text_field(first, "unit"))
+            : text_format("the unit '%s' is read as '%s'", series->unit, text_field(way, "unit"));
     if (!texts_have(&batch->warnings, warning))
         texts_add(&batch->warnings, text_copy(warning));
     series->unit = batch_keep(batch, text_field(way, "unit"));

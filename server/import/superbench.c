@@ -123,6 +123,8 @@ static bool add_figure(const Reader *reader, const char *key, const json_t *valu
         return true;
     while (kind < COUNT_OF(UNITS) && !is_like(name, UNITS[kind].pattern))
         kind++;
+    if (kind < COUNT_OF(UNITS) && UNITS[kind].unit && !json_is_number(value) && !json_is_null(value))
+        return fail_invalid(error, "%s: is not a number", key);
     const char *reason = kind == COUNT_OF(UNITS)                    ? "whose unit is not known"
                          : !UNITS[kind].unit                        ? "that tell little or nothing of speed"
                          : !json_object_get(reader->measured, name) ? "that no node has measured"

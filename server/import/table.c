@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "server/import/source.h"
+
 #define MOST_TITLE_LINES 100
 #define LEAST_NAMES_OF_HEADER 3
 #define DELIMITERS ",;\t|"
@@ -14,29 +16,9 @@ typedef struct {
     bool is_whole;
 } Splitter;
 
-/* Pasting and joining files leaves characters that nobody sees, and that would make one name two. */
-static char *tidied(char *text) {
-    static const char *const UNSEEN[][2] = {
-        {"\xC2\xA0", " "}, {"\xE2\x80\xAF", " "}, {"\xE2\x80\x8B", ""}, {"\xEF\xBB\xBF", ""}};
-    char *end = text;
-    for (const char *rest = text; *rest;) {
-        size_t i = isascii(*rest) ? COUNT_OF(UNSEEN) : 0;
-        while (i < COUNT_OF(UNSEEN) && !text_starts_with(rest, UNSEEN[i][0]))
-            i++;
-        if (i == COUNT_OF(UNSEEN)) {
-            *end++ = *rest++;
-        } else {
-            rest += strlen(UNSEEN[i][0]);
-            end = mempcpy(end, UNSEEN[i][1], strlen(UNSEEN[i][1]));
-        }
-    }
-    *end = '\0';
-    return text_trim(text);
-}
-
 static void on_cell(void *cell, size_t size, void *context) {
     (void)size;
-    texts_add(&((Splitter *)context)->cells, text_copy(cell ? tidied(cell) : ""));
+    texts_add(&((Splitter *)context)->cells, text_copy(cell ? source_tidy(cell) : ""));
 }
 
 static void on_row(int terminator, void *context) {

@@ -37,7 +37,7 @@ describe("a command as a benchmark", () => {
       `printf '[%s]' "$@" "$COLOUR" "$CLFLEET_TOKEN" >words; echo 'speed: 1.5e3'; echo '#3 ; took 20 msec/step' >&2`,
       {
         settings: `arguments = $HOME * "a  b" 'c"d' ;x {{1} {count} # why\nenvironment = COLOUR="dark red"`,
-        rules: `${SPEED}[metric]\nname = Step {n}\nunit = {unit}\npattern = #(?<n>\\d) ; took (?<value>\\d+) (?<unit>\\S+)\n`,
+        rules: `${SPEED}[metric]\nname = Step {n}\nunit = {unit}\npattern = ^#(?<n>\\d) \\; took (?<value>\\d+) (?<unit>\\S+)\n`,
       },
     );
     const { code, results, stderr } = await measure(path, { ...INSTANT, CLFLEET_TOKEN: "secret" });
@@ -106,7 +106,7 @@ describe("a command as a benchmark", () => {
       ["echo speed: 1.2e+06", /'1\.2' is only a part of the number/, SPEED.replace("\\S+", "[\\d.]+")],
       ["echo speed: 1; echo speed: 2", /line 2: .*but 1 GB\/s in line 1.*'take'/],
       ["echo speed: 1", /no line matches the \[pass\]/, `${SPEED}[pass]\npattern = ^PASSED`],
-      ["echo speed: 1; echo Oops", /tool says: Oops/, `${SPEED}[fail]\npattern = Oops`],
+      ["echo speed: 1; echo Oops", /tool says: Oops/, `${SPEED}[fail]\npattern = "Oops"`],
       ["echo speed: 1; exit 3", /exited with code 3; its output is: speed: 1$/],
       ["echo speed: 1; kill -SEGV $$", /died of signal 11/],
       ["printf 'a\\0b\\377'", /its output is: a b\?$/],
@@ -184,6 +184,7 @@ describe("a command as a benchmark", () => {
       [{ rules: SPEED.replace("?<value>", "") }, /line 4: a metric's pattern needs a group/],
       [{ rules: SPEED.replace("= speed", "= {size}") }, /line 4: '\{size\}' stands for nothing/],
       [{ rules: `${SPEED}pattern = x` }, /line 8: 'pattern' is already given on line 7/],
+      [{ rules: `${SPEED}[fail]\npattern = FAILED # why` }, /line 9: a pattern's line takes no remark/],
       [{ rules: "" }, /any output would pass/],
     ])
       assertExit(await measure(simulatedTool("", options)), 2, message);

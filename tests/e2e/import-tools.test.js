@@ -88,11 +88,13 @@ describe("import of other tools' files", () => {
   });
 
   it("a copy of a file is the same run, and the output of one device can name that", async () => {
-    const [file, copy] = [0, 1].map(() => saved(OUTPUTS.babelstream(), "stream.txt"));
+    const [file, copy] = [0, 1].map(() =>
+      saved(OUTPUTS.babelstream().replace("Array size", "Array\u00a0size"), "stream.txt"),
+    );
     utimesSync(copy, 1e9, 1e9);
     assert.deepEqual([(await imported(file)).new, (await imported(copy)).new], [3, 0]);
     await imported(file, "--device", "second");
-    assert.deepEqual(await latest("stream", "*.triad.*"), [
+    assert.deepEqual(await latest("stream", "*.triad.*.268.4_mb"), [
       "second 2973706 MB/s",
       "simulated-gpu-0 2973706 MB/s",
     ]);
