@@ -14,6 +14,7 @@ const REVISIONS = {
   2: "bfcb5bcff5686061",
   3: "ab822266003cc803",
   4: "209a7281c675c726",
+  5: "31918c900a1aff6f",
 };
 
 const FILES = ["functions", "views"].flatMap((folder) =>

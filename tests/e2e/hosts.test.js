@@ -173,13 +173,13 @@ it("a merge joins daily summaries, and undoing it parts them exactly", async (t)
   const rows = (host, days, value, metric = "memory.read") =>
     days.map((day) => `${dayTime(day)},${host},gpu0,M,${metric},${value + day / 7},GB/s,1.0,6.1`);
   await importRows(own, [
-    ...rows("NODE", [1, 2.1, 3], 100),
-    ...rows("NODE", [1], 5, "custom.once"),
+    ...rows("other", [1, 2.1, 3], 100),
+    ...rows("other", [1], 5, "custom.once"),
     ...rows("node", [2.6, 4], 200),
   ]);
   await own.succeed("prune", "--keep-results", "90d");
   const whole = await stored(own);
-  await own.succeed("host", "merge", "NODE", "--into", "node");
+  await own.succeed("host", "merge", "other", "--into", "node");
   assert.deepEqual(
     (await own.items("/api/v1/days?host=node&metric=memory.read")).map(({ measured, min, max }) => [
       measured,
@@ -193,7 +193,7 @@ it("a merge joins daily summaries, and undoing it parts them exactly", async (t)
       [1, 200, 200],
     ],
   );
-  await own.succeed("host", "merge", "NODE", "--undo");
+  await own.succeed("host", "merge", "other", "--undo");
   assert.equal(await stored(own), whole);
 });
 
@@ -203,7 +203,10 @@ it("a merge that would mix units, or lose a later merge, is refused and changes 
     ["U-b", "GB/s"],
     ["U-c", "GB/s"],
     ["U-d", "MB/s"],
-  ].map(([host, unit], day) => `${dayTime(day)},${host},gpu0,U,memory.read,1,${unit},1.0,6.1`);
+  ].map(
+    ([host, unit], day) =>
+      `${dayTime(day)},${host},gpu0,${unit === "GB/s" ? "U" : "V"},memory.read,1,${unit},1.0,6.1`,
+  );
   await importRows(server, rows);
   await server.succeed("host", "merge", "U-a", "--into", "U-b");
   await server.succeed("host", "merge", "U-b", "--into", "U-c");
@@ -218,7 +221,9 @@ it("a merge that would mix units, or lose a later merge, is refused and changes 
   assert.equal(await stored(server), whole);
   for (const name of ["U-b", "U-a"]) await server.succeed("host", "merge", name, "--undo");
   assert.deepEqual(
-    (await server.items("/api/v1/runs?model=U")).map(({ host }) => host),
+    [...(await server.items("/api/v1/runs?model=V")), ...(await server.items("/api/v1/runs?model=U"))].map(
+      ({ host }) => host,
+    ),
     ["U-d", "U-c", "U-b", "U-a"],
   );
   assert.equal((await new Host(server, "U-a").enroll()).status, 201);

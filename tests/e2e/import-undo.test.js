@@ -35,7 +35,7 @@ describe("dry runs and undoing", () => {
       JSON.parse(text, (key, value) => (/^(device_id|host_id)$/.test(key) ? undefined : value));
     const findings = withoutIds(await server.succeed("findings", "--state", "all", "--json")).items;
     const latest = await server.sql(
-      "SELECT string_agg(concat_ws(' ', host, device, model, metric, time, value), ',' ORDER BY host, device, metric) FROM report_latest",
+      "SELECT string_agg(concat_ws(' ', host, device, model, metric, time, value), ',' ORDER BY host, device, model, metric) FROM report_latest",
     );
     return { findings, latest, counts: await counts(server), drivers: await server.succeed("drivers") };
   }
