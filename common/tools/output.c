@@ -284,7 +284,7 @@ bool output_check_whole(const ToolOutput *output, int device, Error *error) {
     const Rule *metric = NULL;
     bool has_figure = false;
     for (size_t i = 0; i < output->matches.count; i++)
-        has_figure |= output->matches.items[i].metric != NULL;
+        has_figure |= output->matches.items[i].metric && output_is_about(&output->matches.items[i], device);
     for (size_t i = tool->rules.count; i-- > 0;)
         metric = tool->rules.items[i].kind == RULE_METRIC ? &tool->rules.items[i] : metric;
     if (metric && !has_figure && !*problem.message)
