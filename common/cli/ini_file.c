@@ -13,7 +13,7 @@ typedef struct {
     IniHandler *handler;
     void *context;
     char *rest;        /* not yet read */
-    const char *value; /* of this line */
+    const char *value; /* of this line, with the blanks before it */
     int line, section_line;
     bool failed;
     Error *error;
@@ -36,16 +36,17 @@ static char *next_line(char *line, int capacity, void *stream) {
         return NULL;
     }
     parser->section_line = *start == '[' ? parser->line : parser->section_line;
-    parser->value = text_trim(start + length);
+    parser->value = start + length;
     *(char *)mempcpy(line, start, length) = '\0';
     return line;
 }
 
 /* Takes off a trailing comment and a pair of quotes, in place. */
-static char *bare_value(char *value) {
+static char *bare_value(char *text) {
+    char *value = text + strspn(text, " \t");
     char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
     for (char *c = closing ? closing : value; *c; c++) {
-        if ((*c == '#' || *c == ';') && (c == value || isspace((unsigned char)c[-1]))) {
+        if ((*c == '#' || *c == ';') && (c > text ? isspace((unsigned char)c[-1]) : *c == '#')) {
             *c = '\0';
             break;
         }
@@ -68,8 +69,12 @@ static int on_pair(void *user, const char *section, const char *name, const char
     Parser *parser = user;
     (void)nothing;
     char *copies[] = {text_copy(section), text_copy(name), text_copy(parser->value)};
-    const IniPair pair = {plain_name(copies[0]), plain_name(copies[1]), name,
-                          bare_value(copies[2]), parser->value,         parser->line,
+    const IniPair pair = {plain_name(copies[0]),
+                          plain_name(copies[1]),
+                          name,
+                          bare_value(copies[2]),
+                          parser->value + strspn(parser->value, " \t"),
+                          parser->line,
                           parser->section_line};
     if (!text_is_utf8(pair.value))
         error_set(parser->error, ERROR_INVALID, "the value of '%s' is not UTF-8; save the file as UTF-8",

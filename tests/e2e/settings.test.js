@@ -41,6 +41,7 @@ describe("flags, variables and the INI file", () => {
       "profile\u00a0=\u00a0quick\n",
       "no_upload: yes\rprofile: quick\r",
       '# why\nprofile = "quick"  # a remark\n',
+      "host=;not a remark\nprofile = quick\n",
       "profile = quick ; a remark\n[server]\nlisten = 127.0.0.1:1\n",
       `host = ${"x".repeat(1000)}\nprofile = 'quick'\n`,
     ])

@@ -35,9 +35,11 @@ static void check_command(const char *text) {
     output_read(&output, text);
     REQUIRE((output_check_marks(&output, 0, &error) && output_check_whole(&output, 0, &error)) ||
             *error.message);
-    for (const Match *m = output.matches.items; m < output.matches.items + output.matches.count; m++)
+    for (size_t i = 0; i < output.matches.count; i++) {
+        const Match *m = &output.matches.items[i];
         REQUIRE(!m->metric || (isfinite(m->value) && text_is_utf8(m->metric) &&
                                strlen(m->metric) <= OUTPUT_MOST_NAME_BYTES));
+    }
     output_free(&output);
     tool_free(tool);
     fuzz_accepted++;
