@@ -26,9 +26,13 @@ static bool settle(Sender *sender, Error *error) {
 
 static bool deliver(Sender *sender, const Rows *message, Error *error) {
     const char *id = rows_text(message, 0, 0);
+    AUTO(Rows) *found = store_query(sender->store, "load_message_alerts",
+                                    PARAMETERS(sender->destination->digest.hex, id), error);
+    if (!found)
+        return false;
     /* Both are NULL if the alerts were swept away meanwhile. */
-    AUTO(json_t) *alerts = json_loads(rows_text(message, 0, 2), 0, NULL),
-                 *weekly = json_loads(rows_text(message, 0, 3), 0, NULL);
+    AUTO(json_t) *alerts = json_loads(rows_text(found, 0, 0), 0, NULL),
+                 *weekly = json_loads(rows_text(message, 0, 2), 0, NULL);
     double asked_s = 0;
     Error refusal;
     bool is_taken = (!alerts && !weekly) ||

@@ -20,11 +20,13 @@ SET routes = excluded.routes,
     weekly_due_at = CASE WHEN excluded.weekly_due_at IS NOT NULL THEN coalesce(w.weekly_due_at, excluded.weekly_due_at) END;
 
 -- name: lease_message
--- $2 the lease in seconds. Gives the message's id, the number of this try, and its alerts or else the weekly digest.
-SELECT w.message_id, w.tries, (
-    SELECT json_agg(json_build_object('event', event, 'time', rfc3339(date_trunc('second', time)), 'finding', finding) ORDER BY id)
-    FROM alerts_for(w.routes, w.sent_to) WHERE id <= w.sending_to), w.weekly
-FROM lease_message(decode($1, 'hex'), make_interval(secs => $2)) w;
+-- $2 the lease in seconds. Gives the message's id, the number of this try, and the weekly digest if that is what it is.
+SELECT message_id, tries, weekly FROM lease_message(decode($1, 'hex'), make_interval(secs => $2));
+
+-- name: load_message_alerts
+-- $2 the message. It is a statement of its own, since the lease may cover alerts that came after its statement began.
+SELECT json_agg(json_build_object('event', event, 'time', rfc3339(date_trunc('second', time)), 'finding', finding) ORDER BY a.id)
+FROM webhooks w, alerts_for(w.routes, w.sent_to) a WHERE w.sha256 = decode($1, 'hex') AND w.message_id = $2 AND a.id <= w.sending_to;
 
 -- name: finish_message
 -- $2 the message

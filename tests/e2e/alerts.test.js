@@ -96,6 +96,25 @@ it("a message that is refused is sent again unchanged, holds up no other webhook
   assert.doesNotMatch(server.process.stderr, /SECRET-PATH/);
 });
 
+it("an alert that is noted while a sender is looking for one is not lost", async (t) => {
+  const receiver = await webhookReceiver(t);
+  const server = await started(t, await owner.newDatabase(), ["--webhook", receiver.url]);
+  await server.sql(`
+    ALTER FUNCTION lease_message RENAME TO lease_at_once;
+    CREATE FUNCTION lease_message(bytea, interval) RETURNS SETOF webhooks LANGUAGE plpgsql AS $$
+    BEGIN
+      FOR i IN 1..100 LOOP EXIT WHEN EXISTS (SELECT FROM alerts); PERFORM pg_sleep(0.05); END LOOP;
+      RETURN QUERY SELECT * FROM lease_at_once($1, $2);
+    END $$`);
+  await until(
+    async () =>
+      (await server.sql("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")) !== "0",
+  );
+  await importRows(server, slowFrom("M", 20));
+  await server.alerted();
+  assert.deepEqual(events(receiver), ["opened open"]);
+});
+
 it("a storm is one digest, and what follows it waits for the next minute", async (t) => {
   const [plain, chat] = [await webhookReceiver(t), await webhookReceiver(t)];
   const server = await started(t, await owner.newDatabase(), [
