@@ -69,7 +69,9 @@ static ErrorKind kind_of(const char *state) {
 /* Takes over `result`. */
 static Rows *checked(const PGconn *connection, PGresult *result, Error *error) {
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    may_repeat = text_index(state ? state : "", NAMES("25006", "40001", "40P01")) >= 0;
+    /* For an instant after its commit, another connection's new partition can be seen but takes no rows. */
+    bool is_too_early = text_equal(PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION), "ExecFindPartition");
+    may_repeat = is_too_early || text_index(state ? state : "", NAMES("25006", "40001", "40P01")) >= 0;
     if (missed_standby) {
         missed_standby = false;
         error_set(error, ERROR_UNAVAILABLE, "a commit has not reached the synchronous standby");
@@ -84,7 +86,7 @@ static Rows *checked(const PGconn *connection, PGresult *result, Error *error) {
         text_equal(state, "XX000") &&
         text_index(PQresultErrorField(result, PG_DIAG_SOURCE_FILE),
                    NAMES("remote_transaction.c", "remote_commands.c", "adaptive_executor.c")) >= 0;
-    error_set(error, has_lost_worker ? ERROR_UNAVAILABLE : kind_of(state), "%s",
+    error_set(error, has_lost_worker || is_too_early ? ERROR_UNAVAILABLE : kind_of(state), "%s",
               message ? message : PQerrorMessage(connection));
     PQclear(result);
     return NULL;

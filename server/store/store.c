@@ -34,7 +34,8 @@ struct Transaction {
 
 Rows *store_query(Store *store, const char *name, Parameters parameters, Error *error) {
     Rows *rows = NULL;
-    /* It may have lost a deadlock, or reached a primary that has become a standby. */
+    /* It may have lost a deadlock, come just before a new partition, or reached a primary that has become a
+     * standby. */
     for (int tries = 0; tries < 2; tries++) {
         Transaction alone = {store, pool_take(store, error)};
         if (!alone.connection)
