@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { Agent, byMetric, cards, faulty, INSTANT, simulatedGpu, simulatedLoad } from "../support/agent.js";
 import { OUTPUTS, simulatedTool, SPEED } from "../support/commands.js";
-import { assertExit, isAlive, ROOT, scratch, until } from "../support/programs.js";
+import { assertExit, isAlive, PLAIN_AGENT, ROOT, scratch, until } from "../support/programs.js";
 import { Server } from "../support/server.js";
 
 const TWO_CARDS = { ...faulty("no-compiler,small-gpu,cards"), ...cards(2) };
@@ -285,6 +285,7 @@ describe("commands in a fleet", () => {
     const hosts = [];
     for (let i = 0; i < 8; i++) {
       const agent = await Agent.enrolledAt(server);
+      agent.program = i === 0 ? agent.program : PLAIN_AGENT;
       const { folder, args } = dropIn(i === 5 ? 170 : 233 + (i % 3), "net");
       const daemon = agent.daemon(t, [...args, "--interval", "1s"], TWO_CARDS);
       const runs = () => server.items(`/api/v1/runs?host=${agent.name}`);
