@@ -46,8 +46,8 @@ static bool read_any(const char *text, const ImportOptions *options, Batch *batc
         return (may_be("superbench", batch, error) && superbench_read(text, origin, batch, error)) ||
                (may_be("clpeak", batch, error) && read_clpeak(clpeak_read_json, text, origin, batch, error));
     return (may_be("clpeak", batch, error) && read_clpeak(clpeak_read_csv, text, origin, batch, error)) ||
-           (may_be("reframe", batch, error) && reframe_read(text, options, batch, error)) ||
            (may_be("csv", batch, error) && sheet_read(text, options, batch, error)) ||
+           (may_be("reframe", batch, error) && reframe_read(text, options, batch, error)) ||
            (may_be("", batch, error) && saved_output_read(text, NULL, origin, batch, error)) ||
            (may_be("clpeak", batch, error) && read_clpeak(clpeak_read_text, text, origin, batch, error));
 }

@@ -204,6 +204,16 @@ describe("no silent misread", () => {
     await server.act(`imports/${id}/undo`, {});
   });
 
+  it("a sheet with our columns is ours, also with one of ReFrame's beside them", async () => {
+    const { rows } = await read(
+      sheet(`${HEADER},job_completion_time`, "2026-03-04,a,gpu0,M,m,5,s,2026-03-05"),
+    );
+    assert.deepEqual(
+      rows.map(({ host, metric, value }) => [host, metric, value]),
+      [["a", "m", "5"]],
+    );
+  });
+
   it("--column reads a lab's own headers", async () => {
     const file = sheet("Date,Node,GPU,Test,Value,Mean,Units,Noisy", "2026-03-04,a,H200,m,9,5,GB/s,yes");
     const columns = (...pairs) => pairs.flatMap((pair) => ["--column", pair]);
