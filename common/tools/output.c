@@ -64,7 +64,7 @@ static bool read_device(const ToolOutput *output, const Rule *rule, json_t *vari
                         Error *error) {
     AUTO_FREE char *text = rule->device ? pattern_fill(rule->device, variables, error) : NULL;
     long long number = ALL_DEVICES;
-    bool ok = !text || output->is_of_one_device || text_to_number(text, 0, MOST_DEVICE, &number) ||
+    bool ok = !text || !output->tool->is_for_host || text_to_number(text, 0, MOST_DEVICE, &number) ||
               fail_invalid(error, "'%s' is not the number of a device", text);
     *device = (int)number;
     return ok;
@@ -264,7 +264,7 @@ static bool fail_unmatched(const ToolOutput *output, const Rule *rule, const cha
 
 static bool check_rule(const ToolOutput *output, const Rule *rule, int device, Error *error) {
     bool has_matched =
-        rule->is_optional || (rule->device && device == ALL_DEVICES && !output->is_of_one_device);
+        rule->is_optional || (rule->device && device == ALL_DEVICES && output->tool->is_for_host);
     for (const Match *match = output->matches.items; match < output->matches.items + output->matches.count;
          match++) {
         if (match->rule != rule || !output_is_about(match, device))

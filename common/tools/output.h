@@ -19,10 +19,9 @@ typedef struct {
     Numbers values;
 } Match;
 
-/* Starts with its first two fields. */
+/* Starts with its tool. Unless that is for a host, its numbers for devices do not count. */
 typedef struct {
     const Tool *tool;
-    bool is_of_one_device; /* so that the tool's numbers for devices do not count */
     LIST_OF(Match) matches;
     json_t *variables; /* as they were at the end */
     json_t *models;    /* under the number of each device that a context names; "" if it gives no model */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "server/import/clpeak.h"
+#include "server/import/source.h"
 #include "server/import/table.h"
 
 enum {
@@ -110,24 +111,9 @@ static bool add_object(Reader *reader, const json_t *document, const json_t *ent
     return true;
 }
 
-/* clpeak prints a value that is not finite as a bare word, which is not JSON. */
-static char *without_bare_words(const char *text) {
-    static const char KEY[] = "\"value\":";
-    Buffer mended = {0};
-    for (const char *found = NULL; (found = strstr(text, KEY));) {
-        found += strlen(KEY);
-        buffer_append(&mended, text, (size_t)(found - text));
-        size_t length = strspn(found, "-infa()d");
-        buffer_append_text(&mended, length >= 3 ? "null" : "");
-        text = found + (length >= 3 ? length : 0);
-    }
-    buffer_append_text(&mended, text);
-    return mended.data;
-}
-
 bool clpeak_read_json(Clpeak *clpeak, const char *text, Error *error) {
     json_error_t problem;
-    AUTO_FREE char *mended = without_bare_words(text);
+    AUTO_FREE char *mended = source_without_bare_words(text, "\"value\":", "", "-infa()d");
     AUTO(json_t) *document = json_loads(mended, JSON_DECODE_INT_AS_REAL, &problem);
     json_t *entries = json_object_get(document, "entries");
     Reader reader = reader_new(clpeak);

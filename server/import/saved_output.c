@@ -38,9 +38,9 @@ static bool add_run(const Reader *reader, int device, size_t *number, Error *err
     const char *driver = text_field(output->variables, "driver");
     size_t count = json_object_size(output->models);
     AUTO(Buffer) uid = {0}, model = {0};
-    if (output->is_of_one_device && reader->origin->device) {
+    if (!output->tool->is_for_host && reader->origin->device) {
         buffer_append_text(&uid, reader->origin->device);
-    } else if (output->is_of_one_device) {
+    } else if (!output->tool->is_for_host) {
         origin_append_slug(&uid, model_of(reader, device), '-');
         buffer_append_text(&uid, "-0");
     } else if (device == ALL_DEVICES) {
@@ -87,7 +87,7 @@ static json_t *list_devices(const ToolOutput *output) {
     const Tool *tool = output->tool;
     json_t *devices = json_object();
     for (const Rule *rule = tool->rules.items; rule < tool->rules.items + tool->rules.count; rule++)
-        if (rule->device && !output->is_of_one_device)
+        if (rule->device && output->tool->is_for_host)
             json_object_update(devices, output->models);
     for (const Match *m = output->matches.items; m < output->matches.items + output->matches.count; m++)
         if (m->metric || m->device != ALL_DEVICES)
@@ -98,7 +98,7 @@ static json_t *list_devices(const ToolOutput *output) {
 }
 
 static bool read_by(const Tool *tool, const char *text, const Origin *origin, Batch *batch, Error *error) {
-    AUTO(ToolOutput) output = {tool, .is_of_one_device = !tool->is_for_host};
+    AUTO(ToolOutput) output = {.tool = tool};
     AUTO_FREE char *tidy = text_copy(text);
     source_tidy(tidy);
     output_read(&output, tidy);

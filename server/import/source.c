@@ -100,3 +100,17 @@ char *source_tidy(char *text) {
     *end = '\0';
     return text_trim(text);
 }
+
+char *source_without_bare_words(const char *text, const char *key, const char *blanks, const char *letters) {
+    Buffer mended = {0};
+    for (const char *found = NULL; (found = strstr(text, key));) {
+        found += strlen(key);
+        found += strspn(found, blanks);
+        buffer_append(&mended, text, (size_t)(found - text));
+        size_t length = strspn(found, letters);
+        buffer_append_text(&mended, length >= 3 ? "null" : "");
+        text = found + (length >= 3 ? length : 0);
+    }
+    buffer_append_text(&mended, text);
+    return mended.data;
+}

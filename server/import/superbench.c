@@ -6,6 +6,7 @@
 
 #include "common/documents/fields.h"
 #include "common/units.h"
+#include "server/import/source.h"
 #include "server/import/tools.h"
 
 #define PLATFORM "SuperBench"
@@ -176,20 +177,6 @@ static bool add_node(Reader *reader, json_t *node, Error *error) {
     return add_verdicts(reader, error);
 }
 
-/* Python writes NaN and Infinity, which are not JSON. */
-static char *without_bare_words(const char *text) {
-    Buffer mended = {0};
-    for (const char *found = NULL; (found = strstr(text, "\":"));) {
-        found += 2 + strspn(found + 2, " ");
-        buffer_append(&mended, text, (size_t)(found - text));
-        size_t length = strspn(found, "-NaInfity");
-        buffer_append_text(&mended, length >= 3 ? "null" : "");
-        text = found + (length >= 3 ? length : 0);
-    }
-    buffer_append_text(&mended, text);
-    return mended.data;
-}
-
 static bool note_keys(json_t *node, json_t *measured) {
     const char *key = NULL;
     const json_t *value = NULL;
@@ -226,7 +213,7 @@ static bool parse_nodes(const char *text, json_t *nodes, json_t *measured, Error
 }
 
 bool superbench_read(const char *text, const Origin *origin, Batch *batch, Error *error) {
-    AUTO_FREE char *mended = without_bare_words(text);
+    AUTO_FREE char *mended = source_without_bare_words(text, "\":", " ", "-NaInfity");
     AUTO(json_t) *nodes = json_array(), *measured = json_object(), *left_out = json_object(),
                  *verdicts = json_object();
     Reader reader = {origin, batch, measured, left_out, .verdicts = verdicts};

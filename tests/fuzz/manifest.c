@@ -31,7 +31,7 @@ static void check_command(const char *text) {
     REQUIRE(tool || *error.message);
     if (!tool)
         return;
-    ToolOutput output = {tool, .is_of_one_device = !tool->is_for_host};
+    ToolOutput output = {.tool = tool};
     output_read(&output, text);
     REQUIRE((output_check_marks(&output, 0, &error) && output_check_whole(&output, 0, &error)) ||
             *error.message);

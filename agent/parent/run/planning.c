@@ -31,10 +31,15 @@ static const Job *find_namesake(const Plan *plan, const Job *job) {
 
 static bool load_job(const char *path, Job *job, Error *error) {
     AUTO_FREE char *text = file_read_text(path, INI_MOST_BYTES, error);
-    if (text && tool_is_described(text) && (job->tool = tool_job_load(path, text, error)))
-        job->benchmark = &job->tool->benchmark;
-    else if (text && !tool_is_described(text) && (job->manifest = manifest_load(path, error)))
-        job->benchmark = &job->manifest->benchmark;
+    if (!text)
+        return false;
+    if (tool_is_described(text)) {
+        job->tool = tool_job_load(path, text, error);
+        job->benchmark = job->tool ? &job->tool->benchmark : NULL;
+    } else {
+        job->manifest = manifest_load(path, error);
+        job->benchmark = job->manifest ? &job->manifest->benchmark : NULL;
+    }
     return job->benchmark;
 }
 

@@ -122,14 +122,14 @@ static bool check_devices(const ToolOutput *output, const Run *run, int device, 
             return fail(error, "%s is given both for the host and for a device", m->metric);
         texts_add(&names, text_copy(m->metric));
     }
-    return !output->is_of_one_device || !model || strcasestr(own->name, model) ||
+    return output->tool->is_for_host || !model || strcasestr(own->name, model) ||
            strcasestr(own->model, model) || strcasestr(model, own->model) ||
            fail(error, "it ran on '%.200s', and not on this device", model);
 }
 
 void tool_job_add_results(ToolJob *job, const char *printed, Reason reason, const char *mishap, Run *runs,
                           size_t count) {
-    AUTO(ToolOutput) output = {job->tool, .is_of_one_device = !job->tool->is_for_host};
+    AUTO(ToolOutput) output = {.tool = job->tool};
     output_read(&output, printed);
     for (int device = 0; device < (int)count; device++) {
         Run *run = &runs[device];
