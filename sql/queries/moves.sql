@@ -14,7 +14,16 @@ SELECT json_build_object(
     'may_be_one_machine', old.slot IS NOT DISTINCT FROM new.slot
         AND NOT EXISTS (SELECT FROM devices WHERE host_id = old.host_id AND last_run_at > old.last + interval '1 hour')
         AND NOT EXISTS (SELECT FROM devices d, run_ids_of(d.host_id, d.id) r WHERE d.host_id = new.host_id AND r.time < old.last),
-    'arrived_with', ARRAY(SELECT DISTINCT metric FROM faults_at(new.host_id, new.device_id, new.last) ORDER BY 1),
+    -- Where a uid names the slot, the card before may have left a finding. That counts only if this card's own result shows it.
+    'arrived_with', ARRAY(
+        SELECT DISTINCT f.metric
+        FROM faults_at(new.host_id, new.device_id, new.last) f,
+             last_results_of(new.host_id, new.device_id, f.metric, f.method, new.since, new.last) results
+        WHERE NOT EXISTS (SELECT FROM faults_at(new.host_id, new.device_id, new.since - interval '1 microsecond') earlier
+                          WHERE (earlier.kind, earlier.metric) = (f.kind, f.metric))
+           OR f.kind = 'health' OR (f.kind = 'failure' AND cardinality(results) > 0 AND results[1] IS NULL)
+           OR (f.kind IN ('outlier', 'regression') AND abs(results[1] - f.value) < abs(results[1] - f.reference))
+        ORDER BY 1),
     'faults', ARRAY(
         SELECT json_build_object(
             'kind', f.kind, 'shape', f.shape, 'metric', f.metric, 'unit', f.unit, 'value', f.value, 'reference', f.reference,

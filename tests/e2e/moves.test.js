@@ -39,6 +39,14 @@ for (const [bySerial, identity] of [
     }
   });
 
+it("a good card is not blamed for the finding that the card before it left in its slot", async () => {
+  await importSwap(server, "i", { bySerial: true, days: SWAP_DAY + 1 }, (card, host, day) =>
+    card || day < 9 ? 1 : 0.8,
+  );
+  assert.deepEqual(await verdicts("i-0"), ["unknown", "none"]);
+  assert.equal((await server.items("/api/v1/findings?host=i-0&state=open")).length, 1);
+});
+
 it("a moved card's history has what it read before, and its verdict outlasts the retirement of its old place", async () => {
   await importSwap(server, "H", {}, (card) => (card ? 1 : 0.8));
   await server.succeed("retire", "--host", "H-0", "--device", cardUid("H", 0));
