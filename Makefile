@@ -2,6 +2,7 @@
 
 PREFIX ?= /usr/local
 UNIT_DIR ?= $(PREFIX)/lib/systemd/system
+ZSH_DIR ?= $(PREFIX)/share/zsh/site-functions
 BUILD ?= build
 CFLAGS ?= -O2 -g
 RUN_DIR ?= var
@@ -57,7 +58,7 @@ NODE_MODULES = node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all agent server run demo test test-quick test-citus fuzz rehearse lint format install install-agent install-server dist deb packages clean help \
+.PHONY: all agent server run demo test test-quick test-citus fuzz rehearse lint format manual install install-agent install-server dist deb packages clean help \
 	bench bench-agent bench-daemon bench-server bench-ingest bench-scale bench-history bench-bad-hosts bench-together bench-faults lint-nvml \
 	has-agent-packages has-server-packages has-web-packages test-programs fakes tidy
 
@@ -100,17 +101,18 @@ fuzz: ## Fuzz the run decoder, the importers, the manifest reader and analysis w
 		LDFLAGS=-fsanitize=fuzzer $(FUZZ_TARGETS:%=$(BUILD)/fuzz/tests/fuzz-%)
 	@tests/fuzz/run "$(BUILD)/fuzz" $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
-rehearse: ## As root: follow the README and the deployment page in clean Debian 12 machines; takes half an hour
-	@scripts/packages install rehearsal
+rehearse: ## As root: follow the README, enrol a lab and upgrade one, in clean Debian 12 machines
+	@scripts/packages install rehearsal web
 	tests/rehearsal/checkout "$(BUILD)/rehearsal"
 	tests/rehearsal/lab "$(BUILD)/rehearsal"
+	tests/rehearsal/upgrade "$(BUILD)/rehearsal"
 
 lint: ## Install what is missing and run the formatters' checks, the linters and the type checker
 	@scripts/packages install agent server web test lint
 	@$(SUBMAKE) $(API_TYPES)
 	scripts/check-layers
 	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck .ci/run scripts/* tests/run tests/fuzz/run tests/rehearsal/* deploy/slurm/* deploy/nhc/* \
+	shellcheck .ci/run scripts/* tests/run tests/fuzz/run $(filter-out %.js,$(wildcard tests/rehearsal/*)) deploy/slurm/* deploy/nhc/* \
 		deploy/debian/*.postinst deploy/linux/accounts deploy/linux/install
 	npx --no-install prettier --log-level warn --check .
 	npx --no-install eslint --max-warnings 0 .
@@ -125,6 +127,9 @@ lint-nvml: ## Hold the agent's declarations of NVML against NVIDIA's header, who
 format: $(NODE_MODULES) ## Rewrite the code as `make lint` wants it laid out
 	clang-format -i $(C_FILES)
 	npx --no-install prettier --log-level warn --write .
+
+manual: all ## Write the manual's pages of commands and settings from the programs' own tables
+	for name in agent server; do $(BUILD)/clfleet-$$name --markdown >docs/clfleet-$$name.md || exit; done
 
 bench: ## Run the benchmarks, one after the other
 	@$(MAKE) --no-print-directory -j1 -k bench-ingest bench-scale bench-history bench-bad-hosts bench-server bench-daemon \
@@ -174,7 +179,7 @@ bench-agent: ## Compare with clpeak, other PEERS and an EARLIER agent (binaries)
 		$(abspath $(BUILD))/tests/fake_driver.so "$(EARLIER)" clpeak $(PEERS)
 
 install: install-agent install-server ## Install both programs and the manual under DESTDIR and PREFIX
-	install -D -m 644 -t "$(SHARE)/doc/clfleet" README.md LICENSE
+	install -D -m 644 -t "$(SHARE)/doc/clfleet" README.md CHANGELOG.md LICENSE
 	find docs examples commands deploy -type f -not -path 'deploy/debian/*' -exec install -D -m 644 {} "$(SHARE)/doc/clfleet/{}" ';'
 
 SHARE = $(DESTDIR)$(PREFIX)/share
@@ -183,8 +188,10 @@ install-agent install-server: install-%: %
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/clfleet-$*
 	$(BUILD)/clfleet-$* --man-page >$(BUILD)/clfleet-$*.1
 	install -D -m 644 -t "$(SHARE)/man/man1" $(BUILD)/clfleet-$*.1
-	$(BUILD)/clfleet-$* --completion >$(BUILD)/clfleet-$*.bash
+	for shell in bash zsh fish; do $(BUILD)/clfleet-$* --completion $$shell >$(BUILD)/clfleet-$*.$$shell || exit; done
 	install -D -m 644 $(BUILD)/clfleet-$*.bash "$(SHARE)/bash-completion/completions/clfleet-$*"
+	install -D -m 644 $(BUILD)/clfleet-$*.zsh "$(DESTDIR)$(ZSH_DIR)/_clfleet-$*"
+	install -D -m 644 -t "$(SHARE)/fish/vendor_completions.d" $(BUILD)/clfleet-$*.fish
 	sed 's|/usr/bin/clfleet-|$(PREFIX)/bin/clfleet-|' deploy/systemd/clfleet-$*.service >$(BUILD)/clfleet-$*.service
 	install -D -m 644 -t "$(DESTDIR)$(UNIT_DIR)" $(BUILD)/clfleet-$*.service
 

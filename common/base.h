@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define CLFLEET_VERSION "0.1.0"
+#define CLFLEET_VERSION "0.2.0"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #ifndef PRINTF_STYLE

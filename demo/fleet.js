@@ -139,8 +139,9 @@ function failedResult([metric, unit]) {
   };
 }
 
-function simulateHealth(random, trouble) {
+function simulateHealth(random, trouble, serial) {
   return {
+    serial,
     ...{
       temperature_c: Math.round(64 + 1.5 * random.normal()),
       clock_mhz: 1980,
@@ -194,7 +195,8 @@ export function* simulateRuns(host, { kind, uid }) {
         platform: "Simulated",
         driver: kind === "cpu" ? "3.1" : isUpgraded ? "2.4.0" : "2.3.1",
       },
-      health: kind === "cpu" ? undefined : simulateHealth(random, trouble),
+      health:
+        kind === "cpu" ? undefined : simulateHealth(random, trouble, `SIM-${host.name}-${uid}`.toUpperCase()),
       results,
     };
   }

@@ -1,4 +1,4 @@
-/* One metric's outcome on one device. docs/measuring.md has what each part becomes in a run document. */
+/* One metric's outcome on one device. docs/openapi.json has what each part becomes in a run document. */
 #pragma once
 
 #include "agent/shared/burn.h"

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/cli/completion.h"
 #include "common/cli/config_file.h"
 #include "common/cli/guess.h"
 #include "common/cli/help.h"
@@ -43,7 +44,7 @@ static void refuse_command(const Program *program, char **words) {
             buffer_format(&family, "%s'%s'", family.size ? " or " : "", command->name);
     }
     if (family.size && (!words[1] || *words[1] == '-' || !guess.name))
-        log_error("'%s' goes on as %s", words[0], family.data);
+        log_error("'%s' needs a second word; use %s", words[0], family.data);
     else if (guess.name)
         log_error("unknown command '%s'; did you mean '%s'?", family.size ? pair : words[0], guess.name);
     else
@@ -179,8 +180,11 @@ int cli_main(const Program *program, int argc, char **argv) {
         printf("clfleet-%s %s\n", program->name, CLFLEET_VERSION);
     } else if (text_equal(*words, "--man-page")) {
         help_man_page(program);
+    } else if (text_equal(*words, "--markdown")) {
+        help_markdown(program);
     } else if (text_equal(*words, "--completion")) {
-        help_completion(program);
+        Error error;
+        return cli_finish(completion_print(program, words[1] ? words[1] : "bash", &error) ? NULL : &error);
     } else {
         refuse_command(program, words);
         return EXIT_USAGE;

@@ -9,8 +9,8 @@ enum {
 
 /* Rows that every program's option table holds and every command takes. */
 #define CLI_COMMON_OPTIONS                                                                                   \
-    {"config", "FILE", "read settings from this INI file", OPTION_ONCE}, {                                   \
-        "verbose", NULL, "log every step, and print every note", OPTION_ONCE                                 \
+    {"config", "FILE", "Read settings from this INI file.", OPTION_ONCE}, {                                  \
+        "verbose", NULL, "Log every step, and print every note.", OPTION_ONCE                                \
     }
 
 typedef struct {

@@ -9,11 +9,15 @@ void help_program(const Program *program, FILE *stream) {
     fprintf(stream, "%s\n\nUsage: clfleet-%s COMMAND [OPTION]...\n\n", program->summary, name);
     for (const Command *command = program->commands; command->name; command++)
         fprintf(stream, "  %-16s %s\n", command->name, command->summary);
-    fprintf(stream,
-            "\n'clfleet-%s COMMAND --help' lists a command's options.\n"
-            "--version, --man-page and --completion (for bash) print what they say.\n\nExample: clfleet-%s "
-            "%s %s\n",
-            name, name, program->commands->name, program->commands->example);
+    fprintf(
+        stream,
+        "\n'clfleet-%s COMMAND --help' lists a command's options. In place of a command, you can give:\n\n"
+        "  --version             Print the version.\n"
+        "  --man-page            Print the man page.\n"
+        "  --markdown            Print the commands and settings as Markdown.\n"
+        "  --completion [SHELL]  Print the completion script for bash (the default), zsh or fish.\n"
+        "\nExample: clfleet-%s %s %s\n",
+        name, name, program->commands->name, program->commands->example);
 }
 
 void help_command(const Program *program, const Command *command) {
@@ -71,8 +75,8 @@ void help_man_page(const Program *program) {
         roff("\\fR\n\\&", option->help);
         roff("", option_is_flag_only(option) ? " (only as a flag)" : "");
     }
-    roff("\n.SH ENVIRONMENT\n", "An option --some-name can also be set as CLFLEET_SOME_NAME. A flag beats a "
-                                "variable, which beats the file.");
+    roff("\n.SH ENVIRONMENT\n", "An option --some-name can also be set as CLFLEET_SOME_NAME. A flag "
+                                "overrides a variable, and a variable overrides the file.");
     printf("\n.SH FILES\n.TP\n.I ~/.config/clfleet/%s.ini\nSettings, as lines of name = value. Not read by "
            "root.\n"
            ".TP\n.I /etc/clfleet/%s.ini\nRead if that one is not.\n"
@@ -82,30 +86,20 @@ void help_man_page(const Program *program) {
            name, name, name);
 }
 
-/* What follows the table of `case`s. Where it offers nothing, bash offers files. */
-static const char COMPLETE[] =
-    "    esac\n"
-    "    if [[ ${COMP_WORDS[COMP_CWORD]} == -* ]]; then words=\"$options --help\"\n"
-    "    elif [[ -n $options ]]; then words=\n"
-    "    else words=$(printf '%s\\n' \"${commands[@]}\" |\n"
-    "        awk -v n=\"$COMP_CWORD\" -v first=\"${COMP_WORDS[1]}\" \\\n"
-    "        'n == 1 { print $1 } n == 2 && $1 == first { print $2 }')\n"
-    "    fi\n"
-    "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"${COMP_WORDS[COMP_CWORD]}\" | sort -u)\n"
-    "}\n";
-
-void help_completion(const Program *program) {
-    printf("# bash completion for clfleet-%s\n_clfleet_%s() {\n    local words options='' commands=(",
-           program->name, program->name);
+void help_markdown(const Program *program) {
+    const char *name = program->name;
+    printf(
+        "<!-- Printed by `clfleet-%s --markdown`. Edit the program's tables, and run `make manual`. -->\n\n"
+        "# clfleet-%s\n\n%s `clfleet-%s COMMAND --help` lists a command's options, with an example.\n\n"
+        "## Commands\n\n",
+        name, name, program->summary, name);
     for (const Command *command = program->commands; command->name; command++)
-        printf(" '%s'", command->name);
-    printf(" )\n    case \"${COMP_WORDS[*]:1:COMP_CWORD-1} \" in\n");
-    for (const Command *command = program->commands; command->name; command++) {
-        printf("    '%s '*) options='", command->name);
-        for (const Option *option = program->options; option->name; option++)
-            if (cli_takes(command, option))
-                printf(" --%s", option->name);
-        puts("' ;;");
-    }
-    printf("%scomplete -o default -F _clfleet_%s clfleet-%s\n", COMPLETE, program->name, program->name);
+        printf("- `%s%s%s`: %s\n", command->name, command->operands ? " " : "",
+               command->operands ? command->operands : "", command->summary);
+    printf("\n## Settings\n\nEach of these can be [a flag, a variable or a line of "
+           "`%s.ini`](agent.md#settings).\n\n",
+           name);
+    for (const Option *option = program->options; option->name; option++)
+        if (!option_is_flag_only(option))
+            printf("- `%s`: %s\n", option->name, option->help);
 }

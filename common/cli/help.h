@@ -1,4 +1,5 @@
-/* A program's tables as help, as a man page and as a completion, so that none of them can fall behind. */
+/* A program's tables as help, as a man page and as a page of the manual, so that none of them can fall
+ * behind. */
 #pragma once
 
 #include <stdio.h>
@@ -10,4 +11,4 @@ void help_program(const Program *program, FILE *stream);
 /* These print to standard output. */
 void help_command(const Program *program, const Command *command);
 void help_man_page(const Program *program);
-void help_completion(const Program *program); /* for bash */
+void help_markdown(const Program *program);

@@ -53,5 +53,6 @@ bool phrase_read_span(const char *text, double *seconds, Error *error) {
         ok = end > digits && (unit_s > 0 || (number == 0 && !*rest));
         *seconds += number * unit_s;
     }
-    return ok || fail_invalid(error, "a time with its unit, such as 90s, 30m, 1.5h or 1d, not '%s'", text);
+    return ok ||
+           fail_invalid(error, "expected a time with its unit, such as 90s, 30m, 1.5h or 1d, not '%s'", text);
 }

@@ -38,7 +38,7 @@ bool settings_read_switch(const char *value, bool *on) {
 bool settings_add(Settings *settings, const Option *option, Source source, const char *value, Error *error) {
     bool on = false;
     if (!option->argument && !settings_read_switch(value, &on))
-        return fail_invalid(error, "'%s' is true or false, not '%s'", option->name, value);
+        return fail_invalid(error, "'%s' must be true or false, not '%s'", option->name, value);
     if (option_is_flag_only(option) && source != SOURCE_FLAG)
         return fail_invalid(error, "'%s' can only be given as a flag", option->name);
     if (!*value)
@@ -137,7 +137,7 @@ bool settings_get_number(const Settings *settings, const char *name, long long l
                          long long *number, Error *error) {
     const char *value = settings_get(settings, name);
     return !value || text_to_number(value, least, most, number) ||
-           fail_invalid(error, "'%s' is a whole number from %lld to %lld, not '%s'", name, least, most,
+           fail_invalid(error, "'%s' must be a whole number from %lld to %lld, not '%s'", name, least, most,
                         value);
 }
 
@@ -155,7 +155,8 @@ bool settings_get_span(const Settings *settings, const char *name, SpanBounds bo
     else if (value && !phrase_read_span(value, seconds, error))
         return fail_within(error, "'%s'", name);
     else if (value && (*seconds < seconds_in(bounds.least) || *seconds > seconds_in(bounds.most)))
-        return fail_invalid(error, "'%s' is from %s to %s%s%s, not '%s'", name, bounds.least, bounds.most,
-                            bounds.endless ? ", or " : "", bounds.endless ? bounds.endless : "", value);
+        return fail_invalid(error, "'%s' must be from %s to %s%s%s, not '%s'", name, bounds.least,
+                            bounds.most, bounds.endless ? ", or " : "", bounds.endless ? bounds.endless : "",
+                            value);
     return true;
 }

@@ -1,4 +1,5 @@
-/* The signed documents, from runs to check-ins: the one definition of what is valid. See docs/api.md. */
+/* The signed documents, from runs to check-ins: the one definition of what is valid. See docs/openapi.json.
+ */
 #pragma once
 
 #include <jansson.h>

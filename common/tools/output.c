@@ -270,7 +270,8 @@ static bool check_rule(const ToolOutput *output, const Rule *rule, int device, E
         if (match->rule != rule || !output_is_about(match, device))
             continue;
         if (match->metric && !(match->value > 0))
-            return fail_invalid(error, "%s is %g, which is no measurement", match->metric, match->value);
+            return fail_invalid(error, "%s is %g, which is not a valid measurement", match->metric,
+                                match->value);
         has_matched = true;
     }
     AUTO_FREE char *whose =

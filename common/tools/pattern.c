@@ -103,7 +103,7 @@ char *pattern_fill(const char *text, json_t *variables, Error *error) {
                 buffer_format(&known, "{%s}, ", json_object_iter_key(each));
             buffer_free(&filled);
             return fail_null(error, ERROR_INVALID,
-                             "'%.*s' stands for nothing; there are %sand {{ for a brace", (int)length + 2,
+                             "'%.*s' is not a known name; there are %sand {{ for a brace", (int)length + 2,
                              brace, known.data);
         }
         buffer_append(&filled, text, (size_t)(brace - text));

@@ -29,7 +29,7 @@ static bool choose(const IniPair *pair, const char *const *words, int *place, Er
     const char *rest = pair->value;
     AUTO_FREE char *all = text_join(words, ", ");
     return ((*place = phrase_take_word(&rest, words)) >= 0 && !*rest) ||
-           fail_invalid(error, "'%s' is one of %s; not '%s'", pair->name, all, pair->value);
+           fail_invalid(error, "'%s' must be one of %s; not '%s'", pair->name, all, pair->value);
 }
 
 /* The devices' names, as the agent fills them in. */
@@ -78,7 +78,8 @@ static Pattern *read_pattern(const char *text, Error *error) {
     for (const char *mark = text; (mark = strpbrk(mark, "#;")); mark++)
         if (mark == text || strchr(BLANKS, mark[-1]))
             return fail_null(error, ERROR_INVALID,
-                             "a pattern's line takes no remark; to match that %c, write \\%c", *mark, *mark);
+                             "a pattern's line cannot have a comment; to match that %c, write \\%c", *mark,
+                             *mark);
     AUTO_FREE char *bare = allocated(strndup(text + quotes, length - 2 * quotes));
     return pattern_compile(bare, error);
 }
@@ -98,11 +99,11 @@ static bool set_command(Tool *tool, const IniPair *pair, Error *error) {
     }
     if (text_equal(pair->name, "least-devices"))
         return text_to_number(pair->value, 1, INT32_MAX, &tool->least_devices) ||
-               fail_invalid(error, "'least-devices' is a whole number from 1 up");
+               fail_invalid(error, "'least-devices' must be a whole number from 1 up");
     if (text_equal(pair->name, "timeout"))
         return phrase_read_span(pair->value, &tool->timeout_s, error) &&
                ((tool->timeout_s >= 1 && tool->timeout_s <= LONGEST_TIMEOUT_S) ||
-                fail_invalid(error, "'timeout' is from 1 s to 24 h"));
+                fail_invalid(error, "'timeout' must be from 1 s to 24 h"));
     bool ok = choose(pair, NAMES("device", "host"), &place, error);
     tool->is_for_host = place == 1;
     return ok;
@@ -118,7 +119,7 @@ static bool set_rule(Tool *tool, Rule *rule, const IniPair *pair, Error *error) 
         return (rule->pattern = read_pattern(pair->whole_value, error));
     if (text_equal(pair->name, "optional"))
         return settings_read_switch(pair->value, &rule->is_optional) ||
-               fail_invalid(error, "'optional' is yes or no");
+               fail_invalid(error, "'optional' must be yes or no");
     if (text_equal(pair->name, "better") && choose(pair, BETTERS, &place, error))
         rule->better = BETTERS[place];
     else if (text_equal(pair->name, "area") && choose(pair, AREA_NAMES, &place, error))
@@ -197,7 +198,7 @@ static bool check_rule(const Tool *tool, Rule *rule, Error *error) {
         return fail_invalid(error, "[metric] needs '%s'", rule->name ? "unit" : "name");
     for (const char *c = rule->name; c && *c; c++)
         if (!isascii(*c))
-            return fail_invalid(error, "a metric's name is in ASCII, and '%s' is not", rule->name);
+            return fail_invalid(error, "a metric's name must be in ASCII, and '%s' is not", rule->name);
     const char *texts[] = {rule->name, rule->unit, rule->device};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         AUTO_FREE char *filled = pattern_fill(texts[i] ? texts[i] : "", names, error);

@@ -1,5 +1,5 @@
 /* Another tool, as a manifest describes it: how the agent runs it, and how its output is read, there and in
- * an import. docs/commands.md has the format. */
+ * an import. docs/manifests.md has the format. */
 #pragma once
 
 #include "common/area.h"

@@ -62,6 +62,8 @@ set -- clfleet /var/lib/clfleet/server
 /usr/bin/clfleet-agent
 /usr/lib/systemd/system/clfleet-agent.service
 /usr/share/bash-completion/completions/clfleet-agent
+/usr/share/fish/vendor_completions.d/clfleet-agent.fish
+/usr/share/zsh/site-functions/_clfleet-agent
 /usr/share/man/man1/clfleet-agent.1
 /usr/share/doc/clfleet-agent
 
@@ -71,5 +73,7 @@ set -- clfleet /var/lib/clfleet/server
 /usr/bin/clfleet-server
 /usr/lib/systemd/system/clfleet-server.service
 /usr/share/bash-completion/completions/clfleet-server
+/usr/share/fish/vendor_completions.d/clfleet-server.fish
+/usr/share/zsh/site-functions/_clfleet-server
 /usr/share/man/man1/clfleet-server.1
 /usr/share/doc/clfleet-server

@@ -1,5 +1,5 @@
 /* An act is one change that an admin can make. It takes the body of its route and gives the reply, so the API
- * and the command line do the same. docs/api.md has the fields. */
+ * and the command line do the same. docs/openapi.json has the fields. */
 #pragma once
 
 #include "common/documents/document.h"

@@ -107,7 +107,8 @@ static bool check_body(const Call *call, Error *error) {
         return false;
     if (!!fields_get(call->body, "host") + !!label + !!values != 1 ||
         !values != !fields_get(call->body, "file") || (label && json_object_size(label) == 0))
-        return fail_invalid(error, "a reference is one of a host, a label, and a file with its values");
+        return fail_invalid(error,
+                            "a reference needs exactly one of a host, a label, or a file with its values");
     return !tolerance ||
            (json_number_value(tolerance) >= REFERENCES_LEAST_TOLERANCE &&
             json_number_value(tolerance) <= REFERENCES_MOST_TOLERANCE) ||

@@ -23,16 +23,15 @@ static bool identify(Destination *destination, const Settings *settings, Error *
     destination->digest = digest_of(address, strlen(address));
     if (!KINDS[destination->kind].compose) {
         snprintf(destination->name, sizeof destination->name, "e-mail to %s", address);
-        return (mail_is_address(address) ||
-                fail_invalid(
-                    error,
-                    "'email' is one bare address, such as ops@example.org, and not '%s'; repeat it for more",
-                    address)) &&
+        return (mail_is_address(address) || fail_invalid(error,
+                                                         "'email' must be one bare address, such as "
+                                                         "ops@example.org, and not '%s'; repeat it for more",
+                                                         address)) &&
                mail_read_settings(&destination->mailer, settings, error);
     }
     AUTO_FREE char *host = http_host_of(address);
     snprintf(destination->name, sizeof destination->name, "%s at %s", setting, host ? host : "");
-    return host || fail_invalid(error, "'%s' is a URL that starts with https:// or http://", setting);
+    return host || fail_invalid(error, "'%s' must be a URL that starts with https:// or http://", setting);
 }
 
 static bool add_route(Destination *destination, size_t kind, const char *conditions, Error *error) {
@@ -65,10 +64,11 @@ bool destinations_read(Destinations *destinations, const Settings *settings, Err
     AUTO_FREE char *public_host = public_url && text_is_utf8(public_url) && !strpbrk(public_url, "?#<>|()")
                                       ? http_host_of(public_url)
                                       : NULL;
-    bool ok = !public_url || public_host ||
-              fail_invalid(error,
-                           "'public-url' is the dashboard's URL, such as https://fleet.example.org, not '%s'",
-                           public_url);
+    bool ok =
+        !public_url || public_host ||
+        fail_invalid(error,
+                     "'public-url' must be the dashboard's URL, such as https://fleet.example.org, not '%s'",
+                     public_url);
     for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++)
         for (size_t i = 0; ok && (line = settings_get_nth(settings, KINDS[kind].setting, i)); i++)
             ok = add(destinations, kind, line, settings, error);

@@ -10,7 +10,7 @@ static bool set_time(json_t *body, const Settings *settings, const char *name, E
     Moment moment = 0;
     if (given && !dates_read(given, DATES_ANY, &moment, error))
         return fail_invalid(
-            error, "--%s is a date or a time in UTC, such as 2026-12-01 or '2026-12-01 18:00', not '%s'",
+            error, "--%s must be a date or a time in UTC, such as 2026-12-01 or '2026-12-01 18:00', not '%s'",
             name, given);
     return !given || api_set_text(body, name, clock_format(moment).text, error);
 }

@@ -113,7 +113,7 @@ void print_finding(const json_t *finding) {
     if (text_field(note, "note"))
         print_line("  Note: %s (%s, %.10s)", text(note, "note"), text(note, "by"), text(note, "time"));
     if (json_is_true(json_object_get(finding, "has_lapsed")))
-        print_line("  It has got worse or spread since the last choice.");
+        print_line("  It is worse, or covers more, than when it was acknowledged or accepted.");
     if (text_field(finding, "silenced_until"))
         print_line("  Silenced until %s.", text(finding, "silenced_until"));
     puts("");

@@ -16,7 +16,7 @@ static bool read_tolerance(const char *given, json_t *body, Error *error) {
     bool ok = strlen(given) <= strlen(number) + 1 && numbers_read(text_trim(number), 0, &percent, error) &&
               percent / 100 >= REFERENCES_LEAST_TOLERANCE && percent / 100 <= REFERENCES_MOST_TOLERANCE;
     json_object_set_new(body, "tolerance", json_real(percent / 100));
-    return ok || fail_invalid(error, "--tolerance is a percentage from %g to %g, such as 5; not '%s'",
+    return ok || fail_invalid(error, "--tolerance must be a percentage from %g to %g, such as 5; not '%s'",
                               100 * REFERENCES_LEAST_TOLERANCE, 100 * REFERENCES_MOST_TOLERANCE, given);
 }
 

@@ -60,7 +60,7 @@ static bool check_settings(const Settings *settings, Error *error) {
     const char *server = settings_get(settings, "server"), *token = settings_get(settings, "token");
     AUTO_FREE char *host = strpbrk(server, "?#@") ? NULL : http_host_of(server);
     if (!host)
-        return fail_invalid(error, "--server is a URL such as https://fleet.example.org:8470");
+        return fail_invalid(error, "--server must be a URL such as https://fleet.example.org:8470");
     if (settings_source(settings, "database") == SOURCE_FLAG ||
         settings_source(settings, "data-dir") == SOURCE_FLAG)
         return fail_invalid(error, "give either --server or a database, not both");

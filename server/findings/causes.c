@@ -8,7 +8,7 @@
 #define HALVED (-0.4)
 
 static const Cause
-    DRIVER = {"driver", "The new driver: the devices that moved to it slowed down as they moved.",
+    DRIVER = {"driver", "The devices slowed down when they moved to the new driver.",
               "Stop the rollout. Go back to the old driver on one host to confirm, and tell the vendor."},
     DRIVER_HERE =
         {"driver",
@@ -26,25 +26,27 @@ static const Cause
                        "Put the others' driver on one slow host, or this driver on one good host, and "
                        "measure again. If the speed follows the driver, it is the driver."},
     BATCH = {"batch",
-             "A whole group of devices is slow alike, and has been from its first run, so the cause is "
+             "A whole group of devices is equally slow, and has been from its first run, so the cause is "
              "something that they share.",
              "Compare one of them with a good sibling: part number, firmware, power limit, BIOS settings and "
              "cooling. If they are meant to be slower, accept the finding."},
     PATTERN = {"diversity",
-               "Large, steady groups that differ by this little, or by their slot, are kinds of healthy "
-               "hardware. Each group's own outliers are still found.",
+               "Healthy hardware often forms steady groups that differ this little, or by their slot. A slow "
+               "device within a group is still found.",
                "Nothing needs doing. Accept it to take it off the list."},
-    SHARED = {"shared", "Many hosts changed at once, and not with a rollout: something that they share.",
+    SHARED = {"shared",
+              "Many hosts changed at once without a rollout, so the cause is something that they share.",
               "Look for what changed everywhere that day: cooling, a power cap, firmware or configuration."},
     LINK_HALVED =
         {"link",
          "Transfers run at about half speed or less, as when the PCIe link has lost lanes or a generation.",
          "Compare LnkSta with LnkCap in `lspci -vv` under load. Reseat the card or its riser."},
-    LINK_SLOW = {"link", "Transfers are slow: the PCIe link, or the host memory behind it.",
+    LINK_SLOW = {"link", "Transfers are slow, which points at the PCIe link or the host memory behind it.",
                  "Check the link in `lspci -vv` under load, and that the run uses the card's own NUMA node."},
-    LINK_DOWN = {"link", "The PCIe link runs below what it is able to.",
+    LINK_DOWN = {"link", "The PCIe link runs below its full width or speed.",
                  "Reseat the card or its riser. If the slot is slower by design, accept the finding."},
-    MEMORY = {"memory", "Memory is slow: its clock, its temperature, the ECC mode or a lost channel.",
+    MEMORY = {"memory",
+              "Memory is slow, which points at its clock, its temperature, the ECC mode or a lost channel.",
               "Compare the memory clock and ECC mode with a sibling's; on a CPU, the populated DIMMs."},
     CLOCKS = {"clocks", "Arithmetic is slow, as when the cores run at a lower clock.",
               "Compare clocks, power limit and temperature under load with a sibling's."},
@@ -71,7 +73,7 @@ static const Cause
          "The host has pulled the power brake, as it does when a power supply fails or is overloaded.",
          "Check the host's power supplies, the power cables and the BMC log."},
     LOW_CLOCK = {"clocks",
-                 "Its cores are held at a low clock: a power limit, or a clock that was set by hand.",
+                 "Its cores are held at a low clock, by a power limit or by a clock that was set by hand.",
                  "Compare its power limit and clock settings with a sibling's, and reset them."},
     GOVERNOR = {"host", "The host's CPUs save power, which makes each launch slower.",
                 "Set the CPU governor that the siblings have, and measure again."},
@@ -79,10 +81,10 @@ static const Cause
                    "Its memory gives far less than its clock and bus allow, whatever its siblings do.",
                    "Compare the memory clock under load with its maximum, and look for retired pages or rows "
                    "in `nvidia-smi -q`."},
-    HOST_CLOCKS =
-        {"host",
-         "Arithmetic is slow on several devices of one host: its power supply, cooling or a power cap.",
-         "Check the host's power supplies, fans and BMC log, and the devices' throttle reasons."},
+    HOST_CLOCKS = {"host",
+                   "Arithmetic is slow on several devices of one host, which points at its power supply, "
+                   "cooling or a power cap.",
+                   "Check the host's power supplies, fans and BMC log, and the devices' throttle reasons."},
     HOST_LATENCY = {"host",
                     "What is slow here depends on the host's CPUs and memory more than on the device.",
                     "Compare the CPU governor, C-states and background load with a sibling's."},
@@ -137,7 +139,7 @@ static const Cause
     NVLINK =
         {"link", "An NVLink is down or has errors, which slows or ends jobs that span several GPUs.",
          "Run `nvidia-smi nvlink -s` and `-e`, check the fabric manager or the bridges, and reset the GPUs."},
-    BURN = {"device", "It does not stand sustained load, which short runs may not show.",
+    BURN = {"device", "It fails under sustained load, which short runs may not show.",
             "Keep jobs off it, and check its cooling and power. A burn of 10 min clears this finding if it "
             "passes."},
     SENSOR =
@@ -157,14 +159,16 @@ static const Cause
                   "a name of its own."},
     VANISHED =
         {"device",
-         "Its host still reports, but not this device: it fell off the bus, lost its driver, or was removed "
+         "Its host still reports, but this device is missing: it fell off the bus, lost its driver, or was "
+         "removed "
          "or moved to another host.",
          "Look for it in `lspci` and the kernel log. If it was removed or has moved to another host, retire "
          "it here."},
     SILENT = {"host", "The host is down, its agent is not run, or it cannot reach the server.",
               "Run `clfleet-agent status` there. If it is gone for good, retire its devices."},
     OUTAGE = {"shared",
-              "Many hosts fell silent together: the network, power, or whatever starts their agents.",
+              "Many hosts fell silent together, which points at the network, power, or whatever starts their "
+              "agents.",
               "Run `clfleet-agent status` on one of them."};
 
 #define IN(area) (1U << (area))
@@ -344,7 +348,7 @@ char *causes_explain(const Finding *finding, const Cause *cause, const char *eve
         if (finding_rests_on(finding, &member->signal) && signal_is_slowness(&member->signal))
             normal &= member->signal.normal_areas;
     append_areas(&text, " Measured as usual: ", normal);
-    append_areas(&text, " Not known to be sound: ",
+    append_areas(&text, " Not shown to be healthy: ",
                  (IN(AREA_MEMORY) | IN(AREA_COMPUTE) | IN(AREA_LINK)) & ~slow & ~normal);
     return text.data;
 }

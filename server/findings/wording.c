@@ -80,7 +80,7 @@ static void append_predicate(Buffer *text, const Finding *finding) {
     else if (PLAIN[lead->shape])
         buffer_append_text(text, PLAIN[lead->shape]);
     else if (lead->shape == SHAPE_MISSING)
-        buffer_format(text, "%.0f of %s, where its like have %.0f", lead->value, lead->device->model,
+        buffer_format(text, "%.0f of %s, where similar hosts have %.0f", lead->value, lead->device->model,
                       lead->reference);
     else if (lead->kind == KIND_OUTLIER)
         buffer_format(text, "%s%s slower than the %s in", up_to, size.text,
@@ -124,8 +124,8 @@ static void append_speed(Buffer *text, const Finding *finding) {
     const Signal *lead = finding_lead(finding);
     if (lead->kind == KIND_DRIVER_REGRESSION) {
         buffer_format(text,
-                      "It slows %zu device%s. Each that moved to it was compared with itself, and corrected "
-                      "by %zu control%s: ",
+                      "It slows %zu device%s. Each was compared with its own earlier runs, and with %zu "
+                      "device%s on days when their driver did not change: ",
                       finding->devices, text_plural(finding->devices), lead->peers, text_plural(lead->peers));
         append_change(text, lead);
         buffer_append_text(text, ".");
@@ -202,13 +202,13 @@ static void append_health(Buffer *text, const Signal *lead) {
                       text_plural(lead->runs));
     else if (lead->shape == SHAPE_BELOW_LIMIT && lead->area == AREA_MATRIX)
         buffer_format(text,
-                      "Its slowest matrix metric reaches %.0f%% of what its design and clock allow; a sound "
-                      "card passes %.0f%%.",
+                      "Its slowest matrix metric reaches %.0f%% of what its design and clock allow; a "
+                      "healthy card reaches over %.0f%%.",
                       lead->value, lead->reference);
     else if (lead->shape == SHAPE_BELOW_LIMIT)
         buffer_format(text,
-                      "memory.read reaches %.0f%% of what the memory's clock and bus allow; a sound card "
-                      "passes %.0f%%.",
+                      "memory.read reaches %.0f%% of what the memory's clock and bus allow; a healthy card "
+                      "reaches over %.0f%%.",
                       lead->value, lead->reference);
     else if (lead->shape == SHAPE_ECC_CORRECTED)
         buffer_format(text, "Its count of corrected errors rose by up to %s a day.",
@@ -250,12 +250,13 @@ static void append_facts(Buffer *text, const Finding *finding, const char *reaso
     if (is_failed_burn(lead))
         buffer_format(text, "The agent said: %s", reason);
     else if (lead->kind == KIND_FAILURE)
-        buffer_format(text, "No result in %zu run%s. %s: %s", lead->runs, text_plural(lead->runs),
+        buffer_format(text, "It gave no result in %zu run%s. %s: %s", lead->runs, text_plural(lead->runs),
                       metric_is_of_tool(lead->metric) ? "The reason" : "The agent said", reason);
     else if (lead->kind == KIND_HEALTH)
         append_health(text, lead);
     else if (lead->kind == KIND_SILENT && isnan(lead->reference))
-        buffer_format(text, "No run for over a week after %.10s.", clock_format(lead->since).text);
+        buffer_format(text, "It has sent no run for over a week after %.10s.",
+                      clock_format(lead->since).text);
     else if (lead->kind == KIND_SILENT)
         buffer_format(text, "It ran about every %.0f h until %.10s.", lead->reference,
                       clock_format(lead->since).text);
@@ -283,7 +284,8 @@ char *wording_evidence(const Finding *finding, const json_t *changes, const char
     if (lead->kind == KIND_PATTERN)
         return describe_pattern(finding);
     if (finding->count > 1 && lead->kind != KIND_DRIVER_REGRESSION && lead->kind != KIND_SILENT)
-        buffer_format(&text, "Worst is %s %s, in %s. ", lead->device->host, lead->device->uid, lead->metric);
+        buffer_format(&text, "The worst is %s %s, in %s. ", lead->device->host, lead->device->uid,
+                      lead->metric);
     append_facts(&text, finding, reason);
     if (lead->kind == KIND_OUTLIER)
         append_trait(&text, finding, lead);

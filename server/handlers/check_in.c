@@ -74,11 +74,11 @@ static bool add_wanted(Store *store, const Signed *given, json_t *reply, Error *
 static Reply answer(const Request *request, const Signed *given, const Rows *rows) {
     const char *challenge = rows_text(rows, 0, 0), *requests = rows_text(rows, 0, 1);
     if (!*requests)
-        return reply_json(
-            MHD_HTTP_CONFLICT,
-            json_pack("{s{ss ss} ss}", "error", "code", "stale_challenge", "message",
-                      "challenge: each is good for one check-in; sign again with the one in this reply",
-                      "challenge", challenge));
+        return reply_json(MHD_HTTP_CONFLICT,
+                          json_pack("{s{ss ss} ss}", "error", "code", "stale_challenge", "message",
+                                    "challenge: each check-in must quote the one-time value from the last "
+                                    "reply; sign again with the one in this reply",
+                                    "challenge", challenge));
     Error error;
     AUTO(json_t) *reply = json_pack("{ss ss so}", "challenge", challenge, "time", rows_text(rows, 0, 2),
                                     "requests", json_loads(requests, 0, NULL));

@@ -30,7 +30,7 @@ static Reply find(const Request *request, const char *query, const char *what,
     const char *id = request->argument;
     Error error;
     if (!uuid_is_valid(id))
-        return reply_problem(PROBLEM_NOT_FOUND, "id: a run's id is a UUID, and '%s' is not", id);
+        return reply_problem(PROBLEM_NOT_FOUND, "id: a run's id must be a UUID, and '%s' is not", id);
     AUTO(Rows) *rows = store_query(request->service->store, query, PARAMETERS(id), &error);
     if (!rows)
         return reply_error(&error);

@@ -36,8 +36,10 @@ bool address_add_networks(Networks *networks, const char *text, Error *error) {
         if (ok)
             list_add(networks, network);
     }
-    return ok || fail_invalid(
-                     error, "an address such as 127.0.0.1 or a network such as 10.1.0.0/16, not '%s'", text);
+    return ok ||
+           fail_invalid(error,
+                        "expected an address such as 127.0.0.1 or a network such as 10.1.0.0/16, not '%s'",
+                        text);
 }
 
 static bool is_among(const struct in6_addr *address, const Networks *networks) {

@@ -13,7 +13,7 @@ static bool resolve(const char *address, struct addrinfo **found, Error *error) 
     const char *colon = strrchr(address, ':');
     long long port = 0;
     if (!colon || colon == address || !text_to_number(colon + 1, 0, UINT16_MAX, &port))
-        return fail_invalid(error, "'listen' is HOST:PORT, such as 0.0.0.0:8470, not '%s'", address);
+        return fail_invalid(error, "'listen' must be HOST:PORT, such as 0.0.0.0:8470, not '%s'", address);
     int brackets = address[0] == '[' && colon[-1] == ']';
     AUTO_FREE char *host = text_format("%.*s", (int)(colon - address) - 2 * brackets, address + brackets);
     int code = getaddrinfo(host, colon + 1, &hints, found);

@@ -13,7 +13,7 @@ typedef struct {
     struct MHD_Response *response;
 } Reply;
 
-/* Each error code of the API. reply.c has their statuses, docs/api.md their meanings. */
+/* Each error code of the API. reply.c has their statuses, and docs/api.md lists them. */
 typedef enum {
     PROBLEM_BAD_JSON,
     PROBLEM_BAD_PARAMETER,

@@ -18,13 +18,13 @@ bool sign_on_configure(SignOn *sign_on, const Settings *settings, const Networks
     read_names(&sign_on->operators, settings, "operator-user");
     read_names(&sign_on->admins, settings, "admin-user");
     if (sign_on->scope < SCOPE_READ && !text_equal(scope, "none"))
-        return fail_invalid(error, "'user-scope' is none, read, operator or admin, not '%s'", scope);
+        return fail_invalid(error, "'user-scope' must be none, read, operator or admin, not '%s'", scope);
     if (!header)
         return (!scope && sign_on->operators.count + sign_on->admins.count == 0) ||
                fail_invalid(error, "'user-scope', 'operator-user' and 'admin-user' need 'user-header'");
     if (strpbrk(header, ": \t"))
-        return fail_invalid(error, "'user-header' is a header's name, such as X-Forwarded-User, not '%s'",
-                            header);
+        return fail_invalid(
+            error, "'user-header' must be a header's name, such as X-Forwarded-User, not '%s'", header);
     return proxies->count > 0 ||
            fail_invalid(error, "'user-header' needs 'trusted-proxy', the address that may send it");
 }

@@ -44,7 +44,7 @@ static bool read_figure(const char *unit, const char *value, ClpeakFigure *figur
         return false;
     figure->value *= UNITS[i].scale;
     if (figure->value == 0 || figure->value > 1e30)
-        return fail_invalid(error, "'%s' is no measurement", value);
+        return fail_invalid(error, "'%s' is not a valid measurement", value);
     if ((text_ends_with(figure->metric, ".enqueuemapbuffer") ||
          text_ends_with(figure->metric, ".enqueueunmap")) &&
         figure->value > MOST_MAPPING_GB_PER_S)

@@ -1,4 +1,6 @@
-/* Times in the spellings that docs/import.md lists. One without a zone is in UTC. */
+/* Times as people save them: 2026-03-04, 2026/03/04, 20260304, 4.3.2026, 3/4/2026, 4-Mar-26 or March 4, 2026,
+ * with 15:30 or 3:30:00 PM and a zone or an offset; a spreadsheet's serial number; or seconds or milliseconds
+ * since 1970. One without a zone is in UTC. */
 #pragma once
 
 #include "common/error.h"

@@ -48,7 +48,7 @@ static bool read_series(const Row *row, BatchSeries *series, Error *error) {
     if (!numbers_read_method(row_cell(row, METHOD), &method, error))
         return false;
     if (*better && strcasecmp(better, "lower") != 0 && strcasecmp(better, "higher") != 0)
-        return fail_invalid(error, "better: is higher or lower, not '%s'", better);
+        return fail_invalid(error, "better: must be higher or lower, not '%s'", better);
     *series = (BatchSeries){
         .metric = text_of(row, METRIC), .unit = text_of(row, UNIT), .method = method, .line = row->line};
     series->is_lower_better = *better ? strcasecmp(better, "lower") == 0 : unit_is_lower_better(series->unit);

@@ -6,7 +6,7 @@
 #include "server/refresh/news.h"
 #include "server/refresh/review.h"
 
-#define METHODS_VERSION "8" /* raise it with any change that could alter a finding, or the stored norms */
+#define METHODS_VERSION "9" /* raise it with any change that could alter a finding, or the stored norms */
 #define SILENCE_CHECK_S "300"
 #define WAIT_S 0.05
 #define LONGEST_WAIT_S 15

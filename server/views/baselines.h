@@ -3,7 +3,7 @@
 
 #include "server/store/store.h"
 
-/* An array that the caller owns; NULL on failure. docs/api.md has the items. */
+/* An array that the caller owns; NULL on failure. docs/openapi.json has the items. */
 json_t *baselines_of_host(Store *store, const char *host, Error *error);
 
 /* The values of those models' pinned references, for devices that have no history. Likewise an array, or

@@ -1,4 +1,4 @@
-/* Documents that are worked out from a survey; see docs/api.md. The caller owns each. */
+/* Documents that are worked out from a survey; see docs/openapi.json. The caller owns each. */
 #pragma once
 
 #include "server/views/survey.h"

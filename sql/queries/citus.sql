@@ -1,5 +1,7 @@
 -- Citus. The tables that grow with every run are spread over the workers by host, and all others stay on the coordinator.
--- docs/architecture.md has the rules that queries keep to for this.
+-- Every query must work where runs, series, measurements and daily_summaries are distributed. It can join those to each other by host, and
+-- to other tables in a plain join. For a subquery that refers to an outer row, it calls a PL/pgSQL function that reads one host's rows, such
+-- as run_of. Citus 13.2 crashes on SET column = array[i], and fails on a subquery of such a table that selects no column.
 
 -- name: distribute
 -- Citus allows no trigger on a distributed table, and no foreign key from one to a table on the coordinator.

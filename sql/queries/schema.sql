@@ -24,6 +24,7 @@ SELECT pg_advisory_xact_lock(8470002);
 -- name: loosen_functions
 -- From 15.20 on, PostgreSQL refuses to add a column with a default to a table whose rows a function with a parsed body takes.
 -- So before each migration such functions get their bodies as text. The definitions that follow the migrations undo that.
+-- A new function that takes a table's row must be named here.
 DO $$ DECLARE statement text; BEGIN
     FOR statement IN
         SELECT format('CREATE OR REPLACE FUNCTION %I(%s) RETURNS %s LANGUAGE sql STABLE AS %L', proname,

@@ -127,7 +127,7 @@ describe("choices on the dashboard", () => {
     const past = await card(page, "Who did what").innerText();
     assert.match(
       past,
-      /got worse[^]*Accepted as normal by token \d+ on [^]*Acknowledged by \w+ on .*\s+riser ordered[^]*Acknowledged by token \d+ on .*\s+ticket 1/,
+      /is worse, or covers more[^]*Accepted as normal by token \d+ on [^]*Acknowledged by \w+ on .*\s+riser ordered[^]*Acknowledged by token \d+ on .*\s+ticket 1/,
     );
     await page.goto(`${server.url}/?view=findings&model=notes`);
     assert.match(

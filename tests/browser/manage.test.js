@@ -94,7 +94,7 @@ describe("managing a fleet from the dashboard", () => {
     await press(page, "Undo");
     await page.getByRole("heading", { name: "Settings of M-4" }).waitFor();
     assert.match(
-      await fill(page, "Merge", { "same machine": "M-5" }),
+      await fill(page, "Merge", { "merge this one into": "M-5" }),
       /^M-4 and its 60 runs are now part of M-5/,
     );
     await go(page, "?view=host&name=M-4");

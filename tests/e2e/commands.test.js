@@ -95,7 +95,7 @@ describe("a command as a benchmark", () => {
         /no line matches the \[metric\] in line 4 of tool\.ini; its output is: Licence expired \| call us$/,
       ],
       ["true", /no line matches.*it printed nothing/],
-      ["echo speed: 0.00", /speed is 0, which is no measurement/],
+      ["echo speed: 0.00", /speed is 0, which is not a valid measurement/],
       ["echo speed: nan", /line 1: 'nan' is not a number/],
       ["echo speed: 1,234.5", /'1,234\.5' is not a number/],
       [
@@ -176,15 +176,15 @@ describe("a command as a benchmark", () => {
     for (const [options, message] of [
       [{ settings: "argument = 1" }, /tool\.ini, line 3: .*did you mean 'arguments'/],
       [{ settings: "arguments = a | grep b" }, /line 3: '\|' needs a shell/],
-      [{ settings: "arguments = {gpu}" }, /line 3: '\{gpu\}' stands for nothing; there are \{index\}/],
+      [{ settings: "arguments = {gpu}" }, /line 3: '\{gpu\}' is not a known name; there are \{index\}/],
       [{ settings: 'arguments = "a' }, /line 3: a quote is not closed/],
       [{ settings: "timeout = 5" }, /line 3: .*unit/],
-      [{ settings: "for = node" }, /line 3: 'for' is one of device, host/],
+      [{ settings: "for = node" }, /line 3: 'for' must be one of device, host/],
       [{ rules: SPEED.replace("\\S+)", "\\S+") }, /line 7: missing closing parenthesis/],
       [{ rules: SPEED.replace("?<value>", "") }, /line 4: a metric's pattern needs a group/],
-      [{ rules: SPEED.replace("= speed", "= {size}") }, /line 4: '\{size\}' stands for nothing/],
+      [{ rules: SPEED.replace("= speed", "= {size}") }, /line 4: '\{size\}' is not a known name/],
       [{ rules: `${SPEED}pattern = x` }, /line 8: 'pattern' is already given on line 7/],
-      [{ rules: `${SPEED}[fail]\npattern = FAILED # why` }, /line 9: a pattern's line takes no remark/],
+      [{ rules: `${SPEED}[fail]\npattern = FAILED # why` }, /line 9: a pattern's line cannot have a comment/],
       [{ rules: "" }, /any output would pass/],
     ])
       assertExit(await measure(simulatedTool("", options)), 2, message);

@@ -222,7 +222,7 @@ x = in half 32
       ["4K / ITEMS", "(4K / ITEMS", /line 3: global: a '\(' is not closed/],
       ["4K / ITEMS", "4K / (ITEMS - 1)", /line 3: global: it divides by 0/],
       ["local = 16", "local = auto, auto", /line 4: local: 'global' has only one dimension/],
-      ["local = 16", "pad = 16", /line 4: pad: it is yes or no/],
+      ["local = 16", "pad = 16", /line 4: pad: it must be yes or no/],
       ["[tune]", "[sizes]\nitems = 2\n[tune]", /line 15: 'items' is given twice/],
       ["in float 4K", "in image2d float 4K", /line 10: x: this image needs 2 sizes/],
       ["in float 4K", "in image2d double 64, 64", /line 10: an image .* up to 32 bits/],

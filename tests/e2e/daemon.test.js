@@ -166,10 +166,10 @@ describe("the daemon", { concurrency: 3 }, () => {
   it("refuses to start on a wrong setting or without an enrolment", async () => {
     const agent = new Agent();
     for (const [args, code, message] of [
-      [["--interval", "6"], 2, /'interval': a time with its unit/],
+      [["--interval", "6"], 2, /'interval': expected a time with its unit/],
       [["--interval", "1h", "--jitter", "2h"], 2, /'jitter' must be shorter/],
-      [["--check-in", "0"], 2, /'check-in' is from 1 s/],
-      [["--quiet-hours", "nights"], 2, /'quiet-hours': days and then hours/],
+      [["--check-in", "0"], 2, /'check-in' must be from 1 s/],
+      [["--quiet-hours", "nights"], 2, /'quiet-hours': expected days and then hours/],
       [["--profile", "smoke"], 2, /do not compare/],
       [["--only", "memory.reed"], 2, /did you mean 'memory.read'/],
       [[], 1, /holds no enrolment/],

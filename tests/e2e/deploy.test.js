@@ -1,13 +1,24 @@
 // The files under deploy/, each with the real program that reads it. tests/rehearsal has what needs a whole system.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { chmodSync, chownSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, chownSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, before, it } from "node:test";
 import { saved } from "../support/history.js";
 import { freePort } from "../support/postgres.js";
-import { AGENT, IS_ROOT, ROOT, run, scratch, SERVER, start, succeed, until } from "../support/programs.js";
+import {
+  AGENT,
+  assertExit,
+  IS_ROOT,
+  ROOT,
+  run,
+  scratch,
+  SERVER,
+  start,
+  succeed,
+  until,
+} from "../support/programs.js";
 import { selfSigned } from "../support/relay.js";
 import { bearer, Server } from "../support/server.js";
 
@@ -126,7 +137,7 @@ it(
   },
 );
 
-it("the man pages have every command and option, and the completion offers them", async () => {
+it("the man pages have every command and option", async () => {
   for (const program of [AGENT, SERVER]) {
     const page = await run(
       "man",
@@ -134,22 +145,49 @@ it("the man pages have every command and option, and the completion offers them"
       { MANWIDTH: 1000 },
     );
     assert.equal(page.stderr, "");
-    const commands = (await succeed(program, ["--help"])).match(/(?<=^ {2})[a-z-]+( [a-z]+)?(?= {2})/gm);
+    const commands = (await succeed(program, ["--help"])).match(/(?<=^ {2})[a-z][a-z-]+( [a-z]+)?(?= {2})/gm);
     for (const command of commands)
       assert.match(page.stdout, new RegExp(`Example: clfleet-\\w+ ${command} `));
     for (const option of (await succeed(program, [commands[0], "--help"])).match(/(?<=^ {2})--\S+/gm))
       assert.ok(page.stdout.includes(option), option);
   }
-  const script = saved(await succeed(SERVER, ["--completion"]));
-  const offers = (...words) =>
-    succeed("bash", [
-      "-c",
-      '. "$0"; COMP_WORDS=(x "$@"); COMP_CWORD=$#; _clfleet_server; echo -n "${COMPREPLY[*]}"',
-      script,
-      ...words,
-    ]);
-  assert.equal(await offers("to"), "token");
-  assert.equal(await offers("token", ""), "create list revoke");
-  assert.equal(await offers("token", "create", "--scope", "read", "--ex"), "--expires");
-  assert.equal(await offers("import", ""), "");
+});
+
+/** For each shell, a script that prints what it offers for the line $1, with the completion in the file $2. */
+const OFFERS = {
+  bash: `. "$2"; read -ra COMP_WORDS <<<"$1"; [[ $1 != *' ' ]] || COMP_WORDS+=('')
+    COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _clfleet_server; compgen -W "\${COMPREPLY[*]}" || true`,
+  // Completion runs only in the line editor, so that gets a terminal. Its matches are caught as it adds them.
+  zsh: `zmodload zsh/zpty; zpty shell zsh -f -i
+    zpty -w shell "fpath=(\${2:h} \\$fpath); autoload compinit; compinit -uD
+      compadd() { local -a m; builtin compadd -O m \\"\\$@\\"; print -l -- \\$m >>\${2:h}/offers }
+      finish() { zle complete-word; exit }; zle -N finish; bindkey '^I' finish; print rea''dy"
+    zpty -r shell text '*ready*'; zpty -w -n shell "$1"$'\\t'; zpty -r shell >/dev/null; cat \${2:h}/offers`,
+  fish: `source $argv[2]; complete --do-complete $argv[1] | cut -f 1`,
+};
+
+for (const [shell, script] of Object.entries(OFFERS))
+  it(`${shell} completes commands of one and two words, and each command's own options`, async () => {
+    const completion = await succeed(SERVER, ["--completion", shell]);
+    const offers = async (line) => {
+      const folder = scratch();
+      writeFileSync(join(folder, "_clfleet-server"), completion);
+      writeFileSync(join(folder, "clfleet-server"), "", { mode: 0o755 });
+      const args = [`clfleet-server ${line}`, join(folder, "_clfleet-server")];
+      const env = { PATH: `${folder}:${process.env.PATH}`, TERM: "xterm" };
+      const text = await succeed(shell, ["-c", script, ...(shell === "fish" ? [] : [shell]), ...args], env, {
+        cwd: scratch(),
+      });
+      return [...new Set(text.match(/\S+/g))].sort().join(" ");
+    };
+    assert.equal(await offers("tok"), "token");
+    assert.equal(await offers("token "), "create list revoke");
+    assert.equal(await offers("token create --scope read --exp"), "--expires");
+    assert.equal(await offers("import a.csv --dry"), "--dry-run");
+    assert.equal(await offers("import list --dry"), "");
+  });
+
+it("--completion is for bash unless it names a shell, which must be a known one", async () => {
+  assert.equal(await succeed(AGENT, ["--completion"]), await succeed(AGENT, ["--completion", "bash"]));
+  assertExit(await run(AGENT, ["--completion", "tcsh"]), 2, /bash, zsh or fish, not 'tcsh'/);
 });

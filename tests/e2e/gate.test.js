@@ -1,9 +1,10 @@
 // The recipes that keep jobs off a bad node.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { it } from "node:test";
+import { terminal } from "../support/admin.js";
 import { simulatedGpu, veteran } from "../support/agent.js";
 import { built, PLAIN_AGENT, ROOT, run, scratch, until } from "../support/programs.js";
 import { Server, started } from "../support/server.js";
@@ -64,7 +65,7 @@ it("the check for NHC fails on CRITICAL and without a verdict, and logs the rest
 const NEEDS_NAMESPACE = { skip: spawnSync("unshare", ["--uts", "true"]).status !== 0 && "needs root" };
 
 it(
-  "a real slurmd drains a node on a wrong result, and runs the job once it is resumed",
+  "set up as the guide says, a real slurmd drains a node on a wrong result, and runs the job once it is resumed",
   NEEDS_NAMESPACE,
   async (t) => {
     const server = await started(t, new Server());
@@ -86,9 +87,23 @@ it(
       const options = `--state-dir ${agent.folder} --profile quick --only launch.roundtrip`;
       script(folder, "clfleet-agent", `exec env ${variables.join(" ")} ${PLAIN_AGENT} "$@" ${options}`);
     };
-    const documented = /```ini\n(Prolog=[^`]*)```/.exec(readFileSync(join(ROOT, "docs/check.md"), "utf8"))[1];
-    const prolog = script(folder, "prolog", `PATH=${folder} exec ${recipe("slurm/prolog")}`);
-    const slurm = await startSlurm(t, [documented.replace(/Prolog=.*/, `Prolog=${prolog}`)]);
+    const PAGE = "docs/guides/gate-slurm-jobs.md";
+    const reader = await terminal(t, {
+      env: { PATH: `${folder}:${process.env.PATH}` },
+      instead: {
+        "/usr/share/doc/clfleet-agent": ROOT,
+        "/etc/slurm": folder,
+        "https://fleet.example.org:8470": server.url,
+      },
+    });
+    installAgent("none");
+    await reader.follow(PAGE, "Try the check", "Install the prolog");
+    // The guide's check must not answer for the prolog's, as it would not an hour later.
+    rmSync(join(agent.folder, "check-results.json"));
+    const prolog = script(folder, "prolog", `PATH=${folder} exec ${folder}/clfleet-prolog`);
+    const added = readFileSync(join(folder, "slurm.conf"), "utf8");
+    const slurm = await startSlurm(t, [added.replace(`=${folder}/clfleet-prolog`, `=${prolog}`)]);
+    await reader.type(`export SLURM_CONF=${slurm.env.SLURM_CONF}`);
     const resume = () => run(recipe("slurm/resume"), ["n1"], { ...slurm.env, PATH: folder });
     const mark = join(folder, "ran");
 
@@ -97,12 +112,16 @@ it(
     const waits = async () => (await slurm.ask("squeue", "--noheader", "--format=%T")) === "PENDING";
     await until(async () => (await slurm.node()).startsWith("drained") && waits());
     assert.match(await slurm.node(), /^drained: CLFLEET CRITICAL - pci-0001:3b:00.0 .* wrong result/);
+    await reader.follow(PAGE, "When a node is drained");
     assert.equal((await resume()).code, 1);
     assert.match(await slurm.node(), /^drained/);
     assert.equal(existsSync(mark), false);
 
     installAgent("none");
-    await until(async () => (await resume()).code === 0); // a busy server may close the finding late
+    // A busy server may close the finding later than the script waits for.
+    await run(join(folder, "clfleet-agent"), ["run"]);
+    await server.analysed();
+    await reader.follow(PAGE, "Resume the node");
     // Slurm would let a requeued job wait for two minutes.
     await slurm.ask("scontrol", "update", `JobId=${job}`, "StartTime=now");
     await until(() => existsSync(mark));

@@ -127,7 +127,7 @@ describe("import of CSV", () => {
       [row + CLEAN, /line 1: looks like data/],
       [CLEAN.replace("unit", "units"), /line 1: the header lacks the column 'unit'/],
       [CLEAN.replace("unit", "unit,Value"), /line 1: the header has the column 'value' twice/],
-      [`${HEADER},better\n${row.trim()},more\n`, /line 2: better: is higher or lower/],
+      [`${HEADER},better\n${row.trim()},more\n`, /line 2: better: must be higher or lower/],
       [`${HEADER},method\n${row.trim()},1.5\n`, /line 2: method/],
       [HEADER, /holds no measurement/],
       ["", /is empty/],

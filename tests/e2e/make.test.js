@@ -35,6 +35,8 @@ describe("make and its set-up", () => {
       "doc/clfleet/docs/api.md",
       "man/man1/clfleet-agent.1",
       "bash-completion/completions/clfleet-server",
+      "zsh/site-functions/_clfleet-agent",
+      "fish/vendor_completions.d/clfleet-server.fish",
     ])
       assert.ok(existsSync(join(folder, "opt/x/share", path)), path);
     assert.match(

@@ -88,7 +88,7 @@ it("the manual's SQL makes a role that reads the views, with the columns that it
   await server.sql(grants);
   if (CITUS)
     await server.sql(
-      /`(GRANT SELECT ON runs.*?)`/.exec(readFileSync(join(ROOT, "docs/citus.md"), "utf8"))[1],
+      /`(GRANT SELECT ON runs.*?)`/.exec(readFileSync(join(ROOT, "docs/operations.md"), "utf8"))[1],
     );
   const asReader = (sql) => run("psql", ["-XA", "-d", `${server.conninfo()} user=grafana`, "-c", sql]);
   const views = [...manual.matchAll(/^\| `(report_\w+)` \|.*\| (`.*`) \|$/gm)];

@@ -132,7 +132,7 @@ it("a silence holds an alert back until it is ended or runs out, and hides no ot
     [["--for", "1h"], 2, /either a host or a label/],
     [["--host", "A-0", "--until", "2020-01-01"], 2, /within the next 366 days/],
     [["--host", "A-0", "--until", "2062-01-01"], 2, /within the next 366 days/],
-    [["--host", "A-0", "--until", "01/02/2027"], 2, /--until is a date/],
+    [["--host", "A-0", "--until", "01/02/2027"], 2, /--until must be a date/],
   ])
     assertExit(await server.command("silence", "add", "--reason", "r", ...args), code, cause);
 });

@@ -25,7 +25,7 @@ function isInstalled() {
   }
 }
 
-export const NO_CITUS = !isInstalled() && "Citus is not installed; see docs/citus.md";
+export const NO_CITUS = !isInstalled() && "Citus is not installed; see docs/operations.md";
 
 /** The coordinator comes first. They end with the test `t`. */
 export const startCitus = (t, ...settings) =>

@@ -35,7 +35,7 @@ const poclIcd = join(
 export const POCL = readFileSync(poclIcd, "utf8").trim();
 
 const reports = `log_path=${process.env.TEST_SCRATCH}/sanitizer/report`;
-const ENVIRONMENT = {
+export const ENVIRONMENT = {
   PATH: process.env.PATH,
   HOME: scratch(),
   TMPDIR: scratch(),

@@ -70,7 +70,7 @@ export async function selfSigned(address = "127.0.0.1") {
     "-out",
     file,
   ]);
-  return { file, key: readFileSync(keyFile), cert: readFileSync(file) };
+  return { file, keyFile, key: readFileSync(keyFile), cert: readFileSync(file) };
 }
 
 /** A webhook's other end. `answer` may give a status and headers for the message with that number, from 0. */

@@ -12,9 +12,9 @@ const outcomes = contents(process.env.TEST_SCRATCH, ".outcome").map((text) => JS
 const total = (name) => outcomes.reduce((sum, outcome) => sum + outcome[name], 0);
 const failures = [
   ...outcomes.flatMap((outcome) => outcome.failures),
-  // A child that the agent kills during its leak check can leave an empty file.
+  // A child that the agent kills during its leak check can leave an empty file, or only the checker's note that it is gone.
   ...contents(join(process.env.TEST_SCRATCH, "sanitizer"), "")
-    .filter(Boolean)
+    .filter((report) => !/^(==\d+==Unable to get registers from thread \d+\.\n)*$/.test(report))
     .map((report) => `sanitizer\n${report}`),
 ];
 for (const failure of failures) console.log(`\nFAILED: ${failure}`);

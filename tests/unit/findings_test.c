@@ -264,7 +264,7 @@ TEST(a_cause_calls_normal_only_what_was_measured_and_is) {
     lab_set(lab, 0, READ, 9, NAN);
     lab_scale(lab, 0, TO_DEVICE, 0, 0.5);
     assert_says(lab, KIND_REGRESSION, "[]",
-                "Measured as usual: launches. Not known to be sound: memory, transfers.", true);
+                "Measured as usual: launches. Not shown to be healthy: memory, transfers.", true);
     free(lab);
 }
 

@@ -9,7 +9,6 @@ bool owner_assume(const char *folder, Error *error) {
     return (!folder_create(folder, &shows_when_writing) || access_has_trusted_owner(folder)) ||
            fail(error,
                 "%s belongs to another user; use an administrator's prompt, remove it, or give a folder of "
-                "your "
-                "own with --state-dir",
+                "your own with --state-dir",
                 folder);
 }

@@ -81,7 +81,8 @@ static bool fetch(Uplink *uplink, json_t *stored, bool is_fresh, Error *problem)
 static bool refresh(Uplink *uplink, json_t *stored, json_t *models, Error *problem) {
     bool is_forced = settings_is_on(uplink->settings, "refresh");
     if (!uplink->enrolment.host)
-        return fail(problem, "%s holds no enrolment, so no finding is heeded", uplink->folder);
+        return fail(problem, "%s holds no enrolment, so the server's findings are not checked",
+                    uplink->folder);
     if (!uplink->endpoint.server)
         return fail(problem, "this host is enrolled offline");
     if (age_of(stored, "silent_at") < SPARED_S && !is_forced)

@@ -1,5 +1,5 @@
 /* What the server expects of this host's devices, and what it holds against them. It is kept for when the
- * server is away. docs/api.md has the fields. */
+ * server is away. docs/openapi.json has the fields. */
 #pragma once
 
 #include "agent/parent/run/limits.h"

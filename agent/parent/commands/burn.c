@@ -129,8 +129,8 @@ int command_burn(const Settings *settings, const Error *misuse) {
     if (misuse || (!folder && error.kind != ERROR_INVALID) || !carry_out(settings, &trial, &error))
         judgement_add(&trial.judgement, GRADE_UNKNOWN, "%s", error.message);
     AUTO_FREE char *all_is_well =
-        text_format("%zu device%s stood %s of %s without an error", trial.devices, text_plural(trial.devices),
-                    clock_describe(trial.plan.burn.seconds).text,
+        text_format("%zu device%s passed %s of %s without an error", trial.devices,
+                    text_plural(trial.devices), clock_describe(trial.plan.burn.seconds).text,
                     trial.plan.burn.phases == BURN_ALL_PHASES ? "load" : "the chosen phases");
     int code = judgement_print(&trial.judgement, all_is_well, NULL, trial.devices,
                                settings_is_on(settings, "json") ? stderr : stdout);

@@ -11,7 +11,7 @@
 
 static bool add_label(json_t *labels, const char *label, Error *error) {
     if (!strchr(label, '=') || !text_is_utf8(label))
-        return fail_invalid(error, "a label is KEY=VALUE in UTF-8, not '%s'", label);
+        return fail_invalid(error, "a label must be KEY=VALUE in UTF-8, not '%s'", label);
     AUTO_FREE char *copy = text_copy(label);
     char *value = copy;
     const char *key = text_trim(strsep(&value, "="));

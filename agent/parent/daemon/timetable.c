@@ -116,9 +116,10 @@ bool timetable_add_quiet(QuietHours *hours, const char *text, Error *error) {
     for (skip(&rest, " \t"); *rest; skip(&rest, " \t,;"))
         if (!take_entry(&rest, hours))
             return fail_invalid(
-                error, "days and then hours, such as 22:00-06:00 or 'Mon-Fri 08:00-18:00', not '%s'", text);
+                error, "expected days and then hours, such as 22:00-06:00 or 'Mon-Fri 08:00-18:00', not '%s'",
+                text);
     return memchr(hours->is_quiet, false, sizeof hours->is_quiet) ||
-           fail_invalid(error, "the whole week, which leaves no time to measure");
+           fail_invalid(error, "they cover the whole week, which leaves no time to measure");
 }
 
 Moment timetable_quiet_until(const QuietHours *hours, Moment moment) {

@@ -68,7 +68,8 @@ static void join(const Job *job, Run *run, Run *part) {
         text_replace(&run->sensor_fault, part->sensor_fault);
     health_add_faults(&part->health, run->device.type, &run->health);
     if (run->results.count + part->results.count + PLAN_MOST_JOBS > DOCUMENT_MOST_RESULTS)
-        tool_job_give_up(job->tool, run, REASON_ERROR, "the run has no room for its metrics; take fewer");
+        tool_job_give_up(job->tool, run, REASON_ERROR,
+                         "the run would have too many metrics; make the manifest give fewer");
     else
         run_join(run, part);
 }

@@ -33,7 +33,7 @@ const Metric BURN_METRICS[] = {
     {BURN_PREFIX "errors", 1, AREA_OTHER, "errors", LOWER_IS_BETTER,
      "Wrong words and work-items in all phases."},
     {BURN_PASSED, 1, AREA_OTHER, "s", HIGHER_IS_BETTER,
-     "The length of a whole burn, which the device stood without a wrong result, a droop or overheating."},
+     "The length of a whole burn that the device passed without a wrong result, a droop or overheating."},
 };
 
 static double mean_of(const Numbers *values) {

@@ -61,9 +61,9 @@ static void add_shortfalls(Faults *faults, const Reading *health) {
         {HEALTH_PREFIX "nvlinks_up", of[NVLINKS_UP], health->usual_nvlinks_up,
          "has %.0f NVLinks up, not %.0f"},
         {HEALTH_PREFIX "memory_share_percent", of[MEMORY_SHARE_PERCENT], LEAST_SHARE_PERCENT,
-         "reads its memory at %.0f%% of the limit; a sound card passes %.0f%%"},
+         "reads its memory at %.0f%% of the limit; a healthy card reaches over %.0f%%"},
         {HEALTH_PREFIX "matrix_share_percent", of[MATRIX_SHARE_PERCENT], LEAST_SHARE_PERCENT,
-         "runs its matrix units at %.0f%% of their limit; a sound card passes %.0f%%"},
+         "runs its matrix units at %.0f%% of their limit; a healthy card reaches over %.0f%%"},
     };
     for (size_t i = 0; i < COUNT_OF(shortfalls); i++)
         add(faults, shortfalls[i].value < shortfalls[i].least,

@@ -147,10 +147,10 @@ static bool begin_plan(const Settings *settings, const char *profile, Plan *plan
                    .retune = settings_is_on(settings, "retune"),
                    .is_together = settings_is_on(settings, "together")};
     if (!plan->profile)
-        return fail_invalid(error, "'profile' is smoke, quick, standard or thorough, not '%s'", profile);
+        return fail_invalid(error, "'profile' must be smoke, quick, standard or thorough, not '%s'", profile);
     return settings_get_number(settings, "buffer-mib", 1, MOST_BUFFER_MIB, &plan->buffer_mib, error) &&
            ((plan->buffer_mib & (plan->buffer_mib - 1)) == 0 ||
-            fail_invalid(error, "'buffer-mib' is a power of two, not %lld", plan->buffer_mib));
+            fail_invalid(error, "'buffer-mib' must be a power of two, not %lld", plan->buffer_mib));
 }
 
 /* Without `globs` the settings choose the metrics. */
@@ -222,7 +222,7 @@ static bool plan_burn(const Settings *settings, double seconds, bool heeds_flags
 
 bool planning_for_burn(const Settings *settings, double seconds, Plan *plan, Error *error) {
     return (settings_source(settings, "benchmark") != SOURCE_FLAG ||
-            fail_invalid(error, "a burn has loads of its own; 'run' measures a --benchmark")) &&
+            fail_invalid(error, "a burn cannot run a --benchmark; use 'run' for that")) &&
            plan_burn(settings, seconds, true, plan, error);
 }
 

@@ -152,8 +152,8 @@ static void describe_ending(const Child *child, Error *account) {
     if (!process->has_exited)
         error_set(account, ERROR_FAILED, "the " CANNOT_BE_KILLED, child->command, process->id);
     else if (child->has_garbled)
-        error_set(account, ERROR_FAILED, "the %s sent what is no event, and was ended%s%s", child->command,
-                  lead, words);
+        error_set(account, ERROR_FAILED, "the %s sent a message that cannot be read, and was ended%s%s",
+                  child->command, lead, words);
     else if (process->signal)
         error_set(account, ERROR_FAILED, "the %s died of signal %d (%s)%s%s", child->command, process->signal,
                   strsignal(process->signal), lead, words);

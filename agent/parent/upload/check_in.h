@@ -1,4 +1,4 @@
-/* Tells the server how the agent is, and hears what it has for this host. See docs/api.md. */
+/* Tells the server how the agent is, and hears what it has for this host. See docs/openapi.json. */
 #pragma once
 
 #include "agent/parent/upload/uplink.h"

@@ -29,13 +29,13 @@ bool client_choose_endpoint(const Settings *settings, const Endpoint *usual, End
     const char *server = endpoint->server;
     AUTO_FREE char *host = server ? http_host_of(server) : NULL;
     if (server && (!host || strpbrk(server, "?#")))
-        return fail_invalid(error, "'server' is a URL such as http://fleet.example.org:8470, not '%s'",
+        return fail_invalid(error, "'server' must be a URL such as http://fleet.example.org:8470, not '%s'",
                             server);
     /* One that was there at enrolment and has gone holds up the upload, and not the measuring. */
     if (settings_get(settings, "ca-file") && !file_is_readable(endpoint->ca_file))
         return fail_invalid(error, "'ca-file': cannot read %s: %m", endpoint->ca_file);
     return !endpoint->proxy || is_proxy(endpoint->proxy) ||
-           fail_invalid(error, "'proxy' is a URL such as http://proxy.example.org:3128, or none");
+           fail_invalid(error, "'proxy' must be a URL such as http://proxy.example.org:3128, or none");
 }
 
 static char *url_of(const Post *post) {
@@ -69,7 +69,7 @@ bool client_post(const Post *post, Answer *answer, Error *error) {
            fail_as(error, ERROR_UNAVAILABLE, "cannot reach %s: %s%s", endpoint->server,
                    *got.detail ? got.detail : curl_easy_strerror(got.code),
                    got.code == CURLE_PEER_FAILED_VERIFICATION
-                       ? "; a private CA needs --ca-file, and any certificate a right clock"
+                       ? "; a private CA needs --ca-file, and this machine's clock must be right"
                        : "");
 }
 

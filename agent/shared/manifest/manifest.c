@@ -44,7 +44,8 @@ static bool check_launch(Manifest *manifest, Error *error) {
         return fail_invalid(error, "%s: [benchmark] needs '%s'", manifest->path,
                             settings[KEY_KERNEL].value ? "global" : "kernel");
     if (settings[KEY_KERNEL].value[strspn(settings[KEY_KERNEL].value, LETTERS)]) {
-        error_set(error, ERROR_INVALID, "it is the name of a kernel in the source; 'source' names the file");
+        error_set(error, ERROR_INVALID,
+                  "it must be the name of a kernel in the source; 'source' names the file");
         return manifest_blame(manifest, &settings[KEY_KERNEL], error);
     }
     return range_prepare(manifest, error);
@@ -84,7 +85,7 @@ static bool read_numbers(Manifest *manifest, Error *error) {
     manifest->tolerance = tolerance->value ? strtod(tolerance->value, &end) : NAN;
     if (!end || (!*end && manifest->tolerance >= 0 && manifest->tolerance < 1))
         return true;
-    error_set(error, ERROR_INVALID, "it is a fraction from 0 to under 1, such as 1e-4");
+    error_set(error, ERROR_INVALID, "it must be a fraction from 0 to under 1, such as 1e-4");
     return manifest_blame(manifest, tolerance, error);
 }
 

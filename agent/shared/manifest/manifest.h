@@ -1,5 +1,5 @@
 /* A user's benchmark: an INI file and the kernel source that it names. Loading calls no OpenCL.
- * docs/custom-benchmarks.md has the format. */
+ * docs/manifests.md has the format. */
 #pragma once
 
 #include "agent/shared/benchmark.h"

@@ -116,8 +116,8 @@ static bool check_image(char *rest, Parameter *parameter, Error *error) {
     if (last && parameter->is_normalised)
         *last = '\0';
     if (parameter->role == ROLE_LOCAL || parameter->width > 4 || parameter->type->size_bytes > 4)
-        return fail_invalid(error,
-                            "an image is in, out or inout, and has 1, 2 or 4 channels of up to 32 bits");
+        return fail_invalid(
+            error, "an image must be in, out or inout, and have 1, 2 or 4 channels of up to 32 bits");
     return !parameter->is_normalised || (!parameter->type->is_float && parameter->type->size_bytes < 4) ||
            fail_invalid(error, "'normalised' is for images of char, uchar, short or ushort");
 }

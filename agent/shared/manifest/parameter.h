@@ -1,4 +1,4 @@
-/* One line of a manifest's [arguments]. docs/custom-benchmarks.md has the forms. */
+/* One line of a manifest's [arguments]. docs/manifests.md has the forms. */
 #pragma once
 
 #include "agent/shared/manifest/expression.h"

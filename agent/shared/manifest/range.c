@@ -30,7 +30,7 @@ static bool evaluate_sizes(const Manifest *manifest, Key key, const Shape *shape
 static bool check_items(const Manifest *manifest, Key key, const size_t *sizes, Error *error) {
     for (uint64_t i = 0, items = 1; i < DIMENSIONS; items *= max_u64(sizes[i++], 1)) {
         if (sizes[i] > UINT32_MAX / items) {
-            error_set(error, ERROR_INVALID, "one launch has fewer than 2^32 work-items");
+            error_set(error, ERROR_INVALID, "one launch must have fewer than 2^32 work-items");
             return manifest_blame(manifest, &manifest->settings[key], error);
         }
     }
@@ -87,7 +87,7 @@ bool range_prepare(Manifest *manifest, Error *error) {
     const Shape *start = &manifest->space.start;
     size_t global[DIMENSIONS] = {0}, other[DIMENSIONS] = {0}, local[DIMENSIONS] = {0};
     if (settings[KEY_PAD].value && !settings_read_switch(settings[KEY_PAD].value, &manifest->is_padded)) {
-        error_set(error, ERROR_INVALID, "it is yes or no");
+        error_set(error, ERROR_INVALID, "it must be yes or no");
         return manifest_blame(manifest, &settings[KEY_PAD], error);
     }
     bool tunes_two = matches("(?i)^auto\\s*,\\s*auto$", settings[KEY_LOCAL].value);

@@ -98,6 +98,6 @@ bool patterns_prove_check(const Harness *harness, Region *region, Error *error) 
         return false;
     return (mismatch.count == 1 && mismatch.kind == PLACE_ADDRESS && mismatch.place == region->start_bytes &&
             mismatch.expected == word) ||
-           fail_wrong(error, "one word was spoilt on purpose, and the check found %ju",
+           fail_wrong(error, "one word was corrupted on purpose, and the check found %ju",
                       (uintmax_t)mismatch.count);
 }

@@ -1,4 +1,4 @@
-# docs/kubernetes.md has the steps. No images are published: build them from deploy/container/Containerfile.
+# docs/deployment.md has the steps. No images are published: build them from deploy/container/Containerfile.
 imagePullSecrets: []
 
 server:

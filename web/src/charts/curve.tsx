@@ -197,7 +197,7 @@ function timelineOptions({ x, points }: Curve, width: number): Plot.PlotOptions 
 function keysOf(curve: Curve, isOverlaid: boolean): Key[] {
   if (curve.kind === "bars")
     return [
-      { text: "near the row's least, which is framed", colour: "var(--heat-usual)" },
+      { text: "near the row's lowest value, which is framed", colour: "var(--heat-usual)" },
       { text: "1.25 times or more", colour: "var(--heat-low)" },
       { text: "3 times or more", colour: "var(--heat-slow)" },
     ];

@@ -166,7 +166,7 @@ function Metrics({ comparison: { sides, metrics } }: { comparison: Comparison })
       {metrics.length > 0 ? (
         <Table columns={columns} rows={metrics} />
       ) : (
-        <Empty>Analysis has no results of these.</Empty>
+        <Empty>These have no analysed results yet.</Empty>
       )}
     </Card>
   );

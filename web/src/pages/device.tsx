@@ -115,7 +115,7 @@ export function DevicePage(): JSX.Element {
               <Empty>
                 {device?.retired_at
                   ? "A retired device is not judged."
-                  : "Analysis has no result of this device yet."}
+                  : "This device has no analysed result yet."}
               </Empty>
             )
           }

@@ -72,7 +72,7 @@ function Move({ move }: { move: Rollout }): JSX.Element {
     },
     {
       title: "Speed",
-      hint: "Each device against itself, less what happened to those that stayed",
+      hint: "Each device against its own earlier runs, corrected for changes on devices that kept their version",
       isNumeric: true,
       cell: ({ change }) => <strong>{formatChange(change)}</strong>,
     },
@@ -203,7 +203,7 @@ export function DriversPage(): JSX.Element {
     <>
       <Heading
         title="Drivers"
-        lead="Each device that moved is compared with itself, and corrected by those that stayed."
+        lead="Each upgraded device is compared with its own earlier runs. Changes that also hit the other devices are taken out."
       >
         <ModelFilter facets={facets} />
         <UrlSelect name="driver" label="Driver" options={[["", "All moves"], ...(facets?.drivers ?? [])]} />

@@ -55,7 +55,7 @@ export function FindingsPage(): JSX.Element {
     <>
       <Heading
         title="Findings"
-        lead="Open ones are confirmed. Suspected ones rest on too few runs, and go if the next are normal; the stray runs that a large fleet has every day are listed only under that state."
+        lead="Open findings are confirmed. Suspected ones rest on too few runs, and disappear if the next runs are normal. To see the stray bad runs that a large fleet has every day, choose that state."
       >
         <Filters facets={useFacets().reply} />
         <TimeFilter />

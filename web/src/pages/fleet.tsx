@@ -40,7 +40,7 @@ function headline(summary: Summary): string {
   if (unmeasured.devices > 0) return `${formatCount(unmeasured.devices, "device")} not measured`;
   if (unmeasured.hosts > 0) return `${formatCount(unmeasured.hosts, "host")} not measured yet`;
   if (findings.silenced > 0) return `${formatCount(findings.silenced, "open finding")} silenced`;
-  if (devices === 0) return "No device passes the filters";
+  if (devices === 0) return "No device matches the filters";
   if (!is_analysed) return "Nothing so far";
   return findings.acknowledged > 0 ? "Nothing new needs you" : "Nothing needs you";
 }

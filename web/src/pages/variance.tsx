@@ -136,7 +136,8 @@ function Cohort({ rows }: { rows: [Variance, ...Variance[]] }): JSX.Element {
           {formatCount(most("devices"), "device")} on {formatCount(most("hosts"), "host")}
           {platform && `, under ${platform}`}. The figures are standard deviations within a run and between
           runs, devices, hosts and drivers. They leave out outliers and failed devices; a second bar and the
-          figures in brackets count the outliers too. A dash is one that these results cannot show.
+          figures in brackets count the outliers too. A dash means that there are too few results for that
+          figure.
         </p>
         <Legend keys={PARTS.map((part, i) => ({ text: inWords(part), colour: colourOf(i) }))} />
         <Table columns={COLUMNS} rows={rows} />

@@ -12,7 +12,7 @@ export interface Ways {
   back: Way;
 }
 
-const BACK = "Analysis takes it in again";
+const BACK = "Analysis uses it again";
 
 export function waysOfDevice(device: DeviceName, hint = "Analysis leaves it out; its runs stay"): Ways {
   const [retire, restore] = [`devices/${device.device_id}/retire`, `devices/${device.device_id}/restore`];

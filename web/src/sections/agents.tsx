@@ -133,7 +133,7 @@ export function Agents({ filter }: { filter: Params }): JSX.Element {
       filter={filter}
       columns={[HOST, ...OF_AGENT]}
       aside={download}
-      empty="No enrolled host passes the filters."
+      empty="No enrolled host matches the filters."
     />
   );
 }
@@ -168,7 +168,7 @@ export function Requests({ filter }: { filter: Params }): JSX.Element | null {
   const cancelAll = (
     <Action
       {...cancellation({ ...pickersOf(filter), all: true })}
-      hint="Every open request that passes the filters, also those on other pages"
+      hint="Every open request that matches the filters, also those on other pages"
     >
       Cancel all open
     </Action>

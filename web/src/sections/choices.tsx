@@ -97,7 +97,9 @@ export function PastChoices({
   return (
     <Card title="Who did what">
       {has_lapsed && (
-        <p class="fault">It has got worse or spread since the last choice, so it needs attention again.</p>
+        <p class="fault">
+          It is worse, or covers more, than when it was acknowledged or accepted, so it needs attention again.
+        </p>
       )}
       {silenced_until && (
         <p>

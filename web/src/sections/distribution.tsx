@@ -36,7 +36,7 @@ export function Distribution({ filter, metric, failure, marked }: Props): JSX.El
               Each mark is a device; the box holds the middle half.
             </MetricNote>
           ) : (
-            <Empty>No device that passes the filters has {metric}.</Empty>
+            <Empty>No device that matches the filters has {metric}.</Empty>
           )}
           <Strips groups={list.items} marked={marked} />
           <Pager name="groups" limit={GROUPS} list={list} />

@@ -57,7 +57,7 @@ const OF_SILENCE: Column<Silence>[] = [
         undo={[`silences/${id}/resume`]}
         done="The silence has ended."
         isOff={state !== "active"}
-        hint="What is still open is then told"
+        hint="Findings that are still open then send their alerts"
       >
         End
       </Action>
@@ -87,8 +87,8 @@ export function Silences({ host }: { host?: string }): JSX.Element {
       empty="Nothing has been silenced."
     >
       <p class="muted">
-        A silenced host sends no alerts. Its findings stay listed, and those that are still open are told when
-        the silence ends.
+        A silenced host sends no alerts. Its findings stay listed, and those that are still open send their
+        alerts when the silence ends.
       </p>
       {useSession().mayOperate && (
         <ActionForm<Added>

@@ -19,7 +19,7 @@ function Verdict({ row }: { row: Standing }): JSX.Element {
 export const STANDING_COLUMNS: Column<Standing>[] = [
   {
     title: "Value",
-    hint: "What it reads nowadays: the mean of its runs since its last change, stray ones aside",
+    hint: "The mean of its runs since its speed last changed, without stray runs",
     isNumeric: true,
     sort: "value",
     cell: (row) => <strong>{formatNumber(row.value)}</strong>,

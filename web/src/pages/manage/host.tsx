@@ -76,7 +76,7 @@ function Name({ host: { host, merged } }: { host: Host }): JSX.Element {
           then: settingsOf(field("into")),
         })}
       >
-        <Field label="Or the host that is the same machine, and takes this one in">
+        <Field label="Or the host to merge this one into">
           <input name="into" required />
         </Field>
       </ActionForm>
